@@ -65,7 +65,7 @@ class GeneralStepper:
             4 * config.num_hidden_layers * config.hidden_size * model.dtype.itemsize
         )
 
-    def begin(self, inputs: Sequence[Tokens], beam: int, steps: int) -> GeneralDecoding:
+    def begin(self, inputs: Sequence[Tokens], beam: int) -> GeneralDecoding:
         return GeneralDecoding(self.model, *self._encode(inputs))
 
     def force(self, inputs: Sequence[Tokens], outputs: Sequence[Tokens], prefix: int) -> Tensor:

@@ -53,7 +53,7 @@ def beam_search(
     """Each sentence's finished hypotheses, best first."""
     device, views = stepper.device, len(problems[0].inputs)
     longest = max(problem.max_length for problem in problems)
-    decoding = stepper.begin([view for p in problems for view in p.inputs], beam, longest)
+    decoding = stepper.begin([view for p in problems for view in p.inputs], beam)
     prefixes = torch.tensor([prefix for p in problems for prefix in p.prefixes], device=device)
     forced = prefixes.shape[1] - 1
     for position in range(forced):

@@ -30,8 +30,8 @@ class Decoding(Protocol):
 class Searchable(Protocol):
     device: torch.device
 
-    def begin(self, inputs: Sequence[Any], beam: int, steps: int) -> Decoding:
-        """Encode the views, and make room for at most `steps` steps of `beam` beams."""
+    def begin(self, inputs: Sequence[Any], beam: int) -> Decoding:
+        """Encode the views, each of which will have at most `beam` beams."""
         ...
 
 

@@ -1,32 +1,36 @@
-"""Step-by-step decoding, with a cache that is written once and never reordered.
+"""Step-by-step decoding, with a cache that is not reordered at each step.
 
 A view's beams share one store of keys and values. Each step appends a slot per beam, and a mask
 says which slots are a beam's ancestors. So following a parent copies a row of the mask, not every
-layer's cache, and a view's beams attend in one product, to the source as well.
+layer's cache, and a view's beams attend in one product, to the source as well. When the store is
+full, the slots that no beam descends from are dropped.
 """
 
 import torch
 from torch import Tensor
+from torch.nn import functional
 
 from ..logits import Logits
 from .attention import attend, blocked, split_heads
 from .network import Network
 
+# Making room copies the cache, which costs about as much as attending to it twice.
+_STEPS_OF_ROOM = 12
+
 
 class TunedDecoding:
     def __init__(
-        self, network: Network, sources: list[Tensor], source_mask: Tensor, slots: int
+        self, network: Network, sources: list[Tensor], source_mask: Tensor, beam: int
     ) -> None:
         self._network = network
         self._sources = sources  # per layer [2, views, heads, source tokens, head width]
         self._source_mask = source_mask  # [views, 1, 1, source tokens]
-        self._most_slots = slots
-        # Most outputs end within half of their cap, and the few that go on get more room then.
+        self._room = _STEPS_OF_ROOM * beam
         views = len(source_mask)
-        shape = (views, network.decoder.heads, slots // 2, network.head_width)
+        shape = (views, network.decoder.heads, self._room, network.head_width)
         self._caches = [source_mask.new_empty(shape) for _ in range(2 * len(sources))]
         self._ancestry = source_mask.new_empty(views, 1, 0)  # [views, beams, used slots]
-        self._slot_positions = torch.empty(0, dtype=torch.long, device=network.device)
+        self._slot_positions = source_mask.new_empty(views, 0, dtype=torch.long)
         self._position = 0
 
     def step(self, tokens: Tensor) -> Logits:
@@ -34,10 +38,10 @@ class TunedDecoding:
         views, beams = tokens.shape
         positions = tokens.new_full((views * beams,), self._position)
         states = decoder.embed(tokens.flatten(), positions)  # [views × beams, width]
+        if self._ancestry.shape[2] + beams > self._caches[0].shape[2]:
+            self._make_room()
         mask = self._open_slots(views, beams)
         used = mask.shape[-1]
-        if used > self._caches[0].shape[2]:
-            self._grow()
         caches = (cache[:, :, :used] for cache in self._caches)  # keys, values, keys, ...
         for layer, source in zip(decoder.layers, self._sources, strict=True):
             own, cross = layer.attention, layer.cross_attention
@@ -65,21 +69,29 @@ class TunedDecoding:
         self._sources = [source[:, : len(views)] for source in self._sources]
         self._caches = [cache[: len(views)] for cache in self._caches]
         self._source_mask, self._ancestry = self._source_mask[views], self._ancestry[views]
+        self._slot_positions = self._slot_positions[views]
 
-    def _grow(self) -> None:
+    def _make_room(self) -> None:
+        """Move each view's living slots to the front of a new store."""
+        views, heads, slots, width = self._caches[0].shape
+        is_dead = self._ancestry.amax(1).isinf()  # [views, used slots]
+        most_alive = int((~is_dead).sum(1).max())
+        # A view with fewer fills up with dead slots, which stay masked.
+        order = is_dead.to(torch.uint8).argsort(dim=1, stable=True)[:, :most_alive]
+        self._ancestry = self._ancestry.take_along_dim(order[:, None], 2)
+        self._slot_positions = self._slot_positions.gather(1, order)
+        starts = torch.arange(0, views * heads * slots, slots, device=order.device)
+        rows = starts.view(views, heads, 1) + functional.pad(order, (0, self._room))[:, None]
         for place, cache in enumerate(self._caches):
-            views, heads, slots, width = cache.shape
-            self._caches[place] = cache.new_empty(views, heads, self._most_slots, width)
-            self._caches[place][:, :, :slots] = cache
+            moved = cache.view(-1, width).index_select(0, rows.flatten())
+            self._caches[place] = moved.view(views, heads, -1, width)
 
     def _open_slots(self, views: int, beams: int) -> Tensor:
         """Give each beam a new slot. The mask broadcasts to [views, heads, beams, used slots]."""
         device, bias = self._network.device, self._network.decoder.position_bias
         own = blocked(torch.eye(beams, dtype=torch.bool, device=device), self._network.dtype)
         self._ancestry = torch.cat([self._ancestry, own.expand(views, beams, beams)], 2)
+        new_slots = self._slot_positions.new_full((views, beams), self._position)
+        self._slot_positions = torch.cat([self._slot_positions, new_slots], 1)
         mask = self._ancestry[:, None]
-        if bias is None:
-            return mask
-        new_slots = self._slot_positions.new_full((beams,), self._position)
-        self._slot_positions = torch.cat([self._slot_positions, new_slots])
-        return mask + bias(self._slot_positions[None] - self._position)
+        return mask if bias is None else mask + bias(self._slot_positions[:, None] - self._position)

@@ -57,9 +57,9 @@ class TunedStepper:
             2 * len(network.decoder.layers) * width * network.dtype.itemsize
         )
 
-    def begin(self, inputs: Sequence[Tokens], beam: int, steps: int) -> TunedDecoding:
+    def begin(self, inputs: Sequence[Tokens], beam: int) -> TunedDecoding:
         sources, source_mask = self._encode(inputs)
-        return TunedDecoding(self._network, list(sources), source_mask, beam * steps)
+        return TunedDecoding(self._network, list(sources), source_mask, beam)
 
     def force(self, inputs: Sequence[Tokens], outputs: Sequence[Tokens], prefix: int) -> Tensor:
         forest = plant(inputs, [output[:-1] for output in outputs], self.device)

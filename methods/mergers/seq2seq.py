@@ -76,7 +76,7 @@ class Seq2Seq(nn.Module):
         encoded = self.model.get_encoder()(input_ids=tokens, attention_mask=real.long())
         return encoded.last_hidden_state, real
 
-    def begin(self, inputs: Sequence[Segments], beam: int, steps: int) -> GeneralDecoding:
+    def begin(self, inputs: Sequence[Segments], beam: int) -> GeneralDecoding:
         states, real = self.encode(inputs)
         return GeneralDecoding(self.model, states, real.long())
 

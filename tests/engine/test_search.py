@@ -65,6 +65,29 @@ def test_one_view_equals_transformers(architecture, kind, beam, tmp_path):
     assert len({tuple(best.tokens) for best, *_ in found}) > 3, "the model is too dull to tell"
 
 
+@pytest.mark.parametrize("architecture", ["m2m100", "t5"])
+def test_long_decoding_drops_dead_slots_and_stays_exact(architecture, tmp_path):
+    build, end, _ = ARCHITECTURES[architecture]
+    model, inputs, beam, steps = build(12), random_inputs(3, 12, end), 4, 80
+    tuned, general = (
+        make_stepper(model, kind, tmp_path).begin(inputs, beam) for kind in ("tuned", "general")
+    )
+    generator, shape = torch.Generator().manual_seed(0), (3, 1)
+    with torch.inference_mode():
+        for step in range(steps):
+            tokens = torch.randint(3, 12, shape, generator=generator)
+            assert torch.allclose(
+                tuned.step(tokens).dense(), general.step(tokens).dense(), atol=1e-3
+            )
+            parents = torch.randint(shape[1], (shape[0], beam), generator=generator)
+            for decoding in (tuned, general):
+                decoding.follow(parents)
+                if step == 30:
+                    decoding.keep(torch.tensor([2, 1]))
+            shape = (3 if step < 30 else 2, beam)
+    assert tuned._caches[0].shape[2] < steps * beam / 2
+
+
 EQUATIONS = {
     "multiavg": lambda p: math.log(sum(p) / len(p)),
     "maxens": lambda p: max(map(math.log, p)),

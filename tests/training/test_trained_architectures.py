@@ -64,7 +64,7 @@ def test_decoding_step_by_step_scores_as_training_does(merger):
     vocabulary, example = merger.vocabulary, Example(ITEMS[0], "rud den")
     prefix = vocabulary.decoder_prefix("ces_Latn")
     tokens = [*prefix, *vocabulary.text_tokens(example.reference), vocabulary.end]
-    decoding = merger.begin([merger.segments(example.item)], 1, len(tokens))
+    decoding = merger.begin([merger.segments(example.item)], 1)
     steps = [decoding.step(torch.tensor([[token]])).dense().log_softmax(1) for token in tokens]
     losses = [-step[0, token] for step, token in zip(steps, tokens[1:], strict=False)]
     expected = torch.stack(losses[len(prefix) - 1 :])
