@@ -106,8 +106,7 @@ def ensemble_candidates(
 def _candidates(
     job: Job, source: str, path: str, output: Json, views: list[View], via: str | None, more: int
 ) -> list[Candidate]:
-    # One sound view can rescue an ensemble, so only a flag that all of them have is inherited.
-    inherited: list[Flag] = [f for f in views[0].flags if all(f in view.flags for view in views)]
+    inherited = _inherited_flags(job, views)
     return [
         Candidate(
             path=f"{path}#{place}" if place > 1 else path,
@@ -118,6 +117,15 @@ def _candidates(
         )
         for place, hypothesis in enumerate([output, *output["runners_up"][:more]], 1)
     ]
+
+
+def _inherited_flags(job: Job, views: list[View]) -> list[Flag]:
+    """One sound view can rescue an ensemble, so only a flag that all of them have is inherited."""
+    pivots = [view for view in views if view.language != job.source]
+    # The source carries no flags, but a character that every hop lost is unreadable in it too.
+    if pivots and all("unknown_characters" in view.flags for view in pivots):
+        views = [replace(view, flags=(*view.flags, "unknown_characters")) for view in views]
+    return [flag for flag in views[0].flags if all(flag in view.flags for view in views)]
 
 
 def _flags(job: Job, source: str, hypothesis: Json, language: str) -> list[Flag]:

@@ -1,27 +1,32 @@
 """How `auto` ranks candidates: a cheaper and slightly better relative of `agreement`.
 
-    score = (2·mean log p(source | candidate) + mean log p(candidate | source)
-             + the mean over pivot views of mean log p(candidate | view)) / 4
+    backward = mean log p(source | candidate) − 4·the share of words left untranslated
+    score    = (2·backward + mean log p(candidate | source)
+                + the mean over pivot views of mean log p(candidate | view)) / 4
 
-Scoring is dear, so the field narrows twice: by the candidates' likeness to each other, and then by
-the first term, which tells most.
+Scoring is dear, so the field narrows twice: by the beams' own scores and the candidates' likeness
+to each other, and then by `backward`, which tells most.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import islice
 from statistics import fmean
 
 from fastchrf import aggregate_chrf
 
 from ..core.records import Candidate, View
+from ..methods.leftovers import leftover_shares
 from .agreement import likelihoods
 from .job import Job
 
+BEAM_MARGIN = 0.1
+"""A runner-up this far behind in its own beam does more harm than good."""
 CONTENDERS = 10
+LEFTOVER_WEIGHT = 4
 SHORTLIST = 5
 SHORTLIST_MARGIN = 0.3
-"""A candidate this far behind in the first term hardly ever catches up."""
+"""A candidate this far behind in `backward` hardly ever catches up."""
 
 Scores = dict[str, float]
 """By text. One whose row failed is missing."""
@@ -39,7 +44,8 @@ def judge(
         [(View(job.target, text), own[0]) for text in texts]
         for own, texts in zip(views, contenders, strict=True)
     ]
-    shortlists = list(map(_shortlist, contenders, _grouped(job, pairs)))
+    leftovers = map(_leftovers, contenders, views, pools)
+    shortlists = list(map(_shortlist, contenders, _grouped(job, pairs), leftovers))
     pairs = [
         [(view, View(job.target, text)) for text in shortlist for view in own]
         for own, shortlist in zip(views, shortlists, strict=True)
@@ -53,17 +59,41 @@ def _least_flagged(pool: list[Candidate]) -> list[Candidate]:
 
 
 def _contenders(pool: list[Candidate]) -> list[str]:
-    votes = [candidate.text for candidate in _least_flagged(pool)]
-    texts = list(dict.fromkeys(votes))
+    eligible = _least_flagged(pool)
+    votes = [candidate.text for candidate in eligible]
+    texts = list(dict.fromkeys(candidate.text for candidate in _near_the_lead(eligible)))
     if len(texts) <= CONTENDERS:
         return texts
     likeness = dict(zip(texts, aggregate_chrf([texts], [votes])[0], strict=True))
     return sorted(texts, key=lambda text: -likeness[text])[:CONTENDERS]
 
 
-def _shortlist(texts: list[str], backward: list[float | None]) -> Scores:
+def _near_the_lead(candidates: list[Candidate]) -> Iterator[Candidate]:
+    """Each beam's candidates come best first, and still carry the search's scores."""
+    leads: dict[str, float] = {}
+    for candidate in candidates:
+        score = candidate.score or 0.0
+        if score >= leads.setdefault(_beam_of(candidate), score) - BEAM_MARGIN:
+            yield candidate
+
+
+def _beam_of(candidate: Candidate) -> str:
+    return candidate.path.partition("#")[0]
+
+
+def _leftovers(texts: list[str], views: Sequence[View], pool: list[Candidate]) -> list[float]:
+    witness = next((candidate for candidate in pool if candidate.via), None)
+    if not (witness and witness.via):
+        return [0.0] * len(texts)
+    beam = [candidate.text for candidate in pool if _beam_of(candidate) == witness.path]
+    return leftover_shares(texts, views[0].text, witness.via, beam)
+
+
+def _shortlist(texts: list[str], backward: list[float | None], leftovers: list[float]) -> Scores:
     known = [
-        (text, value) for text, value in zip(texts, backward, strict=True) if value is not None
+        (text, value - LEFTOVER_WEIGHT * share)
+        for text, value, share in zip(texts, backward, leftovers, strict=True)
+        if value is not None
     ]
     best = sorted(known, key=lambda entry: -entry[1])[:SHORTLIST]
     return {text: value for text, value in best if value >= best[0][1] - SHORTLIST_MARGIN}

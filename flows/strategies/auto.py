@@ -4,10 +4,12 @@ The numbers here were chosen on development data, and are the same for every mod
 """
 
 import math
+from itertools import islice
 from statistics import fmean
 
 from fastchrf import pairwise_chrf
 
+from ...core.languages import ENGLISH
 from ...core.records import DIRECT, Candidate, Sentence, SentenceResult, View, merge_flags
 from ..decoding import ensemble_candidates, path_candidates, views_of
 from ..job import DEFAULT_PIVOTS, Job
@@ -19,6 +21,7 @@ RUNNERS_UP = 3
 ENSEMBLE_BEAM = 2
 SPARE_PIVOTS = (*DEFAULT_PIVOTS, "por_Latn", "deu_Latn", "ita_Latn", "rus_Cyrl", "ces_Latn")
 MOST_SPARE_PIVOTS = 2
+FEWEST_DEFAULT_PIVOTS = 2
 
 Views = dict[str, View]
 
@@ -29,16 +32,31 @@ def auto(job: Job) -> Strategy:
 
     def translate(sentences: list[Sentence]) -> list[SentenceResult]:
         texts = [sentence.text for sentence in sentences]
-        pivots = [path for path in job.paths if path != DIRECT]
+        pivots = _chosen_pivots(job)
         views = views_of(job, texts, [DIRECT, *pivots])
         sound = list(map(_soundest, views))
-        pools = _paths(job, texts, sound)
+        # The last pivot adds as much in the ensemble and the score alone as with a path of its own.
+        walked = [dict(islice(sentence.items(), max(len(pivots), 2))) for sentence in sound]
+        pools = _paths(job, texts, walked)
         _add_ensembles(job, texts, sound, pools)
-        _try_harder(job, texts, views, pools)
+        _try_harder(job, texts, views, walked, pools)
         ranked = judge(job, [list(sentence.values()) for sentence in sound], pools)
         return list(map(_result, texts, ranked, pools, views))
 
     return translate
+
+
+def _chosen_pivots(job: Job) -> list[str]:
+    """English first, as a model knows it best. Spare ones make up for defaults that fall away."""
+    pivots = [path for path in job.paths if path != DIRECT]
+    if job.settings.pivots is None:
+        pivots += _spare_pivots(job, pivots)[: max(FEWEST_DEFAULT_PIVOTS - len(pivots), 0)]
+    return sorted(pivots, key=lambda pivot: pivot != ENGLISH)
+
+
+def _spare_pivots(job: Job, in_use: list[str]) -> list[str]:
+    taken = {job.source, job.target, *in_use}
+    return [code for code in SPARE_PIVOTS if code in job.facts.languages and code not in taken]
 
 
 def _soundest(views: Views) -> Views:
@@ -88,16 +106,19 @@ def _add_ensembles(
 
 
 def _try_harder(
-    job: Job, texts: list[str], views: list[Views], pools: list[list[Candidate]]
+    job: Job,
+    texts: list[str],
+    views: list[Views],
+    walked: list[Views],
+    pools: list[list[Candidate]],
 ) -> None:
     """Where every candidate is faulty: the skipped paths, spare pivots and contrastive `maxens`."""
     places = [i for i, pool in enumerate(pools) if pool and all(map(_is_faulty, pool))]
-    taken = {job.source, job.target, *job.paths}
-    spare = [code for code in SPARE_PIVOTS if code in job.facts.languages and code not in taken]
+    spare = _spare_pivots(job, _chosen_pivots(job))[:MOST_SPARE_PIVOTS]
     troubled = [texts[place] for place in places]
     untried = []
-    for place, more in zip(places, views_of(job, troubled, spare[:MOST_SPARE_PIVOTS]), strict=True):
-        tried = _soundest(views[place])
+    for place, more in zip(places, views_of(job, troubled, spare), strict=True):
+        tried = walked[place]
         views[place] |= more
         # A hop that loops is lost, and being long, it would cost more than all the others.
         untried.append(

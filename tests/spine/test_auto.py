@@ -15,14 +15,15 @@ HOPS = {
     "ces_Latn": "Dvě ženy pijí 12 šálků čaje v malé zahradě.",
 }
 GOOD = "Deux femmes boivent 12 tasses de thé dans un petit jardin."
+OTHER = GOOD.replace("petit", "joli")
 SHORT_OF_A_NUMBER = GOOD.replace("12", "des")
 
 
 @pytest.fixture
 def scripted(tiny, monkeypatch):
-    """Inject each path's output. The model likes `favourite` best."""
+    """Inject each path's output, or its beam by score. The model likes `favourite` best."""
 
-    def run(by_path, favourite="", **options):
+    def run(by_path, favourite="", unreadable=False, **options):
         def output(item):
             (language, text), *more_views = item["views"]
             if language == "eng_Latn" and item["target"] != "fra_Latn":
@@ -31,9 +32,15 @@ def scripted(tiny, monkeypatch):
                 return HOPS[item["target"]]
             return by_path.get("ensemble" if more_views else language, by_path["deu_Latn"])
 
+        def row(item):
+            beam = found if isinstance(found := output(item), dict) else {found: -1.0}
+            reads_the_source = all(text == SOURCE for _, text in item["views"])
+            flags = ["unknown_characters"] if unreadable and reads_the_source else []
+            best, *rest = ({"text": t, "score": s, "flags": flags} for t, s in beam.items())
+            return best | {"runners_up": rest}
+
         def fake_translate(self, recipe, inputs, batch_size):
-            rest = {"score": -1.0, "flags": [], "runners_up": []}
-            return [{"text": output(item), **rest} for item in inputs]
+            return list(map(row, inputs))
 
         def fake_likelihoods(self, inputs, batch_size):
             liked = [favourite in (item["given"][1], item["text"][1]) for item in inputs]
@@ -48,9 +55,57 @@ def scripted(tiny, monkeypatch):
 
 
 def test_the_best_score_wins_among_clean_candidates(scripted):
-    other = GOOD.replace("petit", "joli")
-    segment, _ = scripted({"deu_Latn": GOOD, "spa_Latn": other}, favourite=other)
-    assert (segment.translation, segment.sentences[0].chosen) == (other, "spa_Latn")
+    segment, _ = scripted({"deu_Latn": GOOD, "eng_Latn": OTHER}, favourite=OTHER)
+    assert (segment.translation, segment.sentences[0].chosen) == (OTHER, "eng_Latn")
+
+
+@pytest.mark.parametrize(
+    ("pivots", "views", "paths"),
+    [
+        (None, ["eng", "spa"], ["eng"]),
+        ("es", ["spa"], ["spa"]),
+        ("cs,es,en", ["eng", "ces", "spa"], ["eng", "ces"]),
+    ],
+)
+def test_english_comes_first_and_the_last_pivot_is_only_a_view(scripted, pivots, views, paths):
+    outputs = {"deu_Latn": GOOD, "eng_Latn": OTHER, "spa_Latn": OTHER}
+    (sentence,) = scripted(outputs, pivots=pivots)[0].sentences
+    assert [view.language[:3] for view in sentence.views] == ["deu", *views]
+    found = {candidate.path for candidate in sentence.candidates}
+    assert found == {"direct", "multiavg", *(f"{path}_Latn" for path in paths)}
+
+
+def test_spare_pivots_stand_in_for_defaults_that_fall_away(tiny):
+    (segment,) = translate(text="A man walks.", source="en", target="fr", model=tiny).segments
+    languages = [view.language for view in segment.sentences[0].views]
+    assert languages[:3] == ["eng_Latn", "spa_Latn", "deu_Latn"]
+
+
+@pytest.mark.parametrize(
+    ("beam", "expected"),
+    [
+        ({GOOD: -1.0, OTHER: -1.05}, OTHER),
+        ({GOOD: -1.0, OTHER: -1.5}, GOOD),
+        ({SHORT_OF_A_NUMBER: -1.0, OTHER: -1.5}, OTHER),
+    ],
+)
+def test_a_runner_up_contends_if_it_is_near_its_beams_best_clean_one(scripted, beam, expected):
+    outputs = {"deu_Latn": beam, "eng_Latn": SHORT_OF_A_NUMBER, "ensemble": SHORT_OF_A_NUMBER}
+    assert scripted(outputs, favourite=OTHER)[0].translation == expected
+
+
+def test_untranslated_words_lose_to_an_equally_likely_translation(scripted):
+    patchy = GOOD.replace("femmes", "Frauen").replace("jardin", "Garten")
+    segment, _ = scripted({"deu_Latn": patchy, "eng_Latn": GOOD})
+    assert segment.translation == GOOD
+    assert not any(candidate.flags for candidate in segment.sentences[0].candidates)
+
+
+@pytest.mark.parametrize("options", [{}, {"strategy": "maxens", "pivots": "direct,en"}])
+def test_an_ensemble_cannot_mend_a_character_that_the_model_cannot_read(scripted, options):
+    outputs = {"deu_Latn": GOOD, "eng_Latn": OTHER}
+    segment, _ = scripted(outputs, unreadable=True, **options)
+    assert segment.flags == ["unknown_characters"]
 
 
 @pytest.mark.parametrize(
@@ -69,9 +124,10 @@ def test_a_flagged_candidate_never_beats_a_clean_one(scripted, bad, flag):
     assert flag in candidates["direct"].flags
 
 
-def test_when_all_are_flagged_more_paths_are_tried(scripted):
-    segment, _ = scripted({"deu_Latn": SHORT_OF_A_NUMBER, "ces_Latn": GOOD})
-    assert (segment.translation, segment.sentences[0].chosen) == (GOOD, "ces_Latn")
+@pytest.mark.parametrize("path", ["spa_Latn", "ces_Latn"])
+def test_when_all_are_flagged_more_paths_are_tried(scripted, path):
+    segment, _ = scripted({"deu_Latn": SHORT_OF_A_NUMBER, path: GOOD})
+    assert (segment.translation, segment.sentences[0].chosen) == (GOOD, path)
 
 
 def test_if_none_is_clean_the_best_is_returned_and_flagged(scripted):
