@@ -42,7 +42,10 @@ def _needed_translating(source: Passage, language: str) -> bool:
         return True
     # Too short to tell from a name, unless it is shaped like a phrase of the source language.
     is_phrase = bool(ordinary) or source.prose.rstrip().endswith(_SENTENCE_ENDS)
-    return is_phrase and len(source.words) > 1 and probability(source.prose, source.language) > 0.65
+    if not is_phrase or len(source.words) < 2:
+        return False
+    # With a stop attached, the identifier would not know the last word.
+    return probability(" ".join(source.words), source.language) > (0.5 if ordinary else 0.65)
 
 
 def _is_near_copy(source: Passage, output: Passage, tokens: list[str]) -> bool:

@@ -27,6 +27,9 @@ def flags(row):
     de>fr | Zwei Hunde laufen über eine Wiese. | Zwei Hunde laufen über eine Wiese.
     de>en | Ich bin müde. | Ich bin müde.
     de>en | Guten Morgen! | Guten Morgen!
+    de>fr | Guten Morgen. | Guten Morgen.
+    fr>it | Merci beaucoup. | Merci beaucoup.
+    de>it | Danke schön. | Danke schön.
     de>en | DER ZUG FÄHRT HEUTE NICHT WEITER | DER ZUG FÄHRT HEUTE NICHT WEITER
     de>en | Der Zug fährt heute nicht weiter. | "der Zug fährt heute nicht weiter"
     de>en | Zwei Frauen trinken Tee in einem Garten. | Two Frauen trinken Tee in einem Garten.
@@ -48,6 +51,15 @@ def flags(row):
 """)
 def test_a_copy_is_flagged(row):
     assert flags(row) in (["copy"], ["copy", "wrong_language"])
+
+
+@cases("""
+    en>it | John Smith. | John Smith.
+    en>de | Manchester United. | Manchester United.
+    de>fr | Bayern München. | Bayern München.
+""")
+def test_a_name_with_a_stop_is_no_copy(row):
+    assert flags(row) == []
 
 
 @cases("""
