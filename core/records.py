@@ -44,6 +44,8 @@ class View:
     language: str
     text: str
     flags: tuple[Flag, ...] = ()
+    score: float | None = field(default=None, compare=False)
+    """The mean log-probability of the hop that made it."""
 
 
 @dataclass(slots=True)

@@ -69,7 +69,7 @@ def views_of(job: Job, texts: Sequence[str], paths: Sequence[str]) -> list[dict[
                 views[-1][path] = source
             elif hop := next(hops):
                 flags = _flags(job, source.text, hop, path)
-                views[-1][path] = View(path, hop["text"], tuple(flags))
+                views[-1][path] = View(path, hop["text"], tuple(flags), hop["score"])
     return views
 
 

@@ -3,14 +3,11 @@
 The numbers here were chosen on development data, and are the same for every model and direction.
 """
 
-import math
 from itertools import islice
-from statistics import fmean
-
-from fastchrf import pairwise_chrf
 
 from ...core.languages import ENGLISH
 from ...core.records import DIRECT, Candidate, Sentence, SentenceResult, View, merge_flags
+from ...methods.confidence import confidence
 from ..decoding import ensemble_candidates, path_candidates, views_of
 from ..job import DEFAULT_PIVOTS, Job
 from ..judging import judge
@@ -144,16 +141,14 @@ def _result(
         return failed(source)
     best = ranked[0]
     flags = merge_flags(best.flags, ["failed"] if best.score is None else [])
-    confidence = _confidence(best, pool)
-    return SentenceResult(
-        source, best.text, best.path, flags, ranked, confidence, [*views.values()]
-    )
+    trust = _confidence(source, best, pool, views)
+    return SentenceResult(source, best.text, best.path, flags, ranked, trust, [*views.values()])
 
 
-def _confidence(best: Candidate, pool: list[Candidate]) -> float:
-    """From 0 to 1: how far the other candidates agree, and how likely the model finds it."""
+def _confidence(source: str, best: Candidate, pool: list[Candidate], views: Views) -> float:
     if best.score is None:
         return 0.0
-    ((similarities,),) = pairwise_chrf([[best.text]], [[candidate.text for candidate in pool]])
-    confidence = fmean(similarities) / 100 * math.exp(best.score / 2)
-    return round(confidence / 2 if _is_faulty(best) else confidence, 4)
+    hop_score = next((view.score for view in _pivots(views).values()), None)
+    texts = [candidate.text for candidate in pool]
+    value = confidence(source, best.text, texts, best.score, hop_score)
+    return round(value / 2 if _is_faulty(best) else value, 4)

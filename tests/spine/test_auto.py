@@ -33,7 +33,7 @@ def scripted(tiny, monkeypatch):
             return by_path.get("ensemble" if more_views else language, by_path["deu_Latn"])
 
         def row(item):
-            beam = found if isinstance(found := output(item), dict) else {found: -1.0}
+            beam = found if isinstance(found := output(item), dict) else {found: -0.05}
             reads_the_source = all(text == SOURCE for _, text in item["views"])
             flags = ["unknown_characters"] if unreadable and reads_the_source else []
             best, *rest = ({"text": t, "score": s, "flags": flags} for t, s in beam.items())
