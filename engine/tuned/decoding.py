@@ -8,14 +8,13 @@ full, the slots that no beam descends from are dropped.
 
 import torch
 from torch import Tensor
-from torch.nn import functional
 
 from ..logits import Logits
 from .attention import attend, blocked, split_heads
 from .network import Network
 
-# Making room copies the cache, which costs about as much as attending to it twice.
-_STEPS_OF_ROOM = 12
+# Making room copies the living slots, so it pays only every so many steps.
+_STEPS_OF_ROOM = 16
 
 
 class TunedDecoding:
@@ -72,7 +71,7 @@ class TunedDecoding:
         self._slot_positions = self._slot_positions[views]
 
     def _make_room(self) -> None:
-        """Move each view's living slots to the front of a new store."""
+        """Move each view's living slots to the front of the store, or of a larger one."""
         views, heads, slots, width = self._caches[0].shape
         is_dead = self._ancestry.amax(1).isinf()  # [views, used slots]
         most_alive = int((~is_dead).sum(1).max())
@@ -81,10 +80,12 @@ class TunedDecoding:
         self._ancestry = self._ancestry.take_along_dim(order[:, None], 2)
         self._slot_positions = self._slot_positions.gather(1, order)
         starts = torch.arange(0, views * heads * slots, slots, device=order.device)
-        rows = starts.view(views, heads, 1) + functional.pad(order, (0, self._room))[:, None]
+        rows = (starts.view(views, heads, 1) + order[:, None]).flatten()
         for place, cache in enumerate(self._caches):
-            moved = cache.view(-1, width).index_select(0, rows.flatten())
-            self._caches[place] = moved.view(views, heads, -1, width)
+            living = cache.view(-1, width).index_select(0, rows)
+            if slots - most_alive < self._room // 2:
+                self._caches[place] = cache.new_empty(views, heads, most_alive + self._room, width)
+            self._caches[place][:, :, :most_alive] = living.view(views, heads, -1, width)
 
     def _open_slots(self, views: int, beams: int) -> Tensor:
         """Give each beam a new slot. The mask broadcasts to [views, heads, beams, used slots]."""
