@@ -124,6 +124,11 @@ class Segment:
         }
 
 
+def base_path(path: str) -> str:
+    """Without a runner-up's or a sample's number: `direct` for `direct#2`."""
+    return path.partition("#")[0]
+
+
 def merge_flags(*groups: list[Flag] | tuple[Flag, ...]) -> list[Flag]:
     """Every flag once, in order of appearance."""
     return list(dict.fromkeys(flag for group in groups for flag in group))

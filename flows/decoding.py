@@ -121,11 +121,12 @@ def _candidates(
 
 def _inherited_flags(job: Job, views: list[View]) -> list[Flag]:
     """One sound view can rescue an ensemble, so only a flag that all of them have is inherited."""
+    shared: list[Flag] = [f for f in views[0].flags if all(f in view.flags for view in views)]
     pivots = [view for view in views if view.language != job.source]
     # The source carries no flags, but a character that every hop lost is unreadable in it too.
     if pivots and all("unknown_characters" in view.flags for view in pivots):
-        views = [replace(view, flags=(*view.flags, "unknown_characters")) for view in views]
-    return [flag for flag in views[0].flags if all(flag in view.flags for view in views)]
+        return merge_flags(shared, ["unknown_characters"])
+    return shared
 
 
 def _flags(job: Job, source: str, hypothesis: Json, language: str) -> list[Flag]:

@@ -15,7 +15,7 @@ from statistics import fmean
 
 from fastchrf import aggregate_chrf
 
-from ..core.records import Candidate, View
+from ..core.records import Candidate, View, base_path
 from ..methods.leftovers import leftover_shares
 from .agreement import likelihoods
 from .job import Job
@@ -73,19 +73,15 @@ def _near_the_lead(candidates: list[Candidate]) -> Iterator[Candidate]:
     leads: dict[str, float] = {}
     for candidate in candidates:
         score = candidate.score or 0.0
-        if score >= leads.setdefault(_beam_of(candidate), score) - BEAM_MARGIN:
+        if score >= leads.setdefault(base_path(candidate.path), score) - BEAM_MARGIN:
             yield candidate
-
-
-def _beam_of(candidate: Candidate) -> str:
-    return candidate.path.partition("#")[0]
 
 
 def _leftovers(texts: list[str], views: Sequence[View], pool: list[Candidate]) -> list[float]:
     witness = next((candidate for candidate in pool if candidate.via), None)
     if not (witness and witness.via):
         return [0.0] * len(texts)
-    beam = [candidate.text for candidate in pool if _beam_of(candidate) == witness.path]
+    beam = [candidate.text for candidate in pool if base_path(candidate.path) == witness.path]
     return leftover_shares(texts, views[0].text, witness.via, beam)
 
 

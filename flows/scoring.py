@@ -9,7 +9,7 @@ import numpy as np
 
 from ..core.errors import InputError, RunFailed
 from ..core.evaluation import Score, SystemRecord
-from ..core.records import Failure, Segment
+from ..core.records import Failure, Segment, base_path
 from ..core.settings import Settings
 from ..core.stages import SCORE
 from ..methods.metrics import METRICS
@@ -183,7 +183,7 @@ def _is_runner_up(path: str) -> bool:
 def _top_shares(segments: Sequence[Segment]) -> list[dict[str, float]]:
     """PivotE's Figure 2a. Candidates come best first; `direct#2` counts for `direct`."""
     rankings = [
-        [candidate.path.partition("#")[0] for candidate in sentence.candidates]
+        [base_path(candidate.path) for candidate in sentence.candidates]
         for segment in segments
         for sentence in segment.sentences
     ]

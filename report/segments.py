@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from ..core.evaluation import Comparison, SystemRecord
 from ..core.languages import CODES
-from ..core.records import Json
+from ..core.records import Json, base_path
 from ..storage.database import Database
 from ..storage.evaluations import StoredRun, segment_details
 from .labels import direction_label, path_label
@@ -76,7 +76,7 @@ def _output(details: Json, score: float) -> Json:
 
 def _path(path: str, via: str | None, text: str | None, stored: Json) -> Json:
     """`via` is the text in the pivot `language`; `text` is None if the path has none of its own."""
-    pivot = path.partition("#")[0]
+    pivot = base_path(path)
     return {
         "name": path_label(path),
         "language": pivot if pivot in CODES else None,

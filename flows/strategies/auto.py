@@ -36,7 +36,7 @@ def auto(job: Job) -> Strategy:
         walked = [dict(islice(sentence.items(), max(len(pivots), 2))) for sentence in sound]
         pools = _paths(job, texts, walked)
         _add_ensembles(job, texts, sound, pools)
-        _try_harder(job, texts, views, walked, pools)
+        _try_harder(job, texts, pivots, views, walked, pools)
         ranked = judge(job, [list(sentence.values()) for sentence in sound], pools)
         return list(map(_result, texts, ranked, pools, views))
 
@@ -105,13 +105,14 @@ def _add_ensembles(
 def _try_harder(
     job: Job,
     texts: list[str],
+    pivots: list[str],
     views: list[Views],
     walked: list[Views],
     pools: list[list[Candidate]],
 ) -> None:
     """Where every candidate is faulty: the skipped paths, spare pivots and contrastive `maxens`."""
     places = [i for i, pool in enumerate(pools) if pool and all(map(_is_faulty, pool))]
-    spare = _spare_pivots(job, _chosen_pivots(job))[:MOST_SPARE_PIVOTS]
+    spare = _spare_pivots(job, pivots)[:MOST_SPARE_PIVOTS]
     troubled = [texts[place] for place in places]
     untried = []
     for place, more in zip(places, views_of(job, troubled, spare), strict=True):

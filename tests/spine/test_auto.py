@@ -79,6 +79,9 @@ def test_spare_pivots_stand_in_for_defaults_that_fall_away(tiny):
     (segment,) = translate(text="A man walks.", source="en", target="fr", model=tiny).segments
     languages = [view.language for view in segment.sentences[0].views]
     assert languages[:3] == ["eng_Latn", "spa_Latn", "deu_Latn"]
+    # A rescue adds the same pivot, but a dry run flags nothing: two first hops and two paths.
+    dry = translate(text="A dog runs.", source="en", target="fr", model=tiny, dry_run=True)
+    assert dry.summary["stages"]["generate"]["missing"] == 4
 
 
 @pytest.mark.parametrize(
