@@ -27,7 +27,7 @@ from pivotmt.storage.documents import read_lines
 
 def measure_here(options: dict[str, Any]) -> None:
     from pivotmt.flows import translate
-    from pivotmt.tasks import decode
+    from pivotmt.tasks import generate as decode
 
     seconds: Counter[str] = Counter()
 

@@ -10,8 +10,8 @@ import sys
 from itertools import accumulate, pairwise
 from pathlib import Path
 
-from pivotmt.core.sentences import split_sentences
 from pivotmt.storage.documents import read_lines
+from pivotmt.text.sentences import split_sentences
 
 
 def found_joins(path: Path) -> list[bool]:

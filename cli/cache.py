@@ -14,7 +14,7 @@ from rich.table import Column, Table
 from ..core.errors import InputError
 from ..core.settings.load import load_settings
 from ..flows.forget import texts_of
-from ..flows.results import check_outputs
+from ..runtime.results import check_outputs
 from ..storage.database import Database
 from ..storage.upkeep import existing_database, queries
 from ..storage.upkeep.forget import derived_from

@@ -6,7 +6,7 @@ from rich.table import Column, Table
 
 from ..core.errors import RunFailed
 from ..core.settings.load import load_settings
-from ..flows.doctor import examine
+from .findings import examine
 from .options import AsJson, Options, given
 from .terminal import stdout
 

@@ -7,8 +7,8 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from ..core.settings.load import load_settings
-from ..flows.deployments import Deployment
-from ..flows.serve import serve
+from ..deployments.schedules import Deployment
+from ..deployments.serve import serve
 from .options import Options, given
 
 

@@ -10,7 +10,7 @@ import rich.table
 from cyclopts import Parameter
 from rich.text import Text
 
-from ..flows.scoreboard import Evaluation, EvaluationFailed
+from ..flows.evaluation.scoreboard import Evaluation, EvaluationFailed
 from ..report.exports import to_markdown
 from ..report.tables import Table, comparison_tables, model_mean_tables, score_tables
 from .terminal import show_summary, stderr, stdout

@@ -15,7 +15,7 @@ from rich.progress import (
 )
 
 from ..core.records import Json
-from ..flows import watchers
+from ..runtime import watchers
 
 # Users' text and file names must never be read as rich's markup or emoji codes.
 stderr = Console(stderr=True, markup=False, emoji=False, highlight=False, soft_wrap=True)

@@ -10,11 +10,7 @@ from ..core.languages import arrow
 from ..core.records import Segment, Sentence
 from ..core.settings import Settings
 from ..core.settings.load import load_settings, revise
-from ..storage.documents import read_lines
-from ..storage.runs import Outputs
-from .candidates import CombineJob, Offered
-from .job import Job, resolve_direction
-from .results import (
+from ..runtime.results import (
     PathLike,
     Translation,
     as_path,
@@ -24,9 +20,13 @@ from .results import (
     optional_file,
     with_details,
 )
-from .run import Run
+from ..runtime.run import Run
+from ..storage.documents import read_lines
+from ..storage.runs import Outputs
+from .stages.candidates import CombineJob, Offered
+from .stages.job import Job, resolve_direction
+from .stages.windows import windows
 from .strategies import Strategy, prepare_strategy
-from .windows import windows
 
 _STRATEGIES = ("mbr", "best", "fuse", "genfuser", "llm", "fid", "trice")
 

@@ -14,7 +14,7 @@ from prefect.exceptions import FailedRun
 from prefect.states import Failed, State
 
 from ..core.errors import PivotmtError
-from .tracking.flow_run import deployed
+from ..runtime.tracking.flow_run import deployed
 
 _OPTIONS: dict[str, Any] = {"persist_result": False, "retries": 0, "log_prints": False}
 

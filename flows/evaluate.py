@@ -12,18 +12,18 @@ from ..core.languages import resolve_language
 from ..core.settings import Settings
 from ..core.settings.load import load_settings
 from ..core.stages import ENSEMBLE, GENERATE, MERGE, RANK
+from ..runtime.results import PathLike, as_path, check_outputs, optional_file
+from ..runtime.run import Run
 from ..storage.corpora import Corpus, load_corpus
-from .failures import Failures
-from .job import Job, resolve_direction
+from .evaluation.failures import Failures
+from .evaluation.scoreboard import Evaluation, Scoreboard
+from .evaluation.systems import recorded_models, recorded_settings, systems_to_evaluate
 from .report import check_format
-from .results import PathLike, as_path, check_outputs, optional_file
-from .run import Run
-from .scoreboard import Evaluation, Scoreboard
-from .scoring import Metrics, SystemOutput, build_metrics, check_metrics, score_system
 from .select import warn_of_overlap
+from .stages.job import Job, resolve_direction
+from .stages.score import Metrics, SystemOutput, build_metrics, check_metrics, score_system
+from .stages.windows import translate_stream
 from .strategies import Strategy, prepare_strategy
-from .systems import recorded_models, recorded_settings, systems_to_evaluate
-from .windows import translate_stream
 
 
 @dataclass

@@ -8,31 +8,23 @@ import tempfile
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import cached_property
-from importlib.metadata import version
 from pathlib import Path
 from typing import BinaryIO
 
 from ..core.errors import InputError
 from ..core.languages import arrow, resolve_language
-from ..core.recipes import canonical_json
 from ..core.records import Json
 from ..core.settings import Settings
-from ..core.settings.operations import OperationSettings
+from ..runtime.results import Translation, check_outputs, finish, optional_file
+from ..runtime.run import Run
 from ..storage.atomic import check_writable
 from ..storage.documents import open_document
 from ..storage.documents.folders import list_files, matches
 from ..storage.written_files import WrittenFiles, digest_of, printable
-from .job import SELECTED, Job
-from .results import Translation, check_outputs, finish, optional_file
-from .run import Run
+from .stages.freshness import file_recipe
+from .stages.job import Job
 from .strategies import prepare_strategy
 from .translate import warm_up, write_document
-
-# Settings that cannot change a file's translation.
-_TRANSIENT = {
-    *OperationSettings.model_fields,
-    *("config", "device", "batch_size", "threads", "strict", "refresh_models", "source_languages"),
-}
 
 logger = logging.getLogger("pivotmt")
 
@@ -103,7 +95,7 @@ class _FolderRun:
 
     @cached_property
     def recipes(self) -> dict[str, bytes]:
-        return {language: _recipe(job) for language, job in self.jobs.items()}
+        return {language: file_recipe(job) for language, job in self.jobs.items()}
 
     def warm_up(self) -> None:
         for path in self.files:
@@ -199,21 +191,3 @@ def _this_file_only() -> Iterator[None]:
         yield
     except InputError as error:
         raise _Refused(str(error)) from error
-
-
-def _recipe(job: Job) -> bytes:
-    """All that decides a file's translation, but the file."""
-    settings = job.settings.model_dump(mode="json", exclude=_TRANSIENT)
-    local = [
-        Path(str(value)) for key, value in settings.items() if key.endswith("_model") and value
-    ]
-    weights = sorted(path for folder in local for path in folder.rglob("*") if path.is_file())
-    recipe = {
-        "version": version("pivotmt"),
-        "direction": job.direction,
-        "settings": settings,
-        "model": job.model.model_dump(mode="json") if job.uses_model else None,
-        "paths": job.paths if SELECTED in (job.settings.pivots or ()) else None,
-        "other_models": [path.stat().st_mtime_ns for path in weights],
-    }
-    return canonical_json(recipe).encode()

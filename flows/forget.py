@@ -7,12 +7,12 @@ from pathlib import Path
 from ..core.errors import InputError
 from ..core.languages import ENGLISH, resolve_language
 from ..core.records import SentenceResult
-from ..core.sentences import split_sentences
 from ..core.settings import Settings
-from ..methods.segments import translate_segments
 from ..storage.database import Database
 from ..storage.documents import open_document
 from ..storage.upkeep.forget import source_languages
+from ..text.segments import translate_segments
+from ..text.sentences import split_sentences
 
 
 def texts_of(

@@ -9,15 +9,15 @@ from ..core.errors import InputError
 from ..core.languages import arrow
 from ..core.records import Json
 from ..core.settings.load import load_settings, revise
+from ..runtime.run import Run
 from ..storage.documents import open_document, read_lines
 from ..storage.evaluations import Output
 from ..tasks.loaded import unload_all
-from .job import Job
-from .run import Run
-from .scoring import build_metrics, table_of, total_score
+from .stages.job import Job
+from .stages.score import build_metrics, table_of, total_score
+from .stages.windows import translate_stream
 from .strategies import prepare_strategy
 from .translate import warm_up
-from .windows import translate_stream
 
 PRECISIONS = ("fp32", "bf16", "int8")
 

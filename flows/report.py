@@ -8,10 +8,10 @@ from ..core.errors import InputError
 from ..core.records import Json
 from ..core.settings.load import load_settings
 from ..report.formats import FORMATS, render
+from ..runtime.results import PathLike, check_outputs
 from ..storage.atomic import atomic_write
 from ..storage.database import Database
 from ..storage.evaluations import load_run
-from .results import PathLike, check_outputs
 
 
 def write_report(

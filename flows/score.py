@@ -11,13 +11,13 @@ from ..core.languages import resolve_language
 from ..core.records import Segment
 from ..core.settings.load import load_settings
 from ..methods.metrics import METRICS
+from ..runtime.results import PathLike, as_path, check_outputs
+from ..runtime.run import Run
 from ..storage.corpora import read_aligned
 from ..storage.runs import Outputs
+from .evaluation.scoreboard import Evaluation, Scoreboard
 from .report import check_format
-from .results import PathLike, as_path, check_outputs
-from .run import Run
-from .scoreboard import Evaluation, Scoreboard
-from .scoring import SystemOutput, build_metrics, check_metrics, score_system
+from .stages.score import SystemOutput, build_metrics, check_metrics, score_system
 
 
 def score(

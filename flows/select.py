@@ -12,6 +12,8 @@ from ..core.settings import Settings
 from ..core.settings.load import load_settings
 from ..report.exports import to_markdown
 from ..report.tables import selection_table
+from ..runtime.results import PathLike, as_path, check_outputs, finish
+from ..runtime.run import Run
 from ..storage.corpora import Corpus, load_corpus, without_split
 from ..storage.selections import (
     StoredSelection,
@@ -19,11 +21,9 @@ from ..storage.selections import (
     sentences_selected_on,
     store_selection,
 )
-from .job import resolve_direction
-from .path_ranking import PathRanking
 from .report import check_format, export_run
-from .results import PathLike, as_path, check_outputs, finish
-from .run import Run
+from .stages.job import resolve_direction
+from .stages.select import PathRanking
 
 DEFAULT_CORPUS = "flores200"
 

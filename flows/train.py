@@ -11,14 +11,14 @@ from ..core.records import Json
 from ..core.settings.load import load_settings
 from ..core.settings.training import TrainingSettings, split_training_settings
 from ..core.training import Example, Method, TrainingCard, read_seen, sentence_hash
+from ..runtime.cards import folder_of
+from ..runtime.results import PathLike, as_path, check_outputs, finish
+from ..runtime.run import Run
 from ..storage.training_folder import TrainingFolder
 from ..tasks import train as task
-from .job import Job, resolve_direction
-from .ranking import prepare_ranked
-from .results import PathLike, as_path, check_outputs, finish
-from .run import Run
+from .stages.job import Job, resolve_direction
+from .stages.rank import prepare_ranked
 from .strategies.trained import trice_job
-from .training.cards import folder_of
 from .training.data import load_data
 from .training.examples import build_examples
 from .training.leakage import candidate_models, note_apparent_leakage, note_recorded_leakage

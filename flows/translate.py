@@ -10,10 +10,7 @@ from ..core.languages import arrow
 from ..core.records import Segment
 from ..core.settings.load import load_settings
 from ..core.stages import ENSEMBLE, GENERATE
-from ..storage.documents import Document, open_document, text_document
-from ..tasks.decode import translator
-from .job import Job, resolve_direction
-from .results import (
+from ..runtime.results import (
     PathLike,
     Translation,
     as_path,
@@ -23,9 +20,12 @@ from .results import (
     optional_file,
     with_details,
 )
-from .run import Run
+from ..runtime.run import Run
+from ..storage.documents import Document, open_document, text_document
+from ..tasks.generate import translator
+from .stages.job import Job, resolve_direction
+from .stages.windows import translate_stream, translate_window
 from .strategies import Strategy, check_strategy, prepare_strategy
-from .windows import translate_stream, translate_window
 
 STDIN = "-"
 

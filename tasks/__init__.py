@@ -8,9 +8,9 @@ TASKS = Registry(
     "stage",
     __package__,
     {
-        "generate": ".decode:decode",
-        "ensemble": ".decode:decode",
-        "likelihood": ".decode:likelihood",
+        "generate": ".generate:decode",
+        "ensemble": ".generate:decode",
+        "likelihood": ".generate:likelihood",
         "rank": ".rank:rank",
         "merge": ".merge:merge",
         "score": ".score:score",

@@ -1,7 +1,7 @@
 """Whether this machine has a device and a model, without loading or downloading anything."""
 
 from ..core.errors import InputError
-from .weights import cached_snapshot, explain_hub_error
+from ..storage.weights import cached_snapshot, explain_hub_error
 
 
 def describe_device(name: str) -> str:

@@ -4,8 +4,8 @@ from contextlib import AbstractContextManager
 from typing import Any
 
 from ..core.recipes import Runtime, Weights
+from ..storage.weights import local_folder
 from .loaded import using
-from .weights import local_folder
 
 
 def loaded(kind: Any, weights: Weights | None, runtime: Runtime) -> AbstractContextManager[Any]:

@@ -9,8 +9,8 @@ from ..core.recipes import Runtime, Weights
 from ..core.settings.training import TrainingSettings
 from ..core.training import Example, Method, Monitor, TrainingPlan, Validation
 from ..methods.training import TRAINERS
+from ..storage.weights import local_folder
 from .loaded import unload_all
-from .weights import local_folder
 
 if TYPE_CHECKING:
     from ..methods.training.base import Trainer

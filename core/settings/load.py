@@ -45,6 +45,12 @@ def revise(settings: Settings, **changes: Any) -> Settings:
     return _validate(kept | changes)
 
 
+def taking_lines_as_they_are(settings: Settings) -> Settings:
+    """A corpus's lines are neither split nor cleaned, unless that is what is being measured."""
+    unset = {"split", "preprocess"} - settings.model_fields_set
+    return revise(settings, **dict.fromkeys(unset, False))
+
+
 def read_config(path: str | Path) -> Json:
     """A config file's content, with keys in snake case and paths relative to the file."""
     path = Path(path).expanduser()

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from ...core.errors import InputError
 from ...core.records import Sentence, SentenceResult
 from ...core.registry import Registry
-from ..job import Job
+from ..stages.job import Job
 
 Strategy = Callable[[list[Sentence]], list[SentenceResult]]
 

@@ -8,10 +8,10 @@ from itertools import islice
 from ...core.languages import ENGLISH
 from ...core.records import DIRECT, Candidate, Sentence, SentenceResult, View, merge_flags
 from ...methods.confidence import confidence
-from ..decoding import ensemble_candidates, path_candidates, views_of
-from ..job import DEFAULT_PIVOTS, Job
-from ..judging import judge
+from ..stages.generate import ensemble_candidates, path_candidates, views_of
+from ..stages.job import DEFAULT_PIVOTS, Job
 from . import Strategy, failed
+from .judging import judge
 
 RUNNERS_UP = 3
 # The ensemble decodes every view at once. A narrow beam keeps most of its gain, at 2/5 of the cost.

@@ -2,8 +2,8 @@
 
 from ...core.merging_recipes import MergeRecipe
 from ...methods.mergers.genfuser import DEFAULT_MODEL
-from ..job import Job
-from ..merging import merging_strategy, stored_merges
+from ..stages.job import Job
+from ..stages.merge import merging_strategy, stored_merges
 from . import Strategy
 
 

@@ -5,10 +5,10 @@ from ...core.records import Candidate, Failure, Json, Row, Sentence, SentenceRes
 from ...methods.llm.disagreement import differ_materially
 from ...methods.llm.replies import read_reply
 from ...storage.documents import read_lines
-from ..candidates import merge_input
-from ..job import Job
-from ..llm import Llm, llm_recipe
-from ..merging import Merge, merging_strategy
+from ..stages.candidates import merge_input
+from ..stages.job import Job
+from ..stages.llm import Llm, llm_recipe
+from ..stages.merge import Merge, merging_strategy
 from . import Strategy, failed
 from .trained import local_llm
 

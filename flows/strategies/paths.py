@@ -3,8 +3,8 @@
 from ...core.errors import InputError
 from ...core.languages import resolve_language
 from ...core.records import DIRECT, Candidate, Sentence, SentenceResult
-from ..decoding import ensemble_candidates, path_candidates, views_of
-from ..job import Job
+from ..stages.generate import ensemble_candidates, path_candidates, views_of
+from ..stages.job import Job
 from . import Strategy, failed
 
 

@@ -7,10 +7,10 @@ from ...core.merging_recipes import MergeRecipe
 from ...core.records import Candidate, Failure, Sentence, SentenceResult
 from ...methods import comet
 from ...methods.mergers import fusion
-from ..candidates import merge_input, prepare_candidates
-from ..job import Job
-from ..merging import adopt, first_candidate, stored_merges
-from ..ranking import in_order, prepare_ranked, prepare_ranking, rank
+from ..stages.candidates import merge_input, prepare_candidates
+from ..stages.job import Job
+from ..stages.merge import adopt, first_candidate, stored_merges
+from ..stages.rank import in_order, prepare_ranked, prepare_ranking, rank
 from . import Strategy
 
 

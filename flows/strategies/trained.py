@@ -10,11 +10,11 @@ from ...core.records import DIRECT, Json, Row
 from ...core.settings.load import revise
 from ...core.stages import MERGE
 from ...core.training import USES, LocalLlmRecipe, Method, TrainingCard
-from ..cache import Plan
-from ..candidates import CombineJob
-from ..job import Job
-from ..merging import merging_strategy, stored_merges
-from ..training.cards import card_for
+from ...runtime.cache import Plan
+from ...runtime.cards import card_for
+from ..stages.candidates import CombineJob
+from ..stages.job import Job
+from ..stages.merge import merging_strategy, stored_merges
 from . import Strategy
 
 

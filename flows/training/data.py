@@ -6,7 +6,7 @@ from ...core.errors import InputError
 from ...core.settings.training import TrainingSettings
 from ...core.training import CorpusRecord, sentence_hash
 from ...storage.corpora import Corpus, load_corpus
-from ..job import Job
+from ..stages.job import Job
 
 _MOST_HELD_OUT = 1000
 

@@ -6,13 +6,13 @@ from dataclasses import dataclass, field
 
 from ...core.errors import RunFailed
 from ...core.families import family_named
-from ...core.punctuation import normalise
 from ...core.records import Sentence
 from ...core.training import Example
 from ...storage.corpora import Corpus
-from ..candidates import Gather, merge_input
-from ..job import Job
-from ..windows import windows
+from ...text.punctuation import normalise
+from ..stages.candidates import Gather, merge_input
+from ..stages.job import Job
+from ..stages.windows import windows
 
 
 @dataclass

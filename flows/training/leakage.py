@@ -3,9 +3,9 @@
 from collections.abc import Callable
 
 from ...core.training import read_seen, sentence_hash
+from ...runtime.cards import folder_of
 from ...storage.corpora import Corpus
-from ..job import Job
-from .cards import folder_of
+from ..stages.job import Job
 from .examples import Examples
 
 _CONSEQUENCE = (

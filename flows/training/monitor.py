@@ -4,8 +4,8 @@ import logging
 from typing import Any
 
 from ...core.training import Validation
-from ..job import Job
-from ..scoring import build_metrics
+from ..stages.job import Job
+from ..stages.score import build_metrics
 
 logger = logging.getLogger("pivotmt")
 

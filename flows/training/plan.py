@@ -11,7 +11,7 @@ from ...core.settings.training import TrainingSettings
 from ...core.training import Method, TrainingPlan
 from ...storage.corpora import Corpus
 from ...tasks.train import check_base
-from ..job import Job
+from ..stages.job import Job
 from ..strategies.llm import prompt_for
 from .data import record_of
 

@@ -5,7 +5,7 @@ import unicodedata
 
 import regex
 
-from ...core.placeholders import find_placeholders
+from ...text.placeholders import find_placeholders
 
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}"
 _TOKEN = regex.compile(

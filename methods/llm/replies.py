@@ -10,7 +10,7 @@ from typing import Literal
 
 from ...core.languages import language_name
 from ...core.records import Json
-from ...core.sentences import split_sentences
+from ...text.sentences import split_sentences
 from . import wordings
 from .refusals import is_refusal
 

@@ -1,0 +1,1 @@
+"""Serving a config's schedules. Example configs stand beside the code."""

@@ -1,0 +1,167 @@
+"""Serving deployments on their schedules, with a Prefect server unless one is configured."""
+
+import asyncio
+import contextlib
+import inspect
+import logging
+import signal
+import socket
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+from uuid import UUID
+
+from ..core.errors import InputError, PivotmtError, RunFailed
+from ..core.records import Json
+from ..core.settings import Settings
+from ..core.settings.load import load_settings
+from ..runtime.tracking.server import (
+    LocalServer,
+    configured_url,
+    require_reachable,
+    without_password,
+)
+from .schedules import Deployment, read_deployments
+
+if TYPE_CHECKING:
+    from prefect.deployments.runner import RunnerDeployment
+
+Announce = Callable[[str, Sequence[Deployment]], None]
+
+logger = logging.getLogger("pivotmt")
+
+
+def serve(config: Path | None, port: int, flags: Json, announce: Announce) -> None:
+    """Serve until Ctrl-C or SIGTERM. `announce` is told the UI's address when all is ready."""
+    url = configured_url()
+    from prefect.settings import PREFECT_API_URL, PREFECT_UI_URL, temporary_settings
+
+    deployments = read_deployments(config, flags)
+    with contextlib.ExitStack() as stack:
+        server = None
+        if url:
+            require_reachable(url, "With none configured, `pivotmt serve` starts its own.")
+        else:
+            server = stack.enter_context(contextlib.closing(_KeptServer(_free_port(port))))
+            url = server.wait()
+            ui = url.removesuffix("/api")
+            stack.enter_context(temporary_settings({PREFECT_API_URL: url, PREFECT_UI_URL: ui}))
+        address = without_password(PREFECT_UI_URL.value() or url)
+        try:
+            asyncio.run(_serve(deployments, server, lambda: announce(address, deployments)))
+        except PivotmtError:
+            raise
+        except Exception as error:
+            logger.debug("Serving failed.", exc_info=True)
+            raise RunFailed(f"Serving stopped: {_reason(error)}. Check the server.") from error
+
+
+def _reason(error: BaseException) -> str:
+    while isinstance(error, BaseExceptionGroup):
+        error = error.exceptions[0]
+    return without_password(str(error).partition("\n")[0].rstrip(".") or type(error).__name__)
+
+
+def _free_port(port: int) -> int:
+    try:
+        with socket.create_server(("127.0.0.1", port)) as probe:
+            return probe.getsockname()[1]
+    except (OSError, OverflowError) as error:
+        raise InputError(
+            f"Cannot listen on port {port} ({getattr(error, 'strerror', None) or error}). Choose "
+            "another with --port. If a Prefect server is there, use it by setting "
+            f"PREFECT_API_URL=http://127.0.0.1:{port}/api."
+        ) from None
+
+
+class _KeptServer:
+    """Our own server, started again if it dies. Prefect's clients wait a minute for that."""
+
+    def __init__(self, port: int) -> None:
+        self._port = port
+        self._server = LocalServer(port)
+
+    def wait(self) -> str:
+        return self._server.wait()
+
+    async def keep(self) -> None:
+        while True:
+            await asyncio.sleep(1)
+            if not self._server.alive:
+                logger.warning("The Prefect server died. Starting it again.")
+                self._server.stop()
+                self._server = LocalServer(self._port)
+                await asyncio.to_thread(self._server.wait)
+
+    def close(self) -> None:
+        self._server.stop()
+
+
+async def _serve(
+    deployments: Sequence[Deployment], server: _KeptServer | None, on_ready: Callable[[], None]
+) -> None:
+    from prefect.runner import Runner
+
+    # A run that is fetched ahead of its time would take the deployment's one slot early.
+    runner = Runner(name="pivotmt", prefetch_seconds=0, limit=None)
+    ids = [await runner.aadd_deployment(await _for_prefect(one)) for one in deployments]
+    if server:
+        await _crash_leftovers(ids)
+    signal.signal(signal.SIGINT, runner.handle_sigterm)
+    on_ready()
+    keeping = asyncio.create_task(server.keep()) if server else None
+    if keeping:
+        keeping.add_done_callback(lambda task: task.cancelled() or runner.handle_sigterm())
+    await runner.start()
+    if keeping and not keeping.cancel():
+        keeping.result()
+
+
+async def _for_prefect(deployment: Deployment) -> "RunnerDeployment":
+    from prefect.client.schemas.objects import ConcurrencyLimitConfig, ConcurrencyLimitStrategy
+    from prefect.schedules import Cron, Interval
+    from prefect.types.entrypoint import EntrypointType
+
+    from ..flows.deployable import FLOWS
+
+    flow, schedules = FLOWS[deployment.command], []
+    if deployment.cron:
+        schedules.append(Cron(deployment.cron, timezone=deployment.timezone))
+    elif deployment.interval:
+        schedules.append(Interval(deployment.interval, timezone=deployment.timezone))
+    return await flow.ato_deployment(
+        deployment.name,
+        parameters=_form(deployment.arguments, set(inspect.signature(flow.fn).parameters)),
+        schedules=schedules,
+        # Queueing instead would pile up a run per tick behind a long one.
+        concurrency_limit=ConcurrencyLimitConfig(
+            limit=1, collision_strategy=ConcurrencyLimitStrategy.CANCEL_NEW
+        ),
+        entrypoint_type=EntrypointType.MODULE_PATH,
+    )
+
+
+def _form(arguments: Json, fields: set[str]) -> Json:
+    """The arguments in their canonical types, with those that lack a field under `settings`."""
+    given = {key: value for key, value in arguments.items() if key in Settings.model_fields}
+    values = arguments | load_settings(given).model_dump(mode="json", include=set(given))
+    others = {key: value for key, value in values.items() if key not in fields}
+    return {key: values[key] for key in values if key in fields} | {"settings": others}
+
+
+async def _crash_leftovers(deployments: Sequence[UUID]) -> None:
+    """Runs that were at work when an earlier `serve` was killed still hold their slots."""
+    from prefect.client.orchestration import get_client
+    from prefect.client.schemas.filters import FlowRunFilter
+    from prefect.states import Crashed
+
+    unfinished = FlowRunFilter.model_validate(
+        {
+            "deployment_id": {"any_": deployments},
+            "state": {"type": {"any_": ["PENDING", "RUNNING", "CANCELLING"]}},
+        }
+    )
+    async with get_client() as client:
+        for run in await client.read_flow_runs(flow_run_filter=unfinished):
+            crashed = Crashed(message="`pivotmt serve` was killed during this run.")
+            await client.set_flow_run_state(run.id, crashed, force=True)

@@ -1,0 +1,1 @@
+"""What `evaluate` and `score` are made of."""

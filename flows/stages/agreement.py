@@ -1,0 +1,52 @@
+"""The `agreement` score: how well a candidate and the sentence's views explain each other.
+
+both(view, candidate) = mean log p(candidate | view) + mean log p(view | candidate)
+score(candidate)      = both(source, candidate) + the mean of both(view, candidate) over views
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from statistics import fmean
+
+from ...core.languages import arrow
+from ...core.recipes import LikelihoodRecipe
+from ...core.records import Failure, View
+from ...core.stages import RANK
+from .generate import model_plan
+from .job import Job
+
+
+def likelihoods(job: Job, pairs: Sequence[tuple[View, View]]) -> list[float | None]:
+    """The mean log-probability per token of each pair's second text, given its first."""
+    inputs = [
+        {"given": [given.language, given.text], "text": [text.language, text.text]}
+        for given, text in pairs
+    ]
+    plan = model_plan(job, f"agreement {arrow(job.source, job.target)}", rows_per_sentence=16)
+    plan = replace(plan, sort=False, stand_in=lambda item: {"score": 0.0})
+    rows = job.run.cached(RANK, LikelihoodRecipe(model=job.model), inputs, plan)
+    return [None if isinstance(row, Failure) else row["score"] for row in rows]
+
+
+def agreement_scores(
+    job: Job, views: Sequence[Sequence[View]], candidates: Sequence[Sequence[str]]
+) -> list[list[float | None]]:
+    """A score per candidate of each sentence, whose first view must be the source itself."""
+    pairs = [
+        pair
+        for sentence, texts in zip(views, candidates, strict=True)
+        for text in texts
+        for view in sentence
+        for pair in [(view, View(job.target, text)), (View(job.target, text), view)]
+    ]
+    values = iter(likelihoods(job, pairs))
+
+    def score(view_count: int) -> float | None:
+        terms = [next(values) for _ in range(2 * view_count)]
+        known = [term for term in terms if term is not None]
+        return known[0] + known[1] + 2 * fmean(known) if len(known) == len(terms) else None
+
+    return [
+        [score(len(sentence)) for _ in texts]
+        for sentence, texts in zip(views, candidates, strict=True)
+    ]

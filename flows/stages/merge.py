@@ -1,0 +1,85 @@
+"""From ranked candidates and a merger's rows to each sentence's result."""
+
+from collections.abc import Callable
+
+from ...core.languages import arrow
+from ...core.merging_recipes import MergeRecipe
+from ...core.records import (
+    Candidate,
+    Failure,
+    Flag,
+    Json,
+    Row,
+    Sentence,
+    SentenceResult,
+    merge_flags,
+)
+from ...core.stages import MERGE
+from ...runtime.cache import Plan
+from ..strategies import Strategy, failed
+from .candidates import merge_input
+from .job import Job
+from .rank import prepare_ranked
+
+Merge = Callable[[list[Json]], list[Row]]
+"""Inputs of `MergeRecipe` to rows of `{"text", "flags"}`."""
+
+
+def stored_merges(job: Job, recipe: MergeRecipe, chunk_size: int) -> Merge:
+    label = f"{recipe.method} {arrow(job.source, job.target)}"
+    plan = Plan(label, chunk_size, runtime=job.runtime, stand_in=_stand_in)
+    return lambda inputs: job.run.cached(MERGE, recipe, inputs, plan)
+
+
+def _failed_if_not_computed(row: Row) -> list[Flag]:
+    return ["failed"] if isinstance(row, Failure) else []
+
+
+def merging_strategy(
+    job: Job,
+    merge: Merge,
+    fallback_flags: Callable[[Row], list[Flag]] = _failed_if_not_computed,
+    is_worth_merging: Callable[[list[Candidate]], bool] = bool,
+) -> Strategy:
+    """Rank, and merge the top k. Where that gives nothing usable, the best candidate stands."""
+    ranked, top_k = prepare_ranked(job), job.settings.top_k
+
+    def translate(sentences: list[Sentence]) -> list[SentenceResult]:
+        pools = ranked(sentences)
+        results = list(map(first_candidate, sentences, pools))
+        wanted = [
+            result
+            for result in results
+            if "failed" not in result.flags and is_worth_merging(result.candidates)
+        ]
+        inputs = [merge_input(job, each.source, each.candidates[:top_k]) for each in wanted]
+        for result, row in zip(wanted, merge(inputs), strict=True):
+            if isinstance(row, Failure) or not adopt(job, result, row["text"], row["flags"]):
+                result.flags = merge_flags(result.flags, fallback_flags(row))
+        return results
+
+    return translate
+
+
+def first_candidate(sentence: Sentence, ranked: list[Candidate]) -> SentenceResult:
+    """If no candidate could be scored, the first is only a stopgap, and is flagged `failed`."""
+    if not ranked:
+        return failed(sentence.text)
+    best = ranked[0]
+    unscored: list[Flag] = ["failed"] if best.score is None else []
+    flags = merge_flags(best.flags, unscored)
+    return SentenceResult(sentence.text, best.text, best.path, flags, ranked)
+
+
+def adopt(job: Job, result: SentenceResult, text: str, known_flags: list[Flag]) -> bool:
+    """Put a merger's text in the best candidate's place, unless it is empty or guards forbid it."""
+    flags = job.flags(result.source, text, known_flags)
+    if not text.strip() or (flags and not result.flags and job.settings.guards == "enforce"):
+        return False
+    result.translation, result.chosen, result.flags = text, job.settings.strategy, flags
+    return True
+
+
+def _stand_in(item: Json) -> Json:
+    candidates = item["candidates"]
+    return {"text": candidates[0], "flags": [], "utilities": [0.0] * len(candidates)}

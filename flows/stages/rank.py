@@ -1,0 +1,167 @@
+"""Scoring each sentence's candidates with `--ranker`, and putting them in order."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import islice, permutations
+from statistics import fmean
+
+from ...core.errors import InputError
+from ...core.languages import arrow
+from ...core.merging_recipes import PluginRecipe, RankRecipe
+from ...core.records import Candidate, Failure, Json, Sentence
+from ...core.stages import RANK
+from ...methods.mergers.fusion import Scorer
+from ...methods.rankers import RANKERS
+from ...methods.rankers.plugin import is_plugin, plugin_recipe
+from ...runtime.cache import Plan
+from .agreement import agreement_scores
+from .candidates import Gather, Pools, all_views, prepare_candidates
+from .generate import views_of
+from .job import Job
+
+Scores = list[list[float | None]]
+
+
+@dataclass(frozen=True)
+class Ranking:
+    scorer_for: Callable[[list[Sentence]], Scorer]
+    is_absolute: bool = True
+    """Whether a text's score is the same among any other candidates."""
+
+
+def prepare_ranked(job: Job) -> Gather:
+    """All of each sentence's candidates, best first. The first `top_k` are what a merger reads."""
+    ranking = prepare_ranking(job)
+    gather = prepare_candidates(job)
+    return lambda sentences: rank(job, gather(sentences), ranking.scorer_for(sentences))
+
+
+def rank(job: Job, pools: Pools, scorer: Scorer) -> Pools:
+    scores = scorer([[candidate.text for candidate in pool] for pool in pools])
+    return [in_order(job, pool, found) for pool, found in zip(pools, scores, strict=True)]
+
+
+def in_order(job: Job, pool: list[Candidate], scores: Sequence[float | None]) -> list[Candidate]:
+    """Ties keep the path order, and a candidate whose score failed comes last."""
+    for candidate, score in zip(pool, scores, strict=True):
+        candidate.score = score
+    enforce = job.settings.guards == "enforce"
+
+    def place(candidate: Candidate) -> tuple[bool, float]:
+        score = -math.inf if candidate.score is None else candidate.score
+        return enforce and bool(candidate.flags), -score
+
+    return sorted(pool, key=place)
+
+
+def prepare_ranking(job: Job) -> Ranking:
+    name = job.settings.ranker
+    if is_plugin(name):
+        return Ranking(_StoredScores(job, plugin_recipe(name)).against_source)
+    if name == "agreement":
+        if job.settings.ranker_model:
+            job.run.note("The ranker `agreement` uses --model, and ignores --ranker-model.")
+        job.require_model()
+        return Ranking(lambda sentences: _agreement(job, sentences))
+    if name == "fixed":
+        return Ranking(lambda sentences: _path_order, is_absolute=False)
+    if name not in RANKERS:
+        raise InputError(
+            f"Unknown ranker {name!r}. Choose one of: agreement, {', '.join(RANKERS.entries)}, "
+            "fixed; or your own as FILE.py:CLASS."
+        )
+    return _stored_ranking(job, name)
+
+
+def _stored_ranking(job: Job, name: str) -> Ranking:
+    kind = RANKERS.load(name)
+    if kind.reads == "reference" and job.run.command == "translate":
+        raise InputError(f"The ranker {name} needs references: use `evaluate` or `combine --ref`.")
+    model = kind.model(job.settings)
+    try:
+        library, weights = kind.library(), job.run.models.weights(model) if model else None
+    except InputError as error:
+        raise InputError(
+            f"Cannot use the ranker {name}. {error}\n"
+            "--ranker agreement needs nothing but the translation model."
+        ) from error
+    if warning := kind.warning((job.source, job.target)):
+        job.run.note(warning)
+    stored = _StoredScores(job, RankRecipe(method=name, weights=weights, library=library))
+    if kind.reads == "pair":
+        return Ranking(stored.against_each_other, is_absolute=False)
+    return Ranking(stored.against_reference if kind.reads == "reference" else stored.against_source)
+
+
+def _agreement(job: Job, sentences: list[Sentence]) -> Scorer:
+    views = views_of(job, [sentence.text for sentence in sentences], all_views(job))
+    return lambda pools: agreement_scores(job, [list(each.values()) for each in views], pools)
+
+
+def _path_order(pools: list[list[str]]) -> Scores:
+    return [[float(-place) for place in range(len(pool))] for pool in pools]
+
+
+class _StoredScores:
+    """Scorers over the rows of one recipe. Equal candidates share a row."""
+
+    def __init__(self, job: Job, recipe: RankRecipe | PluginRecipe) -> None:
+        self.job, self.recipe = job, recipe
+        label = f"{recipe.method} {arrow(job.source, job.target)}"
+        self.plan = Plan(label, 512, runtime=job.runtime, stand_in=lambda item: {"score": 0.0})
+
+    def against_source(self, sentences: list[Sentence]) -> Scorer:
+        return lambda pools: self._scores(
+            [
+                [self._input(sentence, text) for text in pool]
+                for sentence, pool in zip(sentences, pools, strict=True)
+            ]
+        )
+
+    def against_reference(self, sentences: list[Sentence]) -> Scorer:
+        if any(sentence.reference is None for sentence in sentences):
+            raise InputError(
+                "The oracle needs each sentence's own reference. Add --no-split --no-preprocess."
+            )
+        return lambda pools: self._scores(
+            [
+                [self._input(sentence, text, reference=sentence.reference) for text in pool]
+                for sentence, pool in zip(sentences, pools, strict=True)
+            ]
+        )
+
+    def against_each_other(self, sentences: list[Sentence]) -> Scorer:
+        def score(pools: list[list[str]]) -> Scores:
+            pairs = [list(permutations(dict.fromkeys(pool), 2)) for pool in pools]
+            found = self._scores(
+                [
+                    [self._input(sentence, text, other=other) for text, other in own]
+                    for sentence, own in zip(sentences, pairs, strict=True)
+                ]
+            )
+            return list(map(_mean_margins, pools, pairs, found))
+
+        return score
+
+    def _input(self, sentence: Sentence, text: str, **more: str | None) -> Json:
+        return {"source": [self.job.source, sentence.text], "text": [self.job.target, text], **more}
+
+    def _scores(self, inputs: list[list[Json]]) -> Scores:
+        flat = [item for group in inputs for item in group]
+        rows = self.job.run.cached(RANK, self.recipe, flat, self.plan)
+        scores = (None if isinstance(row, Failure) else row["score"] for row in rows)
+        return [list(islice(scores, len(group))) for group in inputs]
+
+
+def _mean_margins(
+    pool: list[str], pairs: list[tuple[str, str]], found: list[float | None]
+) -> list[float | None]:
+    """The row means of M - Mᵀ, which cancels a model's liking for the first or the second place."""
+    margin = {pair: value for pair, value in zip(pairs, found, strict=True) if value is not None}
+    if len(margin) < len(pairs):
+        return [None] * len(pool)
+    return [
+        fmean(margin.get((text, other), 0) - margin.get((other, text), 0) for other in pool)
+        for text in pool
+    ]

@@ -1,0 +1,142 @@
+"""The select stage, which is made of the generate and score stages."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+
+import numpy as np
+
+from ...core.errors import InputError, RunFailed
+from ...core.evaluation import Selection, Standing
+from ...core.languages import arrow, resolve_language
+from ...core.records import DIRECT, Failure, Json, Row, Sentence, SentenceResult
+from ...core.score_recipes import SelectRecipe
+from ...core.settings import Settings
+from ...core.settings.load import revise, taking_lines_as_they_are
+from ...core.stages import SELECT
+from ...methods.metrics.base import Table
+from ...methods.racing import race, rank_exhaustively
+from ...runtime.cache import NOT_COMPUTED, Plan
+from ...runtime.run import Run
+from ...storage.corpora import Corpus
+from .generate import path_candidates, views_of
+from .job import Job
+from .score import build_metrics, path_outputs, table_of
+from .windows import translate_window, windows
+
+# The pool of PivotE's Table 10: the bridge languages of Fan et al. (2020).
+BRIDGE_LANGUAGES = (
+    "arb_Arab", "ben_Beng", "ces_Latn", "deu_Latn", "ell_Grek", "eng_Latn", "fin_Latn", "fra_Latn",
+    "heb_Hebr", "hin_Deva", "hun_Latn", "ind_Latn", "ita_Latn", "jpn_Jpan", "kor_Hang", "lit_Latn",
+    "nld_Latn", "pes_Arab", "pol_Latn", "por_Latn", "rus_Cyrl", "spa_Latn", "swe_Latn", "swh_Latn",
+    "tam_Taml", "tur_Latn", "ukr_Cyrl", "vie_Latn", "zho_Hans",
+)  # fmt: skip
+_DECODING_SETTINGS = {"beam", "source_contrast", "language_contrast", "preprocess"}
+
+
+class PathRanking:
+    """Ranks one direction's paths for one model. Creating it refuses bad settings."""
+
+    def __init__(self, run: Run, settings: Settings, source: str, target: str) -> None:
+        settings = revise(taking_lines_as_they_are(settings), split=False, pivots=None)
+        self.job = Job(run, settings, source, target)
+        named = [resolve_language(name) for name in settings.pool or () if name != DIRECT]
+        self.job.require_model(*named)
+        bridges = [code for code in BRIDGE_LANGUAGES if code in self.job.facts.languages]
+        pool = set(bridges if settings.pool is None else named) - {source, target}
+        if not pool:
+            raise InputError(
+                f"There is no pivot to select for {self.job.direction}. Give a --pool."
+            )
+        self.paths = [DIRECT, *sorted(pool)]
+        self.fingerprint = run.models.weights(settings.model).fingerprint
+        name = settings.select_metric
+        self.metric = build_metrics(run, settings, [name], source, target)[name]
+        self.whole = True
+        """False if a sentence failed on some path. Such a ranking is used once, and not kept."""
+        self._computed: list[Standing] = []
+
+    def on(self, corpus: Corpus) -> Selection | None:
+        """None if a dry run finds it missing."""
+        job, settings, run = self.job, self.job.settings, self.job.run
+        decoding = settings.model_dump(include=_DECODING_SETTINGS)
+        recipe = SelectRecipe(
+            method="exhaustive" if settings.exhaustive else "race",
+            decoding=decoding | {"model": job.model.model_dump(mode="json")},
+            metric=self.metric.recipe.model_dump(mode="json"),
+            top=None if settings.exhaustive else settings.select_top,
+        )
+        item = {"direction": job.direction, "paths": self.paths, "corpus": corpus.fingerprint}
+        plan = Plan(
+            arrow(job.source, job.target),
+            compute=lambda _: [self._compute(corpus)],
+            stand_in=lambda _: self._count_at_most(corpus),
+        )
+        # Selecting is no part of the cost of the system that happened to ask first.
+        seconds, tokens = dict(run.seconds_used), dict(run.tokens_used)
+        [row] = run.cached(SELECT, recipe, [item], plan)
+        run.seconds_used, run.tokens_used = seconds, tokens
+        ranking = self._computed if isinstance(row, Failure) else _standings(row)
+        if not ranking:
+            return None
+        return Selection(
+            job.direction,
+            corpus.name,
+            settings.select_metric,
+            self.metric.signature,
+            settings.exhaustive,
+            settings.select_top,
+            len(corpus.sources),
+            ranking,
+        )
+
+    def _compute(self, corpus: Corpus) -> Row:
+        settings, count = self.job.settings, len(corpus.sources)
+
+        def measure(paths: Sequence[str], numbers: Sequence[int]) -> list[Table]:
+            return self._measure(corpus, paths, numbers)
+
+        if settings.exhaustive:
+            self._computed = rank_exhaustively(self.paths, count, measure, self.metric.scores)
+        else:
+            top = settings.select_top
+            self._computed = race(self.paths, count, measure, self.metric.scores, top)
+        if not self.whole:
+            return Failure("some sentences failed and scored as empty, so the ranking is not kept")
+        return {"ranking": [asdict(standing) for standing in self._computed]}
+
+    def _count_at_most(self, corpus: Corpus) -> Row:
+        if self.job.run.silent:  # A rehearsal only asks whether the model will be needed.
+            return NOT_COMPUTED
+        if not self.job.settings.exhaustive:
+            self.job.run.note("The selection is counted as if exhaustive. Racing will need less.")
+        self._measure(corpus, self.paths, range(len(corpus.sources)))
+        return NOT_COMPUTED
+
+    def _measure(self, corpus: Corpus, paths: Sequence[str], numbers: Sequence[int]) -> list[Table]:
+        """All the paths translate together, so that even a short round fills the batches."""
+        run, done = self.job.run, 0
+        parts: list[list[Table]] = []  # [window][path]
+        for texts in windows(corpus.sources[number] for number in numbers):
+            references = [corpus.references[n] for n in numbers[done : done + len(texts)]]
+            segments = translate_window(self.job, lambda batch: self._paths(batch, paths), texts)
+            outputs = [one for path in paths for one in path_outputs(segments, references, path)]
+            parts.append(np.vsplit(table_of(run, self.metric, outputs), len(paths)))
+            run.flush()
+            done += len(texts)
+        return [np.vstack(tables) for tables in zip(*parts, strict=True)]
+
+    def _paths(self, sentences: list[Sentence], paths: Sequence[str]) -> list[SentenceResult]:
+        job, texts = self.job, [sentence.text for sentence in sentences]
+        found = path_candidates(job, texts, views_of(job, texts, paths))
+        if any(len(candidates) < len(paths) for candidates in found):
+            self.whole = False
+            if not any(found) and job.run.first_failure:
+                raise RunFailed(f"No sentence could be translated. {job.run.first_failure.reason}")
+        return [
+            SentenceResult(text, text, DIRECT, candidates=candidates)
+            for text, candidates in zip(texts, found, strict=True)
+        ]
+
+
+def _standings(row: Json) -> list[Standing]:
+    return [Standing(**standing) for standing in row["ranking"]]

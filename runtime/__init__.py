@@ -1,0 +1,1 @@
+"""How work is run: the run, the cache, runners, Ray, Prefect and progress."""

@@ -1,0 +1,85 @@
+"""Pinning the models of a run, through their stored cards."""
+
+from pathlib import Path
+
+from ..core.cards import ModelCard, TranslatorFacts, file_state, machine_name
+from ..core.errors import InputError
+from ..core.families import family_named
+from ..core.recipes import Runtime, TranslationModel, Weights
+from ..core.settings import Settings
+from ..storage.cards import find_card, store_card
+from ..storage.database import Database
+from ..storage.weights import folder_hash, pin_hub_model
+from ..tasks import generate as decode
+
+
+class Models:
+    """Resolves each name once, so that a whole run sees one version of it."""
+
+    def __init__(self, database: Database, refresh: bool) -> None:
+        self._database = database
+        self._refresh = refresh
+        self._cards: dict[str, ModelCard] = {}
+
+    def weights(self, name: str) -> Weights:
+        """Pin any hub id or folder. A hub model is downloaded the first time."""
+        location = _locate(name)
+        return Weights(fingerprint=self._card(location).fingerprint, location=location)
+
+    def facts(self, name: str, family: str | None = None) -> TranslatorFacts:
+        """A translation model's family, languages and size."""
+        weights = self.weights(name)
+        card = self._card(weights.location)
+        key = family_named(family).name if family else "detected"
+        if key not in card.translator_facts:
+            card.translator_facts[key] = decode.describe(weights, family)
+            store_card(self._database, weights.location, card)
+        return card.translator_facts[key]
+
+    def translator(self, settings: Settings) -> TranslationModel:
+        """`settings.model`, with `--precision auto` resolved."""
+        weights = self.weights(settings.model)
+        family = self.facts(settings.model, settings.family).family
+        precision = settings.precision
+        if precision == "auto":
+            card, machine = self._card(weights.location), machine_name(settings.device)
+            if machine not in card.auto_precision:
+                runtime = Runtime(device=settings.device, threads=settings.threads)
+                card.auto_precision[machine] = decode.choose_precision(weights, family, runtime)
+                store_card(self._database, weights.location, card)
+            precision = card.auto_precision[machine]
+        return TranslationModel(weights=weights, family=family, precision=precision)
+
+    def _card(self, location: str) -> ModelCard:
+        if location not in self._cards:
+            stored = None if self._refresh else find_card(self._database, location)
+            card = _current_card(location, stored)
+            if card != stored:
+                store_card(self._database, location, card)
+            self._cards[location] = card
+        return self._cards[location]
+
+
+def _locate(name: str) -> str:
+    folder = Path(name).expanduser()
+    if name and folder.is_dir():
+        return str(folder.resolve())
+    if folder.exists() or folder.is_absolute() or name.startswith((".", "~")):
+        raise InputError(
+            f"There is no model folder {name!r}. Give the folder that holds config.json and the "
+            "weights, or a Hugging Face id."
+        )
+    return name
+
+
+def _current_card(location: str, stored: ModelCard | None) -> ModelCard:
+    folder = Path(location)
+    if not folder.is_absolute():
+        return stored or ModelCard(fingerprint=pin_hub_model(location))
+    state = file_state(folder)
+    if stored and stored.file_state == state:
+        return stored
+    fingerprint = folder_hash(folder)
+    if stored and stored.fingerprint == fingerprint:
+        return stored.model_copy(update={"file_state": state})
+    return ModelCard(fingerprint=fingerprint, file_state=state)

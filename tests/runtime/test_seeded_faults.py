@@ -1,0 +1,168 @@
+"""Kills, a full disk, a locked database and a vanishing server, at seeded random moments.
+
+FAULTS=50 makes it longer, and FAULT_SEED changes the moments.
+"""
+
+import multiprocessing
+import os
+import random
+import signal
+import sys
+import time
+
+import fault_victim
+import pytest
+
+from pivotmt.runtime.tracking.server import LocalServer
+from pivotmt.storage.database import Database
+
+pytestmark = [pytest.mark.slow, pytest.mark.skipif(sys.platform != "linux", reason="uses prlimit")]
+
+FAULTS = int(os.environ.get("FAULTS", "6"))
+SEED = int(os.environ.get("FAULT_SEED", "0"))
+KINDS = ["kill", "full disk", "kill", "server", "kill", "locked", "full disk", "locked"]
+LINES = [f"Satz {word} hier." for word in "abcdefghijklmnopqrst"]
+COMMITS = 10  # Five windows of two stages.
+
+# Forking from a process that has imported torch saves seconds for each fault.
+PROCESSES = multiprocessing.get_context("forkserver")
+PROCESSES.set_forkserver_preload(
+    [
+        "pivotmt.engine.loading",
+        "transformers.models.m2m_100.modeling_m2m_100",
+        "pivotmt.cli.app",
+        "pandas",
+    ]
+)
+
+
+class Job:
+    """One file and one database, with all that runs on them have reported as committed."""
+
+    def __init__(self, folder, model):
+        (folder / "out").mkdir(parents=True)
+        self.source, self.out, self.db = folder / "in.txt", folder / "out/a.txt", folder / "db"
+        self.source.write_text("\n".join(LINES) + "\n")
+        self.arguments = ["translate", self.source, "--from", "de", "--to", "cs", "--out", self.out]
+        self.arguments += ["--model", model, "--db", self.db, "--strategy", "maxens", "--beam", 2]
+        self.arguments += ["--pivots", "en,fr", "--precision", "fp32", "--threads", 1]
+        self.committed, self.commits = [], 0
+
+    def start(self, environment=None, lock_wait=60):
+        self.pipe, theirs = PROCESSES.Pipe(duplex=False)
+        arguments = [list(map(str, self.arguments)), os.environ | (environment or {}), lock_wait]
+        self.process = PROCESSES.Process(target=fault_victim.run, args=[*arguments, theirs])
+        self.process.start()
+        theirs.close()
+        self.result = None
+        self.pipe.recv()
+
+    def follow(self, commits=float("inf")):
+        """Until that many more commits, or the run's end: its exit status and its messages."""
+        while commits > 0:
+            try:
+                assert self.pipe.poll(240)
+                message = self.pipe.recv()
+            except EOFError:
+                self.process.join()
+                break
+            if isinstance(message, list):
+                self.committed += message
+                self.commits, commits = self.commits + 1, commits - 1
+            else:
+                self.result = message
+        return self.result
+
+    def check(self, expected):
+        assert len(self.committed) == len(set(self.committed)), "a row was computed twice"
+        assert not self.out.exists() or self.out.read_bytes() == expected
+        if not self.db.exists():
+            assert not self.committed
+            return
+        with Database(self.db).connect(read_only=True) as connection:
+            rows = connection.sql(
+                "SELECT key FROM translations UNION ALL SELECT key FROM ensembles"
+            )
+            stored = [key for (key,) in rows.fetchall()]
+            outputs = connection.sql("SELECT run, position FROM run_outputs").fetchall()
+        assert set(self.committed) <= set(stored), "a committed row was lost"
+        assert len(stored) == len(set(stored)) and len(outputs) == len(set(outputs))
+
+    def complete(self, expected):
+        if not self.out.exists() or len(os.listdir(self.out.parent)) > 1:
+            self.start()
+            assert self.follow()[0] == 0
+        self.check(expected)
+        assert os.listdir(self.out.parent) == [self.out.name]
+
+
+def reach_random_moment(job, chance, earliest=0):
+    job.follow(chance.randint(earliest, max(earliest, min(4, COMMITS - job.commits - 2))))
+    time.sleep(chance.uniform(0, 0.15))
+
+
+def kill(job, chance):
+    job.start()
+    reach_random_moment(job, chance)
+    job.process.kill()
+    job.follow()
+    assert job.process.exitcode in (-signal.SIGKILL, 0)
+
+
+def full_disk(job, chance):
+    import resource
+
+    job.start()
+    reach_random_moment(job, chance)
+    room = chance.choice([0, 100, 2_000, 20_000, 300_000])
+    resource.prlimit(job.process.pid, resource.RLIMIT_FSIZE, (room, room))
+    assert_clean_end(job.follow())
+
+
+def locked(job, chance):
+    patient = chance.random() < 0.5
+    job.start(lock_wait=60 if patient else 0.2)
+    reach_random_moment(job, chance, earliest=1)
+    with Database(job.db).connect():
+        time.sleep(1)
+    code, errors = job.follow()
+    assert_clean_end((code, errors))
+    assert code == 0 or (not patient and "stayed locked" in errors)
+
+
+def server(job, chance):
+    doomed = LocalServer()
+    tracked = {"PIVOTMT_TRACKING": "true", "PREFECT_CLIENT_MAX_RETRIES": "0"}
+    job.start(tracked | {"PREFECT_API_URL": doomed.wait()})
+    reach_random_moment(job, chance, earliest=1)
+    doomed._process.kill()
+    doomed.stop()
+    code, errors = job.follow()
+    assert code == 0 and "Traceback" not in errors and job.out.exists()
+
+
+def assert_clean_end(result):
+    assert result, "the run ended in a traceback"
+    code, errors = result
+    assert "Traceback" not in errors and errors.count("Error: ") >= (code != 0)
+
+
+def test_faults_lose_nothing_double_nothing_and_leave_no_partial_output(tmp_path, tiny):
+    clean = Job(tmp_path / "clean", tiny)
+    clean.start()
+    assert clean.follow()[0] == 0 and clean.commits == COMMITS
+    expected = clean.out.read_bytes()
+    assert len(set(expected.splitlines())) > 1
+
+    chance, job, stopped = random.Random(SEED), Job(tmp_path / "first", tiny), 0
+    faults = {"kill": kill, "full disk": full_disk, "locked": locked, "server": server}
+    for number in range(FAULTS):
+        if job.out.exists() or job.commits > COMMITS - 4:
+            job.complete(expected)
+            job = Job(tmp_path / str(number), tiny)
+        faults[KINDS[number % len(KINDS)]](job, chance)
+        job.check(expected)
+        stopped += not job.out.exists()
+    job.complete(expected)
+    print(f"{stopped} of {FAULTS} faults stopped their run.")
+    assert stopped >= FAULTS // 4, "the faults came too late to matter"

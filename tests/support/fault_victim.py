@@ -1,0 +1,28 @@
+"""The run that the fault test mistreats. It is the real command, reporting each commit."""
+
+import contextlib
+import io
+import os
+
+
+def run(arguments, environment, lock_wait, pipe):
+    os.environ.clear()
+    os.environ.update(environment)
+    from pivotmt.cli.app import run_command
+    from pivotmt.flows.stages import windows
+    from pivotmt.runtime import cache
+    from pivotmt.storage import database
+
+    store_rows = cache.store_rows
+
+    def store_and_report(database, table, recipe, rows, *rest):
+        store_rows(database, table, recipe, rows, *rest)
+        pipe.send([row.key for row in rows])
+
+    cache.store_rows = store_and_report
+    windows.WINDOW_SEGMENTS = 4  # Many commits, in little time.
+    database.LOCK_WAIT_SECONDS = lock_wait
+    pipe.send([])
+    with contextlib.redirect_stderr(io.StringIO()) as errors:
+        code = run_command(arguments)
+    pipe.send((code, errors.getvalue()))

@@ -1,0 +1,144 @@
+"""A sentence as the pieces that a model sees and the text that it does not."""
+
+from dataclasses import dataclass
+from typing import TypeAlias
+
+import regex
+
+from ..core.languages import script_of, uses_spaces
+from .abbreviations import habits_of
+from .markers import Markers, Span, between, find_spans
+from .punctuation import count_double_quotes, normalise
+from .sentences import cut_into_pieces
+
+# In characters. Models begin to drop clauses well before their position limit; without splitting,
+# only what no benchmark line reaches is cut.
+LONGEST_SENTENCE = 500
+LONGEST_UNSPLIT = 1200
+PIECE_SIZE = 200
+_DENSE_SCRIPTS = {"Hans": 3, "Hant": 3, "Jpan": 2, "Hang": 2}
+_MOST_MARKERS = 8
+_LETTER = regex.compile(r"\p{L}")
+_BULLET = regex.compile(r"\s*+(?:(?:[-–—*#>+]++(?:\s++|$)|[•·◦‣=]++\s*+)++|[-–—](?=\p{L}))?")
+_LEADING_PAUSE = regex.compile(r"[\s,;:.!?)\]\"“”»«，、。：）،-]*")
+_TRAILING_PAUSE = regex.compile(r"(?r)[\s(\[\"„“»«（-]*")
+_FINAL_MARKS = ".!?,;:…。！？，、；：۔؟،؛।"
+_FIRST_WORD = regex.compile(r"\p{Lu}\p{Ll}*\b")
+
+
+@dataclass(slots=True)
+class Piece:
+    typed: str
+    sent: str
+    """What the model is given."""
+    markers: Markers | None = None
+    opens: bool = True
+    closes: bool = True
+    """Whether the piece begins, and ends, its sentence."""
+
+
+Plan: TypeAlias = list[str | Span | Piece]
+
+
+@dataclass(frozen=True, slots=True)
+class Planner:
+    source: str
+    target: str
+    split: bool
+    preprocess: bool
+    moses_punctuation: bool
+
+    def plan(self, sentence: str) -> Plan:
+        """The first attempt: the sentence whole if its length allows, with markers."""
+        density = _DENSE_SCRIPTS.get(script_of(self.source), 1)
+        if len(sentence) * density <= (LONGEST_SENTENCE if self.split else LONGEST_UNSPLIT):
+            return self._plan_piece(sentence, True, True)
+        plan: Plan = []
+        pieces = cut_into_pieces(sentence, PIECE_SIZE // density)
+        for index, text in enumerate(pieces):
+            body = text.rstrip()
+            plan += [
+                *self._plan_piece(body, index == 0, index == len(pieces) - 1),
+                text[len(body) :],
+            ]
+        return plan
+
+    def plan_around(self, piece: Piece) -> Plan:
+        """The second attempt: the text between the spans, stretch by stretch."""
+        spans = find_spans(piece.typed)
+        plan: Plan = []
+        for index, text in enumerate(between(piece.typed, spans)):
+            if _LETTER.search(text):
+                start = _reach(_LEADING_PAUSE, text) if index else 0
+                end = len(text) - (_reach(_TRAILING_PAUSE, text) if index < len(spans) else 0)
+                opens, closes = piece.opens and not index, piece.closes and index == len(spans)
+                stretch = Piece(text[start:end], self._clean(text[start:end]), None, opens, closes)
+                plan += [text[:start], stretch, text[end:]]
+            else:
+                plan.append(text)
+            plan += spans[index : index + 1]
+        return plan
+
+    def finish(self, piece: Piece, translation: str) -> str:
+        """A piece's translation, ready for its place in the sentence."""
+        if translation == piece.sent:
+            return piece.typed
+        if not piece.closes:
+            translation = self._leave_open(piece.sent, translation)
+        if not piece.opens and piece.sent[:1].islower():
+            translation = self._continue(piece.sent, translation)
+        return piece.markers.restore(translation) if piece.markers else translation
+
+    def _plan_piece(self, text: str, opens: bool, closes: bool) -> Plan:
+        if not self.preprocess:
+            return [Piece(text, text, None, opens, closes) if _LETTER.search(text) else text]
+        spans = find_spans(text)
+        if not _LETTER.search("".join(between(text, spans)) if spans else text):
+            return [text]
+        start, end = _body(text, spans)
+        body = text[start:end]
+        spans = find_spans(body) if spans else spans
+        markers = Markers(body, spans) if 0 < len(spans) <= _MOST_MARKERS else None
+        piece = Piece(body, self._clean(markers.text if markers else body), markers, opens, closes)
+        middle = self.plan_around(piece) if spans and not markers else [piece]
+        return [text[:start], *middle, text[end:]]
+
+    def _clean(self, text: str) -> str:
+        return normalise(text, self.moses_punctuation)
+
+    def _leave_open(self, sent: str, translation: str) -> str:
+        """Models end every piece like a sentence; end it as its source does."""
+        if sent[-1] not in _FINAL_MARKS:
+            return translation.rstrip(".。۔। ")
+        if sent[-1] in ",;:" and translation.endswith(".") and uses_spaces(self.target):
+            return translation.rstrip(". ") + sent[-1]
+        return translation
+
+    def _continue(self, sent: str, translation: str) -> str:
+        """Undo the capital that a model gives to a piece from the middle of a sentence."""
+        first = _FIRST_WORD.match(translation)
+        if not first or first[0] in sent or first[0] == "I":
+            return translation
+        if self.target == "deu_Latn" and first[0].lower() not in habits_of(self.target).starters:
+            return translation
+        return translation[0].lower() + translation[1:]
+
+
+def _body(text: str, spans: list[Span]) -> tuple[int, int]:
+    """The text less what needs no model at its edges: bullets, tags, emoji, an unpaired quote."""
+    start, end = _reach(_BULLET, text), len(text.rstrip())
+    if spans and not spans[0].is_word and spans[0].start <= start:
+        start = spans[0].end + _reach(_BULLET, text[spans[0].end :])
+    if spans and not spans[-1].is_word and spans[-1].end >= end:
+        end = len(text[: spans[-1].start].rstrip())
+    if count_double_quotes(text[start:end]) == 1:
+        start += count_double_quotes(text[start])
+        end -= count_double_quotes(text[end - 1])
+        body = text[start:end]
+        start, end = end - len(body.lstrip()), start + len(body.rstrip())
+    return start, end
+
+
+def _reach(pattern: regex.Pattern[str], text: str) -> int:
+    found = pattern.match(text)
+    return len(found[0]) if found else 0
