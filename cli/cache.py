@@ -21,7 +21,7 @@ from ..storage.upkeep.forget import derived_from
 from ..storage.upkeep.prune import older_than
 from ..storage.upkeep.removal import Mark, count_removal, remove
 from ..storage.upkeep.stats import statistics
-from .options import AsJson, Options, given
+from .options import AsJson, Options, given, with_settings
 from .terminal import stderr, stdout
 
 Db = Annotated[Path | None, Parameter(help="The DuckDB file. The default is the user's own.")]
@@ -121,6 +121,7 @@ def prune(
 
 
 @command.command
+@with_settings("cache forget")
 def forget(
     files: list[Path],
     /,
@@ -139,7 +140,7 @@ def forget(
     source
         Their language. By default the database tells it.
     """
-    settings = load_settings(given(options))
+    settings = load_settings(given(options), "cache forget")
     database = existing_database(settings.database_path)
     texts = texts_of(database, [file.expanduser() for file in files], source, settings)
     _remove(database, derived_from(texts), settings.dry_run, yes, as_json)
@@ -151,7 +152,7 @@ def _database(db: Path | None, config: Path | None) -> Database:
 
 def _cell(value: Any) -> str:
     text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-    # Stored text must not steer the terminal.
+    # Control characters in stored text must not reach the terminal, which would obey them.
     return "" if value is None else re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "\ufffd", text)
 
 

@@ -8,10 +8,11 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from ..flows.combine import combine
-from .options import AsJson, Details, Options, Source, Summary, Target, given
+from .options import AsJson, Details, Options, Source, Summary, Target, given, with_settings
 from .terminal import show_summary
 
 
+@with_settings("combine")
 def command(
     input: Path,
     /,

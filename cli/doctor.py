@@ -7,15 +7,16 @@ from rich.table import Column, Table
 from ..core.errors import RunFailed
 from ..core.settings.load import load_settings
 from .findings import examine
-from .options import AsJson, Options, given
+from .options import AsJson, Options, given, with_settings
 from .terminal import stdout
 
 _STYLES = {"ok": None, "absent": "dim", "problem": "red"}
 
 
+@with_settings("doctor")
 def command(*, as_json: AsJson = False, options: Options = None) -> None:
     """Say what is installed, reachable and missing. Fails if a run with these settings would."""
-    findings = examine(load_settings(given(options)))
+    findings = examine(load_settings(given(options), "doctor"))
     if as_json:
         print(json.dumps([finding._asdict() for finding in findings], indent=2))
     else:

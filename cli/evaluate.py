@@ -1,10 +1,11 @@
 """`pivotmt evaluate`."""
 
 from ..flows.evaluate import evaluate
-from .options import AsJson, Details, Options, Summary, given
+from .options import AsJson, Details, Options, Summary, given, with_settings
 from .tables import Report, show_evaluation
 
 
+@with_settings("evaluate")
 def command(
     *,
     out: Report = None,

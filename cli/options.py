@@ -1,18 +1,63 @@
-"""Options that several commands share."""
+"""Options that several commands share, and how `--help` shows the settings."""
 
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar
 
-from cyclopts import Parameter
+from cyclopts import Group, Parameter
+from cyclopts.help import HelpPanel
+from pydantic import create_model
+from rich import panel
+from rich.console import Console
+from rich.text import Text
 
 from ..core.settings import Settings
+from ..core.settings.panels import PANELS
+from ..core.settings.training import TrainingSettings
 
-Options = Annotated[Settings | None, Parameter(name="*", group="Settings")]
+Command = TypeVar("Command", bound=Callable[..., None])
+Options = Settings | None
 Source = Annotated[str, Parameter(name="--from", help="The source language: de, deu_Latn, German.")]
 Target = Annotated[str, Parameter(name="--to", help="The target language.")]
 Details = Annotated[Path | None, Parameter(help="Write a JSON line per segment, with candidates.")]
 Summary = Annotated[Path | None, Parameter(help="Write what was computed and cached, as JSON.")]
-AsJson = Annotated[bool, Parameter(name="--json", negative=(), help="Print JSON.")]
+AsJson = Annotated[
+    bool, Parameter(name="--json", negative=(), show_default=False, help="Print JSON.")
+]
+
+
+def with_settings(command: str) -> Callable[[Command], Command]:
+    """Make every setting a flag of the function, and show in its help only those of `command`."""
+    groups = {}
+    for place, one in enumerate(PANELS):
+        is_brief = one.described_in and command not in one.described_in
+        formatter = partial(_list_names, one.described_in[0]) if is_brief else None
+        groups[one] = Group(one.title, sort_key=place, help_formatter=formatter)
+
+    def flags(model: type[Settings | TrainingSettings]) -> Any:
+        fields: dict[str, Any] = {}
+        for name, about in model.about().items():
+            field, show = model.model_fields[name], about.belongs_to(command)
+            look = Parameter(group=groups[about.panel], show=show, show_default=bool(field.default))
+            fields[name] = Annotated[field.annotation, look], field
+        return create_model(model.__name__, __base__=model, **fields)
+
+    def decorate(function: Command) -> Command:
+        hints = function.__annotations__
+        hints["options"] = Annotated[flags(Settings) | None, Parameter(name="*")]
+        if "training" in hints:
+            hints["training"] = Annotated[flags(TrainingSettings), Parameter(name="*")]
+        return function
+
+    return decorate
+
+
+def _list_names(described_in: str, console: Console, _: Any, content: HelpPanel) -> None:
+    names = Text("  ".join(entry.names[0] for entry in content.entries), style="cyan")
+    title = f"{content.title} (see `pivotmt {described_in} --help`)"
+    if names:
+        console.print(panel.Panel(names, title=title, title_align="left"))
 
 
 def given(options: Settings | None) -> dict[str, Any]:

@@ -6,10 +6,11 @@ from pathlib import Path
 from ..core.records import Json
 from ..flows.precision import compare_precisions
 from ..report.tables import Cell, Table
-from .options import AsJson, Options, Source, Target, given
+from .options import AsJson, Options, Source, Target, given, with_settings
 from .tables import show_tables
 
 
+@with_settings("precision")
 def command(
     input: Path,
     /,

@@ -6,10 +6,11 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from ..flows.score import score
-from .options import AsJson, Options, Summary, Target, given
+from .options import AsJson, Options, Summary, Target, given, with_settings
 from .tables import Report, show_evaluation
 
 
+@with_settings("score")
 def command(
     outputs: list[Path],
     /,

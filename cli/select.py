@@ -4,11 +4,12 @@ import json
 
 from ..flows.select import select
 from ..report.tables import selection_table
-from .options import AsJson, Options, Source, Summary, Target, given
+from .options import AsJson, Options, Source, Summary, Target, given, with_settings
 from .tables import Report, show_tables
 from .terminal import show_summary
 
 
+@with_settings("select")
 def command(
     *,
     source: Source,

@@ -9,9 +9,10 @@ from cyclopts import Parameter
 from ..core.settings.load import load_settings
 from ..deployments.schedules import Deployment
 from ..deployments.serve import serve
-from .options import Options, given
+from .options import Options, given, with_settings
 
 
+@with_settings("serve")
 def command(
     config_file: Annotated[Path | None, Parameter(name="CONFIG")] = None,
     /,
@@ -29,7 +30,7 @@ def command(
         The port on 127.0.0.1, unless a Prefect server is configured. 0 takes any free one.
     """
     flags = given(options)
-    config = load_settings(flags | ({"config": config_file} if config_file else {})).config
+    config = load_settings(flags | ({"config": config_file} if config_file else {}), "serve").config
     flags.pop("config", None)
     serve(config, port, flags, _announce)
 

@@ -10,7 +10,7 @@ from cyclopts import App, Parameter
 from ..core.settings.training import TrainingSettings
 from ..core.training import USES, Method
 from ..flows.train import train
-from .options import AsJson, Options, Source, Summary, Target, given
+from .options import AsJson, Options, Source, Summary, Target, given, with_settings
 from .terminal import show_summary
 
 _METHODS: dict[Method, str] = {
@@ -22,12 +22,13 @@ _METHODS: dict[Method, str] = {
 
 
 def _command_for(method: Method) -> Callable[..., None]:
+    @with_settings(f"train {method}")
     def run(
         *,
         source: Source,
         target: Target,
         out: Annotated[Path, Parameter(help="The folder for the model and its checkpoint.")],
-        training: Annotated[TrainingSettings, Parameter(name="*", group="Training")],
+        training: TrainingSettings,
         summary: Summary = None,
         as_json: AsJson = False,
         options: Options = None,

@@ -11,10 +11,11 @@ from rich.table import Table
 from ..core.errors import InputError
 from ..core.records import Segment
 from ..flows.translate import translate
-from .options import AsJson, Details, Options, Source, Summary, Target, given
+from .options import AsJson, Details, Options, Source, Summary, Target, given, with_settings
 from .terminal import show_summary, stdout
 
 
+@with_settings("translate")
 def command(
     input: Annotated[str | None, Parameter(allow_leading_hyphen=True)] = None,
     /,
@@ -25,7 +26,7 @@ def command(
     out: Path | None = None,
     details: Details = None,
     summary: Summary = None,
-    show_paths: Annotated[bool, Parameter(negative=())] = False,
+    show_paths: Annotated[bool, Parameter(negative=(), show_default=False)] = False,
     as_json: AsJson = False,
     options: Options = None,
 ) -> None:

@@ -1,15 +1,62 @@
-"""Field types shared by the groups of settings."""
+"""How a setting is declared, and the types that settings share."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
+
+from .changes import Changes
+from .panels import Panel
+
+
+class About(NamedTuple):
+    panel: Panel
+    changes: Changes
+    commands: tuple[str, ...]
+    file: bool
+    pinned: bool
+    shared: bool
+
+    def belongs_to(self, command: str) -> bool:
+        if command == "serve":  # It hands its flags to the commands that it runs.
+            return any(map(self.belongs_to, ("translate", "evaluate", "select")))
+        return command in self.commands or command.split()[0] in self.commands
+
+
+def setting(
+    default: Any,
+    panel: Panel,
+    changes: Changes,
+    *also: str,
+    only: tuple[str, ...] = (),
+    file: bool = False,
+    pinned: bool = False,
+    shared: bool = False,
+    **limits: Any,
+) -> Any:
+    """A field of its panel's commands, or of those in `only`, and of those in `also`.
+
+    `file`: its text may name a file or folder, whose content then counts. A `Path` always does.
+    `pinned`: stored keys and plans hold it as typed, even at its default. Never pin a new setting.
+    `shared`: the systems of an evaluation cannot differ in it.
+    """
+    field = Field(default, **limits)
+    field.metadata.append(
+        About(panel, changes, (only or panel.commands) + also, file, pinned, shared)
+    )
+    return field
 
 
 class Group(BaseModel):
     model_config = ConfigDict(
         frozen=True, extra="forbid", protected_namespaces=(), use_attribute_docstrings=True
     )
+
+    @classmethod
+    def about(cls) -> dict[str, About]:
+        """Each field's declaration, by name."""
+        fields = cls.model_fields.items()
+        return {name: m for name, field in fields for m in field.metadata if isinstance(m, About)}
 
 
 def split_commas(value: Any) -> Any:

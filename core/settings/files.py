@@ -2,33 +2,35 @@
 
 from typing import Any
 
-from pydantic import Field, field_validator
+from pydantic import field_validator
 
-from .fields import Group
+from .changes import DATA, FILES, OUTPUT, TRAINING
+from .fields import Group, setting
+from .panels import COMPUTING, DECODING, TEXT, TRANSLATING
 
 _DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "pipe": "|"}
 
 
 class FileSettings(Group):
-    split: bool = True
+    split: bool = setting(True, TEXT, OUTPUT, only=TRANSLATING)
     """Split segments into sentences before translating."""
-    preprocess: bool = True
+    preprocess: bool = setting(True, TEXT, TRAINING, only=DECODING, pinned=True)
     """Protect placeholders and normalise punctuation. The papers' presets turn this off."""
-    input_format: str | None = None
+    input_format: str | None = setting(None, TEXT, FILES)
     """The input's format (text, csv, tsv, jsonl, srt, vtt), if not as its name says."""
-    encoding: str | None = None
+    encoding: str | None = setting(None, TEXT, FILES, *COMPUTING)
     """The input's encoding, such as cp1252, if it is neither UTF-8 nor UTF-16."""
-    column: str | None = None
+    column: str | None = setting(None, TEXT, FILES)
     """The column or JSON field to translate, or several, comma-separated. By default `text`."""
-    delimiter: str | None = None
+    delimiter: str | None = setting(None, TEXT, FILES)
     """What separates a table's cells (one character, or `tab`), if not as detected."""
-    skip_rows: int | None = Field(default=None, ge=0)
+    skip_rows: int | None = setting(None, TEXT, FILES, ge=0)
     """How many lines stand above a table's header, if not as detected. They are kept."""
-    header: bool = True
+    header: bool = setting(True, TEXT, FILES)
     """Whether a table has a header. Without one, `--column` is a number, from 1."""
-    escape_formulas: bool = False
+    escape_formulas: bool = setting(False, TEXT, FILES, only=("translate",))
     """Put `'` before every cell of a table that a spreadsheet would run as a formula."""
-    source_languages: dict[str, str] = Field(default_factory=dict)
+    source_languages: dict[str, str] = setting({}, TEXT, DATA, only=("translate",))
     """For a folder: the source language of the files that match each glob. The first match wins."""
 
     @field_validator("column", mode="before")

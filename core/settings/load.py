@@ -3,6 +3,7 @@
 import codecs
 import difflib
 import glob
+import logging
 import os
 import tomllib
 from collections.abc import Mapping
@@ -14,15 +15,30 @@ from pydantic import ValidationError
 from ..errors import InputError
 from ..records import Json
 from . import Settings
+from .panels import PIVOTING
 from .presets import PRESETS
 
 # Parts of a config that are not settings: `[[systems]]` is read here, `[[deployments]]` by `serve`.
 _SECTIONS = ("systems", "deployments")
 
 
-def load_settings(given: Mapping[str, Any]) -> Settings:
-    """The settings for a command that was given these flags or keywords."""
-    return _validate(_with_preset(_layers(given)))
+def load_settings(given: Mapping[str, Any], command: str | None = None) -> Settings:
+    """The settings for these flags or keywords. Warns of those that cannot affect `command`.
+
+    Config keys and variables draw no warning, since several commands share them.
+    """
+    settings = _validate(_with_preset(_layers(given)))
+    selects = "selected" in (settings.pivots or ()) and command in PIVOTING
+    for name, about in Settings.about().items():
+        if not command or given.get(name) is None or about.belongs_to(command):
+            continue
+        if not (selects and about.belongs_to("select")):
+            logging.getLogger("pivotmt").warning(f"{flag(name)} has no effect on `{command}`.")
+    return settings
+
+
+def flag(name: str) -> str:
+    return "--" + name.replace("_", "-")
 
 
 def load_systems(given: Mapping[str, Any]) -> dict[str, Settings]:
@@ -46,7 +62,7 @@ def revise(settings: Settings, **changes: Any) -> Settings:
 
 
 def taking_lines_as_they_are(settings: Settings) -> Settings:
-    """A corpus's lines are neither split nor cleaned, unless that is what is being measured."""
+    """Turn off `split` and `preprocess` for a corpus's lines, unless the user has set them."""
     unset = {"split", "preprocess"} - settings.model_fields_set
     return revise(settings, **dict.fromkeys(unset, False))
 
@@ -73,7 +89,7 @@ def read_config(path: str | Path) -> Json:
 
 
 def _anchor(table: Json, folder: Path) -> Json:
-    """A scheduled run starts in any folder, so a config's paths must not depend on that."""
+    """Make paths absolute, from the config's folder: a scheduled run may start in any other."""
     anchored = {key.replace("-", "_"): value for key, value in table.items()}
     for key, value in anchored.items():
         if isinstance(value, str) and _is_path(key, value, folder):
@@ -85,9 +101,10 @@ def _is_path(key: str, value: str, folder: Path) -> bool:
     field = Settings.model_fields.get(key)
     if value.startswith(("./", "../", "~/")) or (field and "pathlib" in repr(field.annotation)):
         return True
-    if not key.endswith(("model", "corpus", "ranker")):
+    if not (key.endswith("_model") or (field and Settings.about()[key].file)):
         return False
-    # These may also be a hub id or a built-in name: `data:dev`, `my.py:Ranker`, `val.{lang}`.
+    # It may be a hub id or a built-in name, so it is a path only if such a file exists.
+    # The file's name may be followed by more, or be a pattern: `my.py:Ranker`, `val.{lang}`.
     pattern = glob.escape(value.partition(":")[0]).replace("{lang}", "*")
     return bool(pattern and glob.glob(pattern, root_dir=folder))
 
@@ -116,7 +133,7 @@ def _validate(values: Json, context: str = "") -> Settings:
     try:
         return Settings(**values)
     except ValidationError as error:
-        # Not chained: the cause would print the values, and a mistyped setting may hold a key.
+        # `from None`, since pydantic's error prints the values, and one may be an API key.
         raise InputError(context + " ".join(map(describe_problem, error.errors()))) from None
 
 
@@ -127,4 +144,4 @@ def describe_problem(problem: Mapping[str, Any]) -> str:
         close = difflib.get_close_matches(name, Settings.model_fields, n=1)
         return f"Unknown setting {name!r}." + (f" Did you mean {close[0]!r}?" if close else "")
     message = problem["msg"].removeprefix("Value error, ").rstrip(".")
-    return f"Bad value for --{name.replace('_', '-')}: {message}." if name else f"{message}."
+    return f"Bad value for {flag(name)}: {message}." if name else f"{message}."

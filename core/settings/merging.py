@@ -3,13 +3,15 @@
 from typing import Annotated, Literal
 from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator
 
-from .fields import Group, ModelName, Names, UserPath
+from .changes import CANDIDATES, NOTHING, OUTPUT
+from .fields import Group, ModelName, Names, UserPath, setting
+from .panels import GENERATING, LLM, MERGING, MODEL, RANK
 
 
 def check_url(url: str) -> str:
-    """A server's address as it is stored with each reply, which is why it may hold no secret."""
+    """Refuse an address that could hold a secret, since it is stored with each reply."""
     parts = urlsplit(url.strip())
     if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
         raise ValueError("give the server's address in the form http://localhost:8080/v1")
@@ -31,43 +33,47 @@ def split_server(model: str) -> tuple[str, str | None]:
 
 
 class MergingSettings(Group):
-    candidates: Names = ("direct", "pivots", "multiavg")
+    candidates: Names = setting(("direct", "pivots", "multiavg"), RANK, CANDIDATES, pinned=True)
     """Where candidates come from: direct, pivots, a rule (multiavg, maxens, logavg) or llm."""
-    direct_model: ModelName | None = None
+    direct_model: ModelName | None = setting(None, MODEL, OUTPUT, only=GENERATING, file=True)
     """A model fine-tuned on the pair, for the direct path."""
-    samples: int = Field(default=0, ge=0)
+    samples: int = setting(0, LLM, CANDIDATES, pinned=True, ge=0)
     """How many of each LLM's own translations join the candidates."""
-    sample_models: Annotated[Names, AfterValidator(_check_servers)] = ()
+    sample_models: Annotated[Names, AfterValidator(_check_servers)] = setting(
+        (), LLM, CANDIDATES, pinned=True
+    )
     """The LLMs whose translations are candidates, each NAME or NAME@URL, if not --llm-model."""
-    temperature: float = Field(default=0.0, ge=0, le=2)
+    temperature: float = setting(0.0, LLM, OUTPUT, ge=0, le=2)
     """The temperature of an LLM's own translations. Merging always uses 0."""
-    ranker: str = "agreement"
+    ranker: str = setting("agreement", RANK, CANDIDATES, "doctor", file=True, pinned=True)
     """agreement, cometkiwi, embedding, pairranker, oracle, oracle-comet, fixed or FILE.py:CLASS."""
-    ranker_model: ModelName | None = None
+    ranker_model: ModelName | None = setting(None, RANK, CANDIDATES, file=True, pinned=True)
     """The ranker's weights, if not its default: a Hugging Face id or a folder."""
-    top_k: int = Field(default=3, ge=1)
+    top_k: int = setting(3, RANK, OUTPUT, ge=1)
     """How many of the best candidates a merger reads."""
-    utility: Literal["chrf", "comet"] = "chrf"
+    utility: Literal["chrf", "comet"] = setting("chrf", RANK, OUTPUT, only=(*MERGING, "doctor"))
     """The metric by which `mbr` compares two candidates."""
-    merger_model: ModelName | None = None
+    merger_model: ModelName | None = setting(None, RANK, OUTPUT, only=MERGING, file=True)
     """The merger's weights: a Hugging Face id or a folder."""
-    llm_model: str | None = None
+    llm_model: str | None = setting(None, LLM, OUTPUT, "doctor")
     """The LLM's name on its server."""
-    llm_url: Annotated[str, AfterValidator(check_url)] | None = None
+    llm_url: Annotated[str, AfterValidator(check_url)] | None = setting(None, LLM, OUTPUT, "doctor")
     """An OpenAI-compatible server. The default is OPENAI_BASE_URL, or else OpenAI."""
-    llm_key_variable: str = Field(default="OPENAI_API_KEY", pattern=r"^[A-Z_][A-Z0-9_]*$")
+    llm_key_variable: str = setting(
+        "OPENAI_API_KEY", LLM, NOTHING, "doctor", pattern=r"^[A-Z_][A-Z0-9_]*$"
+    )
     """The name of the environment variable that holds the server's key."""
-    llm_prompt: UserPath | None = None
+    llm_prompt: UserPath | None = setting(None, LLM, OUTPUT)
     """A file with a prompt to use in place of the paper's."""
-    llm_when: Literal["always", "disagree"] = "always"
+    llm_when: Literal["always", "disagree"] = setting("always", LLM, OUTPUT, only=MERGING)
     """With `disagree`, only sentences whose best candidates differ materially are sent."""
-    llm_concurrency: int = Field(default=8, ge=1, le=256)
+    llm_concurrency: int = setting(8, LLM, NOTHING, ge=1, le=256)
     """How many requests are in flight at once."""
-    llm_timeout: float = Field(default=120.0, gt=0)
+    llm_timeout: float = setting(120.0, LLM, NOTHING, gt=0)
     """Seconds to wait for a reply."""
-    llm_retries: int = Field(default=4, ge=0)
+    llm_retries: int = setting(4, LLM, NOTHING, ge=0)
     """How often a request is sent again after a transport fault."""
-    llm_reply_tokens: int = Field(default=2048, ge=1)
+    llm_reply_tokens: int = setting(2048, LLM, OUTPUT, ge=1)
     """The longest reply, reasoning included."""
-    max_llm_tokens: int | None = Field(default=None, ge=0)
+    max_llm_tokens: int | None = setting(None, LLM, OUTPUT, ge=0)
     """The most tokens that a run may spend, prompts and replies together."""

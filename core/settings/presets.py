@@ -1,4 +1,4 @@
-"""Named bundles of settings. Everything else beats them."""
+"""Named bundles of settings. A flag, a variable or a config key overrides a preset."""
 
 from typing import Any
 

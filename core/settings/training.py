@@ -2,53 +2,59 @@
 
 from typing import Any, Literal
 
-from pydantic import Field, ValidationError
+from pydantic import ValidationError
 
 from ..errors import InputError
-from .fields import Group, ModelName
+from .changes import DATA, NOTHING, TRAINING
+from .fields import Group, ModelName, setting
 from .load import describe_problem
+from .panels import TRAIN
 
 
 class TrainingSettings(Group):
-    train: ModelName
+    train: ModelName = setting(..., TRAIN, DATA)
     """The training corpus: a pattern such as `data/train.{lang}`, opus:NAME, hf:NAME, ..."""
-    valid: ModelName | None = None
+    valid: ModelName | None = setting(None, TRAIN, DATA)
     """The validation corpus. By default a tenth of --train, at most 1,000 pairs, is held out."""
-    valid_limit: int | None = Field(default=None, ge=1)
+    valid_limit: int | None = setting(None, TRAIN, DATA, ge=1)
     """Validate on only the first lines. --limit does the same for training."""
-    drop_overlap: bool = False
+    drop_overlap: bool = setting(False, TRAIN, DATA)
     """Leave out training pairs whose source is also validated on, instead of refusing them."""
-    max_pair_tokens: int = Field(default=256, ge=1, le=1000)
+    max_pair_tokens: int = setting(256, TRAIN, TRAINING, pinned=True, ge=1, le=1000)
     """Pairs with a longer source or reference are left out."""
-    base: ModelName | None = None
+    base: ModelName | None = setting(None, TRAIN, DATA)
     """The model to start from. By default --model; for fid mT5-base, and for llm Llama-3-8B."""
-    task: Literal["merge", "translate"] = "merge"
+    task: Literal["merge", "translate"] = setting(
+        "merge", TRAIN, TRAINING, only=("train llm",), pinned=True
+    )
     """For llm: learn the merge prompt, or the baseline's prompt without candidates."""
-    learning_rate: float | None = Field(default=None, gt=0, allow_inf_nan=False)
+    learning_rate: float | None = setting(
+        None, TRAIN, TRAINING, pinned=True, gt=0, allow_inf_nan=False
+    )
     """AdamW's rate. By default 2e-5 for direct, 1e-4 for fid, 5e-5 for trice, 2e-4 for llm."""
-    train_batch_size: int = Field(default=2, ge=1)
+    train_batch_size: int = setting(2, TRAIN, TRAINING, pinned=True, ge=1)
     """Sentence pairs per step."""
-    dropout: float = Field(default=0.1, ge=0, lt=1)
+    dropout: float = setting(0.1, TRAIN, TRAINING, pinned=True, ge=0, lt=1)
     """The dropout of the model, or for llm of its adapters."""
-    epochs: int | None = Field(default=None, ge=1)
+    epochs: int | None = setting(None, TRAIN, TRAINING, pinned=True, ge=1)
     """The most passes over the data, per stage. With a limit, the rate falls linearly to zero."""
-    max_steps: int | None = Field(default=None, ge=1)
+    max_steps: int | None = setting(None, TRAIN, TRAINING, pinned=True, ge=1)
     """The most steps, per stage."""
-    warmup_steps: int = Field(default=0, ge=0)
+    warmup_steps: int = setting(0, TRAIN, TRAINING, pinned=True, ge=0)
     """Steps over which the rate first rises."""
-    validate_every: int | None = Field(default=None, ge=1)
+    validate_every: int | None = setting(None, TRAIN, TRAINING, pinned=True, ge=1)
     """Steps between validations. By default 30,000, or one epoch if that is shorter."""
-    patience: int = Field(default=3, ge=1)
+    patience: int = setting(3, TRAIN, TRAINING, pinned=True, ge=1)
     """Stop after this many validations in a row without a better BLEU."""
-    lora_rank: int = Field(default=16, ge=1)
+    lora_rank: int = setting(16, TRAIN, TRAINING, only=("train llm",), pinned=True, ge=1)
     """For llm: the rank of the adapters."""
-    lora_alpha: int = Field(default=64, ge=1)
+    lora_alpha: int = setting(64, TRAIN, TRAINING, only=("train llm",), pinned=True, ge=1)
     """For llm: the adapters' scale is alpha over rank."""
-    seed: int = 0
+    seed: int = setting(0, TRAIN, TRAINING, pinned=True)
     """Decides the order of the data, dropout and new weights."""
-    checkpoint_seconds: float = Field(default=300, ge=0)
+    checkpoint_seconds: float = setting(300, TRAIN, NOTHING, ge=0)
     """The time between checkpoints. Each validation saves one too."""
-    overwrite: bool = False
+    overwrite: bool = setting(False, TRAIN, NOTHING)
     """Replace the model in --out, or the checkpoint of another training."""
 
 

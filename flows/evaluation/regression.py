@@ -5,6 +5,9 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from ...core.evaluation import Comparison, Movement, SystemRecord, WorseSegment
+from ...core.settings import Settings
+from ...core.settings.changes import OUTPUT
+from ...core.settings.effects import changing
 from ...methods.metrics.base import Metric, Table
 from ...methods.significance import ALPHA, bootstrap, holm, tail_p_value
 from ...runtime.run import Run
@@ -15,7 +18,7 @@ _MOST_WORSE_SEGMENTS = 20
 
 
 def compare(run: Run, experiment: str, metrics: Metrics, scored: Scored) -> Comparison | None:
-    """None for a first run. The p-values still need `correct_together`."""
+    """What changed since the previous run, if any. Call `correct_together` on the results."""
     record, outputs = scored.system.record, scored.system.outputs
     previous = previous_result(run.database, experiment, record.system, record.direction)
     if previous is None:
@@ -32,7 +35,7 @@ def compare(run: Run, experiment: str, metrics: Metrics, scored: Scored) -> Comp
             continue
         after = scored.tables[name][list(pairs)]
         before = after.copy()
-        # Under today's metric, so that a new tokenizer or COMET model is never a regression.
+        # Score the old outputs again, so that a new tokenizer or COMET model is no regression.
         before[differing] = table_of(run, metric, [earlier[row] for row in differing])
         comparison.movements.append(_movement(name, metric, before, after))
         if name == record.lead_metric:
@@ -49,13 +52,13 @@ def correct_together(comparisons: Sequence[Comparison]) -> None:
 
 
 def _pair_up(outputs: list[Output], previous: dict[int, Output]) -> dict[int, int]:
-    """Each shared segment's position now and then. Lines may have been added, removed or moved."""
+    """Map each segment's position to the one it had in the previous run, if it was there."""
     then = dict(zip(_identities(previous.values()), previous, strict=True))
     return {now: then[key] for now, key in enumerate(_identities(outputs)) if key in then}
 
 
 def _identities(outputs: Iterable[Output]) -> list[tuple[str, int]]:
-    """A segment is its source, or without sources its reference, and which repeat of that it is."""
+    """Identify a segment by its source (or else its reference), and a count for repeated text."""
     seen: Counter[str] = Counter()
     identities = []
     for output in outputs:
@@ -79,24 +82,27 @@ def _changes(
         "references changed": sum(edited),
     }
     signatures = {name: metric.signature for name, metric in metrics.items()}
-    shared = signatures.keys() & previous.signatures.keys()
+    # A setting that did not exist at the earlier run counts as having had its default.
+    earlier = changing(Settings(), OUTPUT) | previous.record.settings
     return [
         *_differences("model", previous.record.models, record.models),
         *(f"data: {what}: {count}" for what, count in data.items() if count),
         *([] if pairs else ["data: no segment is shared, so the scores cannot be compared"]),
-        *_differences("settings", previous.record.settings, record.settings),
-        *_differences("settings", previous.signatures, signatures, only=shared),
+        *_differences("settings", earlier, record.settings),
+        *_differences("settings", previous.signatures, signatures),
     ]
 
 
-def _differences(kind: str, before: dict, after: dict, only: set[str] | None = None) -> list[str]:
+def _differences(kind: str, before: dict, after: dict) -> list[str]:
+    """Compares only what both runs recorded."""
+
     def shown(value: object) -> str:
         return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
     return [
-        f"{kind}: {name} was {shown(before.get(name))}, is {shown(after.get(name))}"
-        for name in dict.fromkeys([*after, *before])
-        if before.get(name) != after.get(name) and (only is None or name in only)
+        f"{kind}: {name} was {shown(before[name])}, is {shown(after[name])}"
+        for name in after
+        if name in before and before[name] != after[name]
     ]
 
 

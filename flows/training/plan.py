@@ -7,6 +7,9 @@ from ...core.families import family_named
 from ...core.prompts import MERGE_PROMPT, TRANSLATE_PROMPT
 from ...core.recipes import Weights
 from ...core.records import Json
+from ...core.settings.changes import CANDIDATES, TRAINING
+from ...core.settings.effects import changing, key_settings
+from ...core.settings.load import flag
 from ...core.settings.training import TrainingSettings
 from ...core.training import Method, TrainingPlan
 from ...storage.corpora import Corpus
@@ -29,19 +32,13 @@ DEFAULTS: dict[Method, Defaults] = {
     "llm": Defaults(2e-4, "meta-llama/Meta-Llama-3-8B-Instruct"),
 }
 
-_LLM_ONLY = {"task", "lora_rank", "lora_alpha"}
-# The plan has these in another form, or they do not change the result.
-_NOT_SETTINGS = {"train", "valid", "valid_limit", "drop_overlap", "base"}
-_NOT_SETTINGS |= {"checkpoint_seconds", "overwrite"}
-_CANDIDATE_SETTINGS = {"candidates", "pivots", "ranker", "ranker_model", "precision", "guards"}
-_CANDIDATE_SETTINGS |= {"source_contrast", "language_contrast", "samples", "sample_models"}
-
 
 def with_defaults(method: Method, training: TrainingSettings) -> TrainingSettings:
     if method not in DEFAULTS:
         raise InputError(f"Unknown method {method!r}. Choose one of: {', '.join(DEFAULTS)}.")
-    if method != "llm" and (misplaced := sorted(_LLM_ONLY & training.model_fields_set)):
-        raise InputError(f"--{misplaced[0].replace('_', '-')} is only for `train llm`. Remove it.")
+    for name, about in training.about().items():
+        if name in training.model_fields_set and not about.belongs_to(f"train {method}"):
+            raise InputError(f"{flag(name)} is only for `{about.commands[0]}`. Remove it.")
     defaults = DEFAULTS[method]
     rate, base = training.learning_rate or defaults.learning_rate, training.base or defaults.base
     return training.model_copy(update={"learning_rate": rate, "base": base})
@@ -60,7 +57,9 @@ def make_plan(
     check_base(method, base)
     merges = reads_candidates(method, training)
     default_prompt = MERGE_PROMPT if merges else TRANSLATE_PROMPT
-    own = training.model_dump(exclude=_NOT_SETTINGS | (set() if method == "llm" else _LLM_ONLY))
+    pin, about = job.run.models.weights, training.about()
+    own = key_settings(training, TRAINING, pin)
+    own = {key: value for key, value in own.items() if about[key].belongs_to(f"train {method}")}
     plan = TrainingPlan(
         method=method,
         source=job.source,
@@ -70,7 +69,7 @@ def make_plan(
         family=None if method == "llm" else _family(job, name, method),
         train=record_of(train),
         valid=record_of(valid),
-        settings=own | job.settings.model_dump(include={"beam", "preprocess"}),
+        settings=own | key_settings(job.settings, TRAINING, pin),
         top_k=job.settings.top_k if merges else None,
         candidates=_candidates(job) if merges else None,
         prompt=prompt_for(job, default_prompt) if method == "llm" else None,
@@ -90,17 +89,17 @@ def _pin(job: Job, name: str, method: Method) -> Weights:
 def _family(job: Job, name: str, method: Method) -> str:
     family = job.settings.family if name == job.settings.model else None
     base_job = job.revised(model=name, family=family, direct_model=None, pivots=None)
-    # FiD's instruction names the language in words, so a T5 can learn any.
+    # FiD's instruction names the language in words, so a T5 need not know it beforehand.
     if method != "fid" or family_named(base_job.facts.family).encoder_marker:
         base_job.require_model()
     return base_job.facts.family
 
 
 def _candidates(job: Job) -> Json:
-    settings = job.settings
+    """What decides the candidates, apart from what the plan's `settings` already hold."""
+    settings, pin = job.settings, job.run.models.weights
+    held, deciding = changing(settings, TRAINING), key_settings(settings, CANDIDATES, pin)
     models = {"model": settings.model, "direct_model": settings.direct_model}
-    return settings.model_dump(mode="json", include=_CANDIDATE_SETTINGS) | {
-        role: job.run.models.weights(name).fingerprint
-        for role, name in models.items()
-        if name and job.uses_model
+    return {key: value for key, value in deciding.items() if key not in held} | {
+        role: pin(name).fingerprint for role, name in models.items() if name and job.uses_model
     }
