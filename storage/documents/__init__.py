@@ -55,7 +55,7 @@ def text_document(text: str) -> Document:
 def read_lines(path: Path, encoding: str | None = None, language: str | None = None) -> list[str]:
     """A text file's lines, however it was saved. Only LF and CRLF end one, or CR where no LF is.
 
-    A guessed encoding, which needs the FLORES code `language`, is reported as a warning.
+    A guessed encoding is reported as a warning. The FLORES code `language` improves the guess.
     """
     source = Source.read(path, encoding, language)
     for note in source.notes:

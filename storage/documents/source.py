@@ -15,14 +15,22 @@ from contextlib import nullcontext
 from pathlib import Path
 from typing import BinaryIO
 
+from ...core.decoding import decode
 from ...core.errors import InputError
-from .encodings import choose_encoding, refuse_binary
 
 MAX_LINE_CHARACTERS = 32_000_000
 _BLOCK_BYTES = 1 << 16
 _IN_MEMORY_BYTES = 1 << 20
 # Exports from fixed-width fields leave these after a line's or a cell's text.
 _NUL_PADDING = re.compile(r'(?<=[^\0])\0++(?=[,;\t|"\r]|$)')
+_SINGLE_BYTE = re.compile(r"cp(125\d|437|8\d\d)$|iso8859|mac-|koi8|ascii")
+_SIGNATURES = {
+    b"%PDF-": "a PDF",
+    b"PK\x03\x04": "a ZIP archive, or a Word or Excel file",
+    b"\xd0\xcf\x11\xe0": "a Word or Excel file",
+    b"\x1f\x8b": "a gzip archive",
+    (b"\x89PNG", b"\xff\xd8\xff", b"GIF89a"): "an image",
+}
 _TOO_LONG = (
     f"a line is over the limit of {MAX_LINE_CHARACTERS:,} characters. Break it into several."
 )
@@ -36,8 +44,10 @@ class Source:
         self._copy = tempfile.SpooledTemporaryFile(_IN_MEMORY_BYTES)  # noqa: SIM115
         self._lock = threading.Lock()
         weakref.finalize(self, self._copy.close)
-        self._fill(stream, encoding)
-        self.encoding, self.notes = choose_encoding(name, self._blocks, encoding, language)
+        self._fill(stream)
+        self.notes: list[str] = []
+        self.encoding = self._choose_encoding(encoding and _codec_name(encoding), language)
+        self._check_encoding(self.encoding)
         self._line_end = "\n" if any("\n" in text for text in self._texts()) else "\r"
 
     @classmethod
@@ -89,9 +99,62 @@ class Source:
         # Joining files leaves byte-order marks at the start of later lines too.
         return line.rstrip("\r").lstrip("\ufeff")
 
-    def _fill(self, stream: BinaryIO, encoding: str | None) -> None:
+    def _choose_encoding(self, named: str | None, language: str | None) -> str:
+        sample = self._sample()
+        found = decode(sample, language)
+        if found and not found.guessed:
+            # One --encoding serves a whole folder, and must not garble the Unicode files in it.
+            if not named or found.encoding != "utf-8":
+                return found.encoding
+            if _SINGLE_BYTE.match(named):
+                if not sample.isascii():
+                    self.notes.append(f"{self.name} is valid UTF-8, and was read as that.")
+                return "utf-8"
+        if named:
+            return {"utf-16": "utf-16-le", "utf-32": "utf-32-le"}.get(named, named)
+        # UTF-8 with a few damaged bytes is refused: as a code page, all of it would be garbled.
+        as_utf8 = sample.decode("utf-8", "replace")
+        if sum(not letter.isascii() for letter in as_utf8) >= 2 * as_utf8.count("\ufffd"):
+            self._check_encoding("utf-8")
+        if found is None:
+            raise InputError(
+                f"{self.name} is binary, or its encoding is unclear. Save it as UTF-8 text, or "
+                "name its encoding with --encoding (such as cp1252, cp1256, mac-roman or koi8-r)."
+            )
+        example = next((word for word in found.text.split() if not word.isascii()), "")
+        self.notes.append(
+            f"{self.name} is not UTF-8, so its encoding was guessed to be {found.encoding} "
+            f"(giving {example[:30]!r}). If that is wrong, name it with --encoding."
+        )
+        return found.encoding
+
+    def _sample(self) -> bytes:
+        """Whole lines from where the file stops being plain ASCII, so memory stays bounded."""
+        plain = (block.isascii() and b"\0" not in block for block in self._blocks())
+        self._copy.seek(_BLOCK_BYTES * next((n for n, yes in enumerate(plain) if not yes), 0))
+        sample, rest = self._copy.read(2 * _BLOCK_BYTES), self._copy.readline()
+        # In UTF-16 and UTF-32, `readline` stops before the zero bytes of the line feed.
+        return sample + rest + bytes(-len(rest) % 4 if b"\0" in sample else 0)
+
+    def _check_encoding(self, encoding: str) -> None:
+        line = 1
+        try:
+            for text in codecs.iterdecode(self._blocks(), encoding):
+                line += text.count("\n")
+        except UnicodeDecodeError as error:
+            raise self.error(
+                line + error.object[: error.start].count(b"\n"),
+                f"this is not valid {encoding.removesuffix('-sig')}. Repair the line, or name the "
+                "right encoding with --encoding.",
+            ) from None
+
+    def _fill(self, stream: BinaryIO) -> None:
         block = stream.read(_BLOCK_BYTES)
-        refuse_binary(self.name, block, encoding)
+        if kind := next((kind for mark, kind in _SIGNATURES.items() if block.startswith(mark)), ""):
+            raise InputError(
+                f"{self.name} is a binary file ({kind}), not text. "
+                "Save or export it as text, CSV, JSON Lines, SRT or VTT."
+            )
         unbroken = 0
         while block:
             unbroken = 0 if b"\n" in block or b"\r" in block else unbroken + len(block)
@@ -119,3 +182,15 @@ class Source:
 
     def _texts(self) -> Iterator[str]:
         return codecs.iterdecode(self._blocks(), self.encoding)
+
+
+def _codec_name(encoding: str) -> str:
+    try:
+        "a".encode(encoding)
+    except (LookupError, ValueError):
+        raise InputError(
+            f"Unknown encoding {encoding!r}. Give --encoding a name such as utf-8 or cp1252."
+        ) from None
+    name = codecs.lookup(encoding).name
+    # Files said to be Latin-1 are nearly always Windows-1252, which adds € and curly quotes.
+    return "cp1252" if name == "iso8859-1" else name

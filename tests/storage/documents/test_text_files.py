@@ -10,6 +10,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from pivotmt.core.decoding import decode
 from pivotmt.core.errors import InputError
 from pivotmt.core.settings.files import FileSettings
 from pivotmt.storage.documents import open_document, read_lines, text_document
@@ -35,6 +36,7 @@ def test_however_it_was_saved(opened, rewritten, encoding, end):
         ("وہ گھر گيا", "cp1256", "urd_Arab"),
         ("Příliš žluťoučký kůň", "cp1250", "ces_Latn"),
         ("Мальчик идёт в школу.", "cp1251", "rus_Cyrl"),
+        ("Мальчик идёт в школу.", "koi8-r", "rus_Cyrl"),
         ("아이가 학교에 갑니다.", "cp949", "kor_Hang"),
         ("孩子们去学校。", "gb18030", "zho_Hans"),
         ("L’été à Noël, ÉTÉ", "cp1252", "fra_Latn"),
@@ -46,20 +48,30 @@ def test_a_guess_follows_the_language_and_is_reported(opened, text, encoding, la
     assert encoding in document.notes[0] and "--encoding" in document.notes[0]
 
 
-@pytest.mark.parametrize(
-    ("text", "encoding", "language"),
-    [
-        ("Ein Mädchen läuft über die Straße.", "mac-roman", "deu_Latn"),
-        ("Ein Mädchen läuft.", "cp850", "deu_Latn"),
-        ("Мальчик идёт в школу.", "koi8-r", "rus_Cyrl"),
-        ("Мальчик идёт в школу.", "cp1251", "deu_Latn"),
-    ],
+def test_an_unlikely_guess_asks_for_the_encoding(opened):
+    with pytest.raises(InputError, match=r"a\.txt.*--encoding"):
+        opened("a.txt", "Мальчик идёт в школу.".encode("cp1251"), "deu_Latn")
+
+
+@pytest.mark.parametrize("encoding", ["mac-roman", "cp850", "cp1250"])
+def test_a_named_encoding_beats_the_guess(opened, encoding):
+    named = opened("a.txt", "Ein Mädchen läuft.".encode(encoding), encoding=encoding)
+    assert (list(named.segments()), named.notes) == (["Ein Mädchen läuft."], [])
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "utf-16-be", "utf-32", "cp1252"])
+def test_a_long_file_whose_first_accent_comes_late(opened, encoding):
+    lines = ["Ein Hund rennt am Strand. " * 20] * 200 + ["Grüße für 2 €. " * 20] * 600
+    assert list(opened("a.txt", "\n".join(lines).encode(encoding)).segments()) == lines
+
+
+@settings(derandomize=True, max_examples=300, deadline=None, database=None)
+@given(
+    st.text(st.characters(exclude_categories=["Cs"], exclude_characters="\0\ufeff"), max_size=6),
+    st.sampled_from([None, "deu_Latn", "rus_Cyrl", "zho_Hans", "jpn_Jpan"]),
 )
-def test_an_unlikely_guess_asks_for_the_encoding(opened, text, encoding, language):
-    with pytest.raises(InputError, match=r"a\.txt, line 1.*--encoding"):
-        opened("a.txt", text.encode(encoding), language)
-    named = opened("a.txt", text.encode(encoding), language, encoding=encoding)
-    assert (list(named.segments()), named.notes) == ([text], [])
+def test_short_utf8_is_never_misread(text, language):
+    assert decode(text.encode(), language) == (text, "utf-8", False)
 
 
 def test_a_damaged_line_does_not_make_the_file_cp1252(opened):
