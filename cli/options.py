@@ -8,8 +8,8 @@ from typing import Annotated, Any, TypeVar
 from cyclopts import Group, Parameter
 from cyclopts.help import HelpPanel
 from pydantic import create_model
-from rich import panel
 from rich.console import Console
+from rich.panel import Panel
 from rich.text import Text
 
 from ..core.settings import Settings
@@ -53,11 +53,11 @@ def with_settings(command: str) -> Callable[[Command], Command]:
     return decorate
 
 
-def _list_names(described_in: str, console: Console, _: Any, content: HelpPanel) -> None:
-    names = Text("  ".join(entry.names[0] for entry in content.entries), style="cyan")
-    title = f"{content.title} (see `pivotmt {described_in} --help`)"
+def _list_names(described_in: str, console: Console, options: Any, panel: HelpPanel) -> None:
+    names = Text("  ".join(entry.names[0] for entry in panel.entries), style="cyan")
+    title = f"{panel.title} (see `pivotmt {described_in} --help`)"
     if names:
-        console.print(panel.Panel(names, title=title, title_align="left"))
+        console.print(Panel(names, title=title, title_align="left"))
 
 
 def given(options: Settings | None) -> dict[str, Any]:

@@ -1,6 +1,5 @@
 """Layering: flags beat `PIVOTMT_*` variables, which beat the config, which beats the preset."""
 
-import codecs
 import difflib
 import glob
 import logging
@@ -12,11 +11,14 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from ..decoding import decode
 from ..errors import InputError
 from ..records import Json
 from . import Settings
 from .panels import PIVOTING
 from .presets import PRESETS
+
+logger = logging.getLogger("pivotmt")
 
 # Parts of a config that are not settings: `[[systems]]` is read here, `[[deployments]]` by `serve`.
 _SECTIONS = ("systems", "deployments")
@@ -33,7 +35,7 @@ def load_settings(given: Mapping[str, Any], command: str | None = None) -> Setti
         if not command or given.get(name) is None or about.belongs_to(command):
             continue
         if not (selects and about.belongs_to("select")):
-            logging.getLogger("pivotmt").warning(f"{flag(name)} has no effect on `{command}`.")
+            logger.warning(f"{flag(name)} has no effect on `{command}`.")
     return settings
 
 
@@ -71,13 +73,16 @@ def read_config(path: str | Path) -> Json:
     """A config file's content, with keys in snake case and paths relative to the file."""
     path = Path(path).expanduser()
     try:
-        data = path.read_bytes()
-        utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-        content = tomllib.loads(data.decode("utf-16" if utf16 else "utf-8-sig"))
+        decoded = decode(path.read_bytes())
+        if decoded is None:
+            raise InputError(f"The config {path} is not text. Save it as UTF-8.")
+        content = tomllib.loads(decoded.text)
     except OSError as error:
         raise InputError(f"Cannot read the config {path}: {error.strerror}.") from error
-    except (UnicodeDecodeError, tomllib.TOMLDecodeError) as error:
-        raise InputError(f"The config {path} is not valid TOML in UTF-8: {error}.") from error
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"The config {path} is not valid TOML: {error}.") from error
+    if decoded.guessed:
+        logger.warning(f"Read {path} as {decoded.encoding}, which is a guess. Save it as UTF-8.")
     folder = path.absolute().parent
     config = _anchor(content, folder)
     for section in _SECTIONS:

@@ -35,6 +35,14 @@ def test_a_configs_paths_are_relative_to_it(config, encoding, tmp_path, monkeypa
     assert settings.batch_size == 3
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_a_config_is_read_however_it_was_saved(config, encoding, caplog):
+    assert load_settings(config('column = "Überschrift für Größe"', encoding)).column == (
+        "Überschrift für Größe"
+    )
+    assert ("is a guess" in caplog.text) == (encoding == "cp1252")
+
+
 def test_systems_override_the_shared_settings(config):
     given = config('beam = 2\n[[systems]]\nname = "a"\n[[systems]]\nname = "b"\nbeam = 7')
     systems = load_systems(given | {"pivots": "en, fr"})
