@@ -26,8 +26,11 @@ from pivotmt.storage.documents import read_lines
 
 
 def measure_here(options: dict[str, Any]) -> None:
+    from pivotmt.core.process import tune_process
     from pivotmt.flows import translate
-    from pivotmt.tasks import generate as decode
+    from pivotmt.tasks import generate
+
+    tune_process()
 
     seconds: Counter[str] = Counter()
 
@@ -40,7 +43,7 @@ def measure_here(options: dict[str, Any]) -> None:
 
         return wrapper
 
-    decode.decode = timed("decoding", decode.decode)
+    generate.generate.fn = timed("decoding", generate.generate.fn)
     translate.write_document = timed("total", translate.write_document)
     translate.translate(**options)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss

@@ -1,5 +1,6 @@
 """The `pivotmt` command. Results go to stdout; progress and errors to stderr."""
 
+import logging
 import os
 import signal
 import sys
@@ -9,6 +10,7 @@ from types import FrameType
 from cyclopts import App, CycloptsError, Parameter
 
 from ..core.errors import PivotmtError
+from ..core.process import tune_process
 from .terminal import show_error, watching
 
 COMMANDS = {
@@ -68,4 +70,6 @@ def _interrupt(number: int, frame: FrameType | None) -> None:
 
 def main() -> None:
     signal.signal(signal.SIGTERM, _interrupt)
+    tune_process()
+    logging.raiseExceptions = False  # Or Prefect complains on stderr of each log it cannot send.
     sys.exit(run_command(sys.argv[1:]))

@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-import inspect
 import logging
 import signal
 import socket
@@ -15,9 +14,13 @@ from ..core.errors import InputError, PivotmtError, RunFailed
 from ..core.records import Json
 from ..core.settings import Settings
 from ..core.settings.load import load_settings
+from ..flows.evaluate import evaluate_flow
+from ..flows.select import select_flow
+from ..flows.translate import translate_flow
 from ..runtime.tracking.server import (
     LocalServer,
     configured_url,
+    prefect_environment,
     require_reachable,
     without_password,
 )
@@ -26,6 +29,8 @@ from .schedules import Deployment, read_deployments
 if TYPE_CHECKING:
     from prefect.deployments.runner import RunnerDeployment
 
+FLOWS = {"translate": translate_flow, "evaluate": evaluate_flow, "select": select_flow}
+
 Announce = Callable[[str, Sequence[Deployment]], None]
 
 logger = logging.getLogger("pivotmt")
@@ -33,11 +38,10 @@ logger = logging.getLogger("pivotmt")
 
 def serve(config: Path | None, port: int, flags: Json, announce: Announce) -> None:
     """Serve until Ctrl-C or SIGTERM. `announce` is told the UI's address when all is ready."""
-    url = configured_url()
-    from prefect.settings import PREFECT_API_URL, PREFECT_UI_URL, temporary_settings
+    with prefect_environment(), contextlib.ExitStack() as stack:
+        from prefect.settings import PREFECT_API_URL, PREFECT_UI_URL, temporary_settings
 
-    deployments = read_deployments(config, flags)
-    with contextlib.ExitStack() as stack:
+        url, deployments = configured_url(), read_deployments(config, flags)
         server = None
         if url:
             require_reachable(url, "With none configured, `pivotmt serve` starts its own.")
@@ -122,16 +126,14 @@ async def _for_prefect(deployment: Deployment) -> "RunnerDeployment":
     from prefect.schedules import Cron, Interval
     from prefect.types.entrypoint import EntrypointType
 
-    from ..flows.deployable import FLOWS
-
     flow, schedules = FLOWS[deployment.command], []
     if deployment.cron:
         schedules.append(Cron(deployment.cron, timezone=deployment.timezone))
     elif deployment.interval:
         schedules.append(Interval(deployment.interval, timezone=deployment.timezone))
-    return await flow.ato_deployment(
+    served = await flow.in_prefect.ato_deployment(
         deployment.name,
-        parameters=_form(deployment.arguments, set(inspect.signature(flow.fn).parameters)),
+        parameters=flow.form(_canonical(deployment.arguments)),
         schedules=schedules,
         # Queueing instead would pile up a run per tick behind a long one.
         concurrency_limit=ConcurrencyLimitConfig(
@@ -139,14 +141,14 @@ async def _for_prefect(deployment: Deployment) -> "RunnerDeployment":
         ),
         entrypoint_type=EntrypointType.MODULE_PATH,
     )
+    served.entrypoint = f"pivotmt.flows.deployable.{deployment.command}"
+    return served
 
 
-def _form(arguments: Json, fields: set[str]) -> Json:
-    """The arguments in their canonical types, with those that lack a field under `settings`."""
+def _canonical(arguments: Json) -> Json:
+    """The settings in the types that a form expects: a list for `"a,b"`, say."""
     given = {key: value for key, value in arguments.items() if key in Settings.model_fields}
-    values = arguments | load_settings(given).model_dump(mode="json", include=set(given))
-    others = {key: value for key, value in values.items() if key not in fields}
-    return {key: values[key] for key in values if key in fields} | {"settings": others}
+    return arguments | load_settings(given).model_dump(mode="json", include=set(given))
 
 
 async def _crash_leftovers(deployments: Sequence[UUID]) -> None:

@@ -7,9 +7,11 @@ from typing import Any, BinaryIO
 
 from ..core.errors import InputError
 from ..core.languages import arrow
-from ..core.records import Segment, Sentence
+from ..core.records import Json, Segment, Sentence
 from ..core.settings import Settings
 from ..core.settings.load import load_settings, revise
+from ..core.strategy import Strategy
+from ..runtime.flow import Request, flow, running
 from ..runtime.results import (
     PathLike,
     Translation,
@@ -26,7 +28,7 @@ from ..storage.runs import Outputs
 from .stages.candidates import CombineJob, Offered
 from .stages.job import Job, resolve_direction
 from .stages.windows import windows
-from .strategies import Strategy, prepare_strategy
+from .strategies import prepare_strategy
 
 _STRATEGIES = ("mbr", "best", "fuse", "genfuser", "llm", "fid", "trice")
 
@@ -48,37 +50,59 @@ def combine(
     The default strategy is `mbr`. Only the `oracle` ranker reads `reference`. The other arguments,
     the result and the errors are those of `translate`.
     """
-    resolved = _settings(settings, has_reference=reference is not None)
-    source, target = resolve_direction(source, target)
-    if isinstance(candidates, str | Path) or not candidates:
-        raise InputError("After the source, give a list of files that translate it.")
-    path, *files = (Path(name).expanduser() for name in (input, *candidates))
-    destination = as_path(out) if isinstance(out, str | Path) else out
-    out_path = destination if isinstance(destination, Path) else None
-    reference, details, summary = as_path(reference), as_path(details), as_path(summary)
-    check_outputs(
-        resolved, [path, *files, reference], out=out_path, details=details, summary=summary
-    )
-    lines = _read(path, files, reference, resolved, source, target)
-    run = Run("combine", resolved)
-    job = CombineJob(run, resolved, source, target)
-    strategy = prepare_strategy(job)
+    paths = {"reference": reference, "out": out, "details": details, "summary": summary}
+    request = CombineRequest(input, candidates, source, target, **paths, **settings)
+    return combine_flow.start(request)
 
-    def body() -> list[Segment]:
-        with optional_file(None if resolved.dry_run else details) as details_file:
-            stream = with_details(_combine_stream(job, strategy, lines), details_file)
-            segments = _write(stream, destination, resolved.dry_run)
-        finish(run, summary)
-        return segments
 
-    shown = {"input": str(path), "files": list(map(str, files)), "out": out_path and str(out_path)}
-    name = f"combine {path.name} {arrow(source, target)}"
-    segments = run.execute(name, body, shown | {"source": source, "target": target})
-    return Translation(run.summary(), segments)
+@flow(name="pivotmt-combine")
+def combine_flow(
+    input: str, files: list[str], source: str, target: str, out: str, settings: Json
+) -> Translation:
+    """Rank and merge other systems' translations."""
+    with running(CombineRequest, locals()) as request:
+        dry_run = request.run.settings.dry_run
+        with optional_file(request.details) as details:
+            stream = _combine_stream(request.job, request.strategy, request.lines)
+            segments = _write(with_details(stream, details), request.out, dry_run)
+        finish(request.run, request.summary)
+    return Translation(request.run.summary(), segments)
+
+
+class CombineRequest(Request):
+    def __init__(
+        self,
+        input: PathLike,
+        files: Sequence[PathLike],
+        source: str,
+        target: str,
+        **given: Any,
+    ) -> None:
+        out = given.pop("out", None)
+        reference, details, self.summary = (
+            as_path(given.pop(name, None)) for name in ("reference", "details", "summary")
+        )
+        settings = _settings(given, has_reference=reference is not None)
+        source, target = resolve_direction(source, target)
+        if isinstance(files, str | Path) or not files:
+            raise InputError("After the source, give a list of files that translate it.")
+        path, *paths = (Path(name).expanduser() for name in (input, *files))
+        self.out = as_path(out) if isinstance(out, str | Path) else out
+        out_path = self.out if isinstance(self.out, Path) else None
+        self.details = None if settings.dry_run else details
+        inputs = [path, *paths, reference]
+        check_outputs(settings, inputs, out=out_path, details=details, summary=self.summary)
+        self.lines = _read(path, paths, reference, settings, source, target)
+        self.run = Run("combine", settings)
+        self.job = CombineJob(self.run, settings, source, target)
+        self.strategy = prepare_strategy(self.job)
+        self.name = f"combine {path.name} {arrow(source, target)}"
+        shown = {"input": str(path), "files": list(map(str, paths)), "out": out_path and str(out)}
+        self.parameters = shown | {"source": source, "target": target}
 
 
 def _settings(given: dict[str, Any], has_reference: bool) -> Settings:
-    settings = load_settings(given)
+    settings = load_settings(given, "combine")
     if "strategy" not in settings.model_fields_set:
         # Whoever names a ranker expects it to choose.
         named_ranker = "ranker" in settings.model_fields_set
@@ -129,14 +153,14 @@ def _system_names(files: list[Path]) -> list[str]:
 def _combine_stream(job: Job, strategy: Strategy, lines: list[Offered]) -> Iterator[Segment]:
     run, system, done = job.run, job.settings.strategy, 0
     label = f"{system} {job.direction}"
-    run.report_overall(label, done, len(lines))
+    run.watchers.overall(label, done, len(lines))
     for texts in windows(line.text for line in lines):
         window = lines[done : done + len(texts)]
         segments = _combine_window(job, strategy, window)
         references = [line.reference for line in window if line.reference is not None]
         run.flush(Outputs(system, job.direction, done, segments, references or None))
         done += len(window)
-        run.report_overall(label, done, len(lines))
+        run.watchers.overall(label, done, len(lines))
         yield from segments
 
 

@@ -12,18 +12,20 @@ from ..core.languages import resolve_language
 from ..core.settings import Settings
 from ..core.settings.load import load_settings
 from ..core.stages import ENSEMBLE, GENERATE, MERGE, RANK
+from ..core.strategy import Strategy
+from ..runtime.flow import Request, flow, running
+from ..runtime.reports import check_format
 from ..runtime.results import PathLike, as_path, check_outputs, optional_file
 from ..runtime.run import Run
 from ..storage.corpora import Corpus, load_corpus
 from .evaluation.failures import Failures
 from .evaluation.scoreboard import Evaluation, Scoreboard
 from .evaluation.systems import recorded_models, recorded_settings, systems_to_evaluate
-from .report import check_format
-from .select import warn_of_overlap
 from .stages.job import Job, resolve_direction
+from .stages.paths import warn_of_overlap
 from .stages.score import Metrics, SystemOutput, build_metrics, check_metrics, score_system
 from .stages.windows import translate_stream
-from .strategies import Strategy, prepare_strategy
+from .strategies import prepare_strategy
 
 
 @dataclass
@@ -51,36 +53,76 @@ def evaluate(
     Raises `InputError` for bad input or settings, and `RunFailed` if any part failed or, with
     `fail_on_regression`, a score dropped. The other parts are scored and stored all the same.
     """
-    shared = load_settings(settings)
-    corpus = shared.corpus
-    if corpus is None:
-        raise InputError("Give a corpus, such as --corpus flores200 or --corpus 'val.{lang}'.")
-    pairs = _parse_directions(shared.directions)
-    check_metrics(shared.metrics)
-    systems = systems_to_evaluate(settings, shared)
-    out, details, summary = check_format(as_path(out)), as_path(details), as_path(summary)
+    return evaluate_flow.start(EvaluateRequest(out, details, summary, **settings))
 
-    run, failures = Run("evaluate", shared), Failures()
-    experiment = shared.experiment or _default_experiment(shared, corpus)
-    board = Scoreboard(run, experiment)
-    directions = _prepare(run, corpus, pairs, systems, failures)
-    inputs = [shared.published, *(file for one in directions for file in one.corpus.files)]
-    check_outputs(shared, inputs, out=out, details=details, summary=summary)
 
-    def body() -> Evaluation:
-        with optional_file(None if shared.dry_run else details) as details_file:
-            for direction in directions:
+@flow(name="pivotmt-evaluate", run_name="evaluate")
+def evaluate_flow(
+    config: str | None = None,
+    experiment: str | None = None,
+    corpus: str | None = None,
+    directions: list[str] | None = None,
+    strategies: list[str] | None = None,
+    model: str | None = None,
+    fail_on_regression: bool | None = None,
+    out: str | None = None,
+    summary: str | None = None,
+    settings: dict[str, Any] | None = None,
+) -> Evaluation:
+    """Evaluate an experiment, and compare it with its previous run.
+
+    Args:
+        config: A TOML file of settings and systems.
+        experiment: The name under which runs are compared.
+        corpus: A parallel corpus, such as flores200 or data/val.{lang}.
+        directions: Each as SOURCE:TARGET, such as de:cs.
+        strategies: The strategies to compare; the first is the baseline.
+        model: A Hugging Face id or a folder.
+        fail_on_regression: Fail the run if a score dropped significantly.
+        out: A report to write: .html, .md, .csv or .tex.
+        summary: A JSON file to write, with what was computed and cached.
+        settings: Any other settings by name, such as {"limit": 100}.
+    """
+    with running(EvaluateRequest, locals()) as request:
+        run, board, failures = request.run, request.board, request.failures
+        with optional_file(request.details) as details:
+            for direction in request.directions:
                 for message in failures.messages:  # A long run should not keep these to its end.
                     run.note(f"Going on without {message}")
                 for output in _evaluate_direction(board, direction, failures):
-                    if details_file:
-                        details_file.writelines(_detail_lines(output))
-            if failures.first and not board.scores and not shared.dry_run:
+                    if details:
+                        details.writelines(_detail_lines(output))
+            if failures.first and not board.scores and not run.settings.dry_run:
                 raise failures.first
-        return board.conclude(out, summary, failures.messages)
+        return board.conclude(request.out, request.summary, failures.messages)
 
-    parameters = {"corpus": corpus, "directions": list(shared.directions), "systems": list(systems)}
-    return run.execute(f"evaluate {shared.experiment or Path(experiment).name}", body, parameters)
+
+class EvaluateRequest(Request):
+    def __init__(
+        self,
+        out: PathLike | None = None,
+        details: PathLike | None = None,
+        summary: PathLike | None = None,
+        **given: Any,
+    ) -> None:
+        shared = load_settings(given, "evaluate")
+        corpus = shared.corpus
+        if corpus is None:
+            raise InputError("Give a corpus, such as --corpus flores200 or --corpus 'val.{lang}'.")
+        pairs = _parse_directions(shared.directions)
+        check_metrics(shared.metrics)
+        systems = systems_to_evaluate(given, shared)
+        self.out, self.summary = check_format(as_path(out)), as_path(summary)
+        self.details = None if shared.dry_run else as_path(details)
+        self.run, self.failures = Run("evaluate", shared), Failures()
+        experiment = shared.experiment or _default_experiment(shared, corpus)
+        self.board = Scoreboard(self.run, experiment)
+        self.directions = _prepare(self.run, corpus, pairs, systems, self.failures)
+        inputs = [shared.published, *(file for one in self.directions for file in one.corpus.files)]
+        check_outputs(shared, inputs, out=self.out, details=as_path(details), summary=self.summary)
+        self.name = f"evaluate {shared.experiment or Path(experiment).name}"
+        shown = {"directions": list(shared.directions), "systems": list(systems)}
+        self.parameters = {"corpus": corpus, **shown}
 
 
 def _parse_directions(names: tuple[str, ...]) -> list[tuple[str, str]]:
@@ -159,7 +201,7 @@ def _detail_lines(output: SystemOutput) -> Iterator[bytes]:
 def _translate(name: str, job: Job, strategy: Strategy, corpus: Corpus) -> SystemOutput:
     run, sources, references = job.run, corpus.sources, corpus.references
     run.flush()  # Rows that another system used just before count for this one too.
-    seconds, tokens = dict(run.seconds_used), dict(run.tokens_used)
+    seconds, tokens = dict(run.cache.seconds_used), dict(run.cache.tokens_used)
     segments = list(
         translate_stream(job, strategy, sources, len(sources), system=name, references=references)
     )
@@ -169,9 +211,11 @@ def _translate(name: str, job: Job, strategy: Strategy, corpus: Corpus) -> Syste
         corpus.name,
         recorded_settings(job),
         recorded_models(job),
-        seconds=sum(run.seconds_used[s] - seconds[s] for s in (GENERATE, ENSEMBLE, RANK, MERGE)),
-        tokens=sum(run.tokens_used[s] - tokens[s] for s in (GENERATE, ENSEMBLE)),
-        llm_tokens=run.tokens_used[MERGE] - tokens[MERGE],
+        seconds=sum(
+            run.cache.seconds_used[s] - seconds[s] for s in (GENERATE, ENSEMBLE, RANK, MERGE)
+        ),
+        tokens=sum(run.cache.tokens_used[s] - tokens[s] for s in (GENERATE, ENSEMBLE)),
+        llm_tokens=run.cache.tokens_used[MERGE] - tokens[MERGE],
     )
     model = job.settings.model if job.uses_model else job.settings.llm_model
     return SystemOutput(record, model, segments, references)

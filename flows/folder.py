@@ -12,10 +12,8 @@ from pathlib import Path
 from typing import BinaryIO
 
 from ..core.errors import InputError
-from ..core.languages import arrow, resolve_language
-from ..core.records import Json
-from ..core.settings import Settings
-from ..runtime.results import Translation, check_outputs, finish, optional_file
+from ..core.languages import resolve_language
+from ..core.records import Json, Segment
 from ..runtime.run import Run
 from ..storage.atomic import check_writable
 from ..storage.documents import open_document
@@ -23,39 +21,13 @@ from ..storage.documents.folders import list_files, matches
 from ..storage.written_files import WrittenFiles, digest_of, printable
 from .stages.freshness import file_recipe
 from .stages.job import Job
+from .stages.windows import write_document
 from .strategies import prepare_strategy
-from .translate import warm_up, write_document
 
 logger = logging.getLogger("pivotmt")
 
 
-def translate_folder(
-    folder: Path,
-    out: Path | None,
-    source: str,
-    target: str,
-    settings: Settings,
-    details: Path | None,
-    summary: Path | None,
-) -> Translation:
-    """The summary's `files` says of each file whether it was written, up to date or skipped."""
-    out = _check_out(folder, out)
-    check_outputs(settings, [], details=details, summary=summary)
-    run = Run("translate", settings)
-    work = _FolderRun(run, folder, out, source, target, [details, summary])
-
-    def body() -> None:
-        with optional_file(None if settings.dry_run else details) as details_file:
-            work.translate_all(details_file)
-        finish(run, summary)
-
-    name = f"translate {printable(folder.absolute().name)}/ {arrow(source, target)}"
-    shown = {"input": printable(folder), "out": printable(out), "source": source, "target": target}
-    run.execute(name, body, shown, work.warm_up)
-    return Translation(run.summary())
-
-
-def _check_out(folder: Path, out: Path | None) -> Path:
+def check_out_folder(folder: Path, out: Path | None) -> Path:
     if out is None:
         raise InputError(f"{folder} is a folder. Name another for its translations with --out.")
     if out.exists() and not out.is_dir():
@@ -66,7 +38,9 @@ def _check_out(folder: Path, out: Path | None) -> Path:
     return out
 
 
-class _FolderRun:
+class FolderWork:
+    """The summary's `files` says of each file whether it was written, up to date or skipped."""
+
     def __init__(
         self,
         run: Run,
@@ -97,15 +71,8 @@ class _FolderRun:
     def recipes(self) -> dict[str, bytes]:
         return {language: file_recipe(job) for language, job in self.jobs.items()}
 
-    def warm_up(self) -> None:
-        for path in self.files:
-            if not self._passed_over(path) and not (self.out / self._relative(path)).exists():
-                job = self.jobs[self._language(path)]
-                with contextlib.suppress(InputError):  # The run itself reports it.
-                    warm_up(job, open_document(path, self.settings, job.source).segments())
-                return
-
-    def translate_all(self, details: BinaryIO | None) -> None:
+    def translate(self, details: BinaryIO | None) -> list[Segment]:
+        """It gives no segments, since all went to files."""
         for pattern in self.globs:
             if not any(matches(self._relative(path), pattern) for path in self.files):
                 self.run.note(f"No file matches {pattern!r} of source_languages.")
@@ -127,6 +94,7 @@ class _FolderRun:
             self.run.verdict = self.run.verdict or (
                 f"{refused} of the files could not be read or written, and --strict is on."
             )
+        return []
 
     def _translate(self, path: Path, details: BinaryIO | None) -> str:
         job, output = self.jobs[self._language(path)], self.out / self._relative(path)

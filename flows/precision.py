@@ -9,15 +9,15 @@ from ..core.errors import InputError
 from ..core.languages import arrow
 from ..core.records import Json
 from ..core.settings.load import load_settings, revise
+from ..runtime.flow import Request, flow, running
 from ..runtime.run import Run
 from ..storage.documents import open_document, read_lines
 from ..storage.evaluations import Output
-from ..tasks.loaded import unload_all
+from ..tasks.loaded import translator, unload_all
 from .stages.job import Job
 from .stages.score import build_metrics, table_of, total_score
 from .stages.windows import translate_stream
 from .strategies import prepare_strategy
-from .translate import warm_up
 
 PRECISIONS = ("fp32", "bf16", "int8")
 
@@ -32,24 +32,14 @@ def compare_precisions(
     path: Path, source: str, target: str, ref: Path | None, segments: int, **given: Any
 ) -> list[Json]:
     """A row per precision: its time, and its output against fp32's and against the reference."""
-    settings = load_settings(given)
-    run = Run("precision", settings)
-    job = Job(run, revise(settings, precision="auto"), source, target)
-    document = open_document(path, settings, job.source)
-    references = read_lines(ref, language=job.target) if ref else None
-    if references is not None and len(references) != document.count:
-        raise InputError(f"{path} has {document.count} segments, but {ref} {len(references)}.")
-    texts = list(islice(document.segments(), max(segments, 0)))
-    if not texts or settings.dry_run:
-        raise InputError("There is nothing to compare. Give some text, and leave out --dry-run.")
-    prepare_strategy(job)
-    metrics = build_metrics(run, settings, ["bleu", "chrf++"], job.source, job.target)
+    return precision_flow.start(PrecisionRequest(path, source, target, ref, segments, **given))
 
-    def score(name: str, trial: _Trial, against: list[str]) -> float:
-        outputs = list(map(Output, texts, trial.translations, against))
-        return round(total_score(metrics[name], table_of(run, metrics[name], outputs)), 2)
 
-    def body() -> list[Json]:
+@flow(name="pivotmt-precision")
+def precision_flow(input: str, source: str, target: str, settings: Json) -> list[Json]:
+    """Translate the same text in fp32, bf16 and int8."""
+    with running(PrecisionRequest, locals()) as request:
+        job, texts = request.job, request.texts
         trials = {name: trial for name in PRECISIONS if (trial := _try(job, name, texts))}
         exact = trials["fp32"].translations
         return [
@@ -58,25 +48,57 @@ def compare_precisions(
                 "auto": name == job.model.precision,
                 "seconds_per_segment": round(trial.seconds / len(texts), 4),
                 "same_as_fp32": sum(map(str.__eq__, trial.translations, exact)) / len(texts),
-                "chrf++_against_fp32": score("chrf++", trial, exact),
-                **{
-                    name: score(name, trial, references) if references else None for name in metrics
-                },
+                "chrf++_against_fp32": request.score("chrf++", trial, exact),
+                **{one: request.score(one, trial, request.references) for one in request.metrics},
             }
             for name, trial in trials.items()
         ]
 
-    return run.execute(f"precision {arrow(job.source, job.target)}", body, {"input": str(path)})
+
+class PrecisionRequest(Request):
+    def __init__(
+        self,
+        input: Path,
+        source: str,
+        target: str,
+        ref: Path | None = None,
+        segments: int = 100,
+        **given: Any,
+    ) -> None:
+        settings = load_settings(given, "precision")
+        self.run = Run("precision", settings)
+        self.job = job = Job(self.run, revise(settings, precision="auto"), source, target)
+        document = open_document(input, settings, job.source)
+        self.references = references = read_lines(ref, language=job.target) if ref else None
+        if references is not None and len(references) != document.count:
+            raise InputError(f"{input} has {document.count} segments, but {ref} {len(references)}.")
+        self.texts = list(islice(document.segments(), max(segments, 0)))
+        if not self.texts or settings.dry_run:
+            raise InputError(
+                "There is nothing to compare. Give some text, and leave out --dry-run."
+            )
+        prepare_strategy(job)
+        self.metrics = build_metrics(self.run, settings, ["bleu", "chrf++"], job.source, job.target)
+        self.name = f"precision {arrow(job.source, job.target)}"
+        self.parameters = {"input": str(input), "source": job.source, "target": job.target}
+
+    def score(self, name: str, trial: _Trial, against: list[str] | None) -> float | None:
+        if not against:
+            return None
+        metric, outputs = self.metrics[name], map(Output, self.texts, trial.translations, against)
+        return round(total_score(metric, table_of(self.run, metric, list(outputs))), 2)
 
 
 def _try(shared: Job, precision: str, texts: list[str]) -> _Trial | None:
     """None if this model or device cannot run in the precision."""
     run = shared.run
     job = shared.revised(precision=precision)
-    before = sum(run.seconds_used.values())
+    before = sum(run.cache.seconds_used.values())
     try:
         strategy = prepare_strategy(job)
-        warm_up(job, texts)  # So that loading is no part of the time.
+        if job.uses_model:
+            with translator(job.model, job.runtime):
+                pass  # It is loaded now, so that loading is no part of the time.
         segments = list(translate_stream(job, strategy, texts, len(texts), system=precision))
     except InputError as error:
         if precision == "fp32":
@@ -85,5 +107,5 @@ def _try(shared: Job, precision: str, texts: list[str]) -> _Trial | None:
         return None
     finally:
         unload_all()  # Three copies of a large model may not fit.
-    seconds = sum(run.seconds_used.values()) - before
+    seconds = sum(run.cache.seconds_used.values()) - before
     return _Trial([segment.translation for segment in segments], seconds)

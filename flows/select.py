@@ -3,29 +3,21 @@
 from dataclasses import dataclass
 from typing import Any
 
-from ..core.errors import InputError, PivotmtError
 from ..core.evaluation import Selection
 from ..core.languages import arrow
-from ..core.recipes import digest
 from ..core.records import Json
-from ..core.settings import Settings
 from ..core.settings.load import load_settings
-from ..report.exports import to_markdown
-from ..report.tables import selection_table
+from ..runtime.flow import Request, flow, running
+from ..runtime.reports import check_format, export_run
 from ..runtime.results import PathLike, as_path, check_outputs, finish
 from ..runtime.run import Run
-from ..storage.corpora import Corpus, load_corpus, without_split
+from ..storage.corpora import load_corpus
 from ..storage.selections import (
     StoredSelection,
-    reusable_selections,
-    sentences_selected_on,
-    store_selection,
 )
-from .report import check_format, export_run
 from .stages.job import resolve_direction
+from .stages.paths import DEFAULT_CORPUS, record_selection, sentence_hashes
 from .stages.select import PathRanking
-
-DEFAULT_CORPUS = "flores200"
 
 
 @dataclass(frozen=True)
@@ -51,95 +43,64 @@ def select(
     The corpus is `select_corpus`, or else `corpus`, or else FLORES-200: its dev split, unless it
     names another. `out` and `settings` are as for `evaluate`.
     """
-    resolved = load_settings(settings)
-    source, target = resolve_direction(source, target)
-    out, summary = check_format(as_path(out)), as_path(summary)
-    # A corpus given to this command beats the one that a preset or a config has for selecting.
-    spec = settings.get("select_corpus") or settings.get("corpus")
-    spec = str(spec or resolved.select_corpus or resolved.corpus or DEFAULT_CORPUS)
-    corpus = load_corpus(spec, source, target, resolved, "dev").head(resolved.limit)
-    check_outputs(resolved, corpus.files, out=out, summary=summary)
-    run = Run("select", resolved)
-    ranking = PathRanking(run, resolved, source, target)
+    return select_flow.start(SelectRequest(source, target, out, summary, **settings))
 
-    def body() -> SelectionResult:
-        selection = ranking.on(corpus)
+
+@flow(name="pivotmt-select", run_name="select {source}→{target}")
+def select_flow(
+    source: str,
+    target: str,
+    config: str | None = None,
+    corpus: str | None = None,
+    pool: list[str] | None = None,
+    model: str | None = None,
+    out: str | None = None,
+    summary: str | None = None,
+    settings: dict[str, Any] | None = None,
+) -> SelectionResult:
+    """Rank a direction's pivots again, for runs that use the selected ones.
+
+    Args:
+        source: The source language: de, deu_Latn or German.
+        target: The target language.
+        config: A TOML file of settings.
+        corpus: The parallel corpus to rank on.
+        pool: The pivot languages to rank.
+        model: A Hugging Face id or a folder.
+        out: A report to write: .html, .md, .csv or .tex.
+        summary: A JSON file to write, with what was computed and cached.
+        settings: Any other settings by name, such as {"select_top": 3}.
+    """
+    with running(SelectRequest, locals()) as request:
+        run, ranking = request.run, request.ranking
+        selection = ranking.on(request.corpus)
         if selection:
-            _record(ranking, StoredSelection(selection, _hashes(corpus)), reusable=ranking.whole)
-            if out and not resolved.dry_run:
-                export_run(run.database, run.id, out, summary=run.summary())
-        finish(run, summary)
-        return SelectionResult(run.summary(), selection)
-
-    parameters = {"source": source, "target": target, "corpus": corpus.name}
-    return run.execute(f"select {arrow(source, target)}", body, parameters)
+            stored = StoredSelection(selection, sentence_hashes(request.corpus))
+            record_selection(ranking, stored, reusable=ranking.whole)
+            if request.out and not run.settings.dry_run:
+                export_run(run.database, run.id, request.out, summary=run.summary())
+        finish(run, request.summary)
+    return SelectionResult(run.summary(), selection)
 
 
-def selected_paths(run: Run, settings: Settings, source: str, target: str) -> list[str]:
-    """The paths of `--pivots selected`, best first. Without a stored ranking, this makes one."""
-    ranking = PathRanking(run, settings, source, target)
-    stored = None if settings.select_corpus else _newest_that_fits(ranking)
-    if stored:
-        _record(ranking, stored, reusable=False)
-    else:
-        corpus = _corpus_for_selecting(settings, source, target).head(settings.limit)
-        selection = ranking.on(corpus)
-        if selection is None:
-            return ranking.paths[: settings.select_top]
-        stored = StoredSelection(selection, _hashes(corpus))
-        # A quick trial with --limit must not decide the pivots of later, full runs.
-        _record(ranking, stored, reusable=ranking.whole and settings.limit is None)
-    return [standing.path for standing in stored.selection.ranking[: settings.select_top]]
-
-
-def warn_of_overlap(run: Run, direction: str, corpus: Corpus) -> None:
-    selected_on = sentences_selected_on(run.database, run.id, direction)
-    if shared := sum(sentence in selected_on for sentence in _hashes(corpus)):
-        run.note(
-            f"The pivots for {direction} were selected on {shared} of the {len(corpus.sources)} "
-            "sentences being evaluated, which flatters the scores. Select on other sentences "
-            "with --select-corpus."
-        )
-
-
-def _newest_that_fits(ranking: PathRanking) -> StoredSelection | None:
-    """Any stored ranking for the model and direction will do, but for what the user asked."""
-    settings, job = ranking.job.settings, ranking.job
-    asked = settings.model_fields_set
-    for stored in reusable_selections(job.run.database, ranking.fingerprint, job.direction):
-        selection = stored.selection
-        if (
-            (
-                selection.exhaustive
-                or (selection.top >= settings.select_top and not settings.exhaustive)
-            )
-            and ("select_metric" not in asked or selection.metric == settings.select_metric)
-            and (settings.pool is None or {s.path for s in selection.ranking} == set(ranking.paths))
-        ):
-            return stored
-    return None
-
-
-def _corpus_for_selecting(settings: Settings, source: str, target: str) -> Corpus:
-    spec = settings.select_corpus or without_split(settings.corpus or DEFAULT_CORPUS)
-    try:
-        return load_corpus(spec, source, target, settings, "dev")
-    except PivotmtError as error:
-        raise InputError(
-            f"--pivots selected needs a corpus to rank the paths on. {error} "
-            "Or name another with --select-corpus, or run `pivotmt select` first."
-        ) from error
-
-
-def _record(ranking: PathRanking, stored: StoredSelection, *, reusable: bool) -> None:
-    run, selection = ranking.job.run, stored.selection
-    if run.settings.dry_run:
-        return
-    store_selection(run.database, run.id, ranking.fingerprint, stored, reusable=reusable)
-    run.extras.setdefault("selected", {})[selection.direction] = selection.paths
-    key = f"selection-{selection.direction}".lower().replace("_", "-").replace(":", "-")
-    run.artifact(key, to_markdown([selection_table(selection)]))
-
-
-def _hashes(corpus: Corpus) -> list[str]:
-    return [digest(source.strip()).hex()[:12] for source in corpus.sources]
+class SelectRequest(Request):
+    def __init__(
+        self,
+        source: str = "",
+        target: str = "",
+        out: PathLike | None = None,
+        summary: PathLike | None = None,
+        **given: Any,
+    ) -> None:
+        settings = load_settings(given, "select")
+        source, target = resolve_direction(source, target)
+        self.out, self.summary = check_format(as_path(out)), as_path(summary)
+        # A corpus given to this command beats the one that a preset or a config has for selecting.
+        spec = given.get("select_corpus") or given.get("corpus")
+        spec = str(spec or settings.select_corpus or settings.corpus or DEFAULT_CORPUS)
+        self.corpus = load_corpus(spec, source, target, settings, "dev").head(settings.limit)
+        check_outputs(settings, self.corpus.files, out=self.out, summary=self.summary)
+        self.run = Run("select", settings)
+        self.ranking = PathRanking(self.run, settings, source, target)
+        self.name = f"select {arrow(source, target)}"
+        self.parameters = {"source": source, "target": target, "corpus": self.corpus.name}

@@ -9,9 +9,10 @@ from ..core.errors import InputError
 from ..core.languages import arrow
 from ..core.records import Json
 from ..core.settings.load import load_settings
-from ..core.settings.training import TrainingSettings, split_training_settings
+from ..core.settings.training import split_training_settings
 from ..core.training import Example, Method, TrainingCard, read_seen, sentence_hash
 from ..runtime.cards import folder_of
+from ..runtime.flow import Request, flow, running
 from ..runtime.results import PathLike, as_path, check_outputs, finish
 from ..runtime.run import Run
 from ..storage.training_folder import TrainingFolder
@@ -56,35 +57,52 @@ def train(
 
     Raises `InputError` for bad data or settings, before any training, and `RunFailed` otherwise.
     """
-    training, shared = split_training_settings(settings | {"train": train})
-    training = with_defaults(method, training)
-    resolved = load_settings(shared)
-    source, target = resolve_direction(source, target)
-    summary = as_path(summary)
-    check_outputs(resolved, [], summary=summary)
-    run = Run("train", resolved)
-    folder = TrainingFolder(Path(out).expanduser())
-    course = _Course(Job(run, resolved, source, target), method, training, folder)
+    request = TrainRequest(method, source, target, out, summary, train=train, **settings)
+    return train_flow.start(request)
 
-    def body() -> Json | None:
-        card = course.complete()
+
+@flow(name="pivotmt-train")
+def train_flow(method: str, source: str, target: str, out: str, settings: Json) -> Training:
+    """Fine-tune the direct model, or train a merger."""
+    with running(TrainRequest, locals()) as request:
+        run, folder, card = request.run, request.folder, request.finished
+        if card:
+            logger.info(f"{folder.path} is already trained. --overwrite trains it again.")
+        elif run.settings.dry_run:
+            train, valid = request.examples()
+            logger.info(f"Would train on {len(train):,} pairs, and validate on {len(valid):,}.")
+        else:
+            with folder.claim(request.plan, request.training.overwrite):
+                card = request.fit(*request.examples())
+                seen = set(map(sentence_hash, request.train.sources))
+                folder.publish(card, read_seen(folder_of(request.base)) | seen)
         run.extras["validation"] = card and card.validation.model_dump()
-        finish(run, summary)
-        return card and card.model_dump()
-
-    shown = {"method": method, "source": source, "target": target, "out": str(folder.path)}
-    name = f"train {method} {arrow(source, target)}"
-    card = run.execute(name, body, shown | training.model_dump(mode="json"))
-    return Training(folder.path, card, run.summary())
+        finish(run, request.summary)
+    return Training(folder.path, card and card.model_dump(), run.summary())
 
 
-class _Course:
-    """One training. Creating it makes every check; `complete` does the long work."""
-
+class TrainRequest(Request):
     def __init__(
-        self, job: Job, method: Method, training: TrainingSettings, folder: TrainingFolder
+        self,
+        method: Method,
+        source: str,
+        target: str,
+        out: PathLike,
+        summary: PathLike | None = None,
+        **given: Any,
     ) -> None:
-        self.training, self.folder = training, folder
+        training, shared = split_training_settings(given)
+        self.training = training = with_defaults(method, training)
+        settings = load_settings(shared, f"train {method}")
+        source, target = resolve_direction(source, target)
+        self.summary = as_path(summary)
+        check_outputs(settings, [], summary=self.summary)
+        self.run = Run("train", settings)
+        self.folder = folder = TrainingFolder(Path(out).expanduser())
+        self.name = f"train {method} {arrow(source, target)}"
+        shown = {"method": method, "source": source, "target": target, "out": str(folder.path)}
+        self.parameters = shown | training.model_dump(mode="json")
+        job = Job(self.run, settings, source, target)
         self.train, self.valid = load_data(job, training)
         self.job = job = trice_job(job) if method == "trice" else job
         self.ranked = prepare_ranked(job) if reads_candidates(method, training) else None
@@ -98,21 +116,7 @@ class _Course:
         self.monitor = RunMonitor(job, method)
         note_recorded_leakage(job, self.train)
 
-    def complete(self) -> TrainingCard | None:
-        if self.finished:
-            logger.info(f"{self.folder.path} is already trained. --overwrite trains it again.")
-            return self.finished
-        if self.job.settings.dry_run:
-            train, valid = self._examples()
-            logger.info(f"Would train on {len(train):,} pairs, and validate on {len(valid):,}.")
-            return None
-        with self.folder.claim(self.plan, self.training.overwrite):
-            card = self._train(*self._examples())
-            seen = read_seen(folder_of(self.base)) | set(map(sentence_hash, self.train.sources))
-            self.folder.publish(card, seen)
-        return card
-
-    def _examples(self) -> tuple[list[Example], list[Example]]:
+    def examples(self) -> tuple[list[Example], list[Example]]:
         train, valid = (
             build_examples(self.job, corpus, self.ranked, self.plan.family)
             for corpus in (self.train, self.valid)
@@ -121,8 +125,8 @@ class _Course:
             note_apparent_leakage(self.job, train, valid, self.monitor.bleu)
         return train.examples, valid.examples
 
-    def _train(self, train: list[Example], valid: list[Example]) -> TrainingCard:
-        request = task.TrainingRequest(
+    def fit(self, train: list[Example], valid: list[Example]) -> TrainingCard:
+        inputs = task.TrainingInputs(
             plan=self.plan,
             settings=self.training,
             base=self.base,
@@ -132,7 +136,8 @@ class _Course:
             checkpoints=self.folder.checkpoints,
             out=self.folder.staging,
         )
-        best, history = task.train(request, self.job.runtime, self.monitor)
+        runner, runtime = self.run.runner, self.job.runtime
+        best, history = runner.call(task.train, self.name, inputs, runtime, self.monitor)
         self.monitor.finished(best, history)
         return TrainingCard(
             **dict(self.plan),

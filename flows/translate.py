@@ -1,7 +1,5 @@
 """Translate a file, a folder, standard input or a string."""
 
-from collections.abc import Iterable
-from itertools import islice
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -9,23 +7,22 @@ from ..core.errors import InputError
 from ..core.languages import arrow
 from ..core.records import Segment
 from ..core.settings.load import load_settings
-from ..core.stages import ENSEMBLE, GENERATE
+from ..runtime.flow import Request, flow, running
 from ..runtime.results import (
     PathLike,
     Translation,
     as_path,
     check_outputs,
     finish,
-    open_output,
     optional_file,
-    with_details,
 )
 from ..runtime.run import Run
 from ..storage.documents import Document, open_document, text_document
-from ..tasks.generate import translator
+from ..storage.written_files import printable
+from .folder import FolderWork, check_out_folder
 from .stages.job import Job, resolve_direction
-from .stages.windows import translate_stream, translate_window
-from .strategies import Strategy, check_strategy, prepare_strategy
+from .stages.windows import write_document
+from .strategies import check_strategy, prepare_strategy
 
 STDIN = "-"
 
@@ -48,70 +45,89 @@ def translate(
 
     Raises `InputError` for bad input or settings, before any long work, and `RunFailed` otherwise.
     """
-    if (input is None) == (text is None):
-        raise InputError("Give either a file to translate (or - for standard input) or --text.")
-    resolved = load_settings(settings)
-    source, target = resolve_direction(source, target)
-    check_strategy(resolved.strategy)
-    path = None if input == STDIN else as_path(input)
-    destination = as_path(out) if isinstance(out, str | Path) else out
-    out_path = destination if isinstance(destination, Path) else None
-    details, summary = as_path(details), as_path(summary)
-    if path and path.is_dir():
-        from .folder import translate_folder
-
-        return translate_folder(path, out_path, source, target, resolved, details, summary)
-
-    check_outputs(resolved, [path], out=out_path, details=details, summary=summary)
-    document = open_document(path, resolved, source) if text is None else text_document(text)
-    run = Run("translate", resolved)
-    job = Job(run, resolved, source, target)
-    strategy = prepare_strategy(job)
-    for note in document.notes:
-        run.note(note)
-
-    def body() -> list[Segment]:
-        with optional_file(None if resolved.dry_run else details) as details_file:
-            segments = write_document(job, strategy, document, destination, details_file)
-        finish(run, summary)
-        return segments
-
-    name = f"translate {path.name if path else 'text'} {arrow(source, target)}"
-    shown = {"input": path and str(path), "out": out_path and str(out_path)}
-    parameters = shown | {"source": source, "target": target}
-    segments = run.execute(name, body, parameters, lambda: warm_up(job, document.segments()))
-    return Translation(run.summary(), segments)
+    paths = {"out": out, "details": details, "summary": summary}
+    request = TranslateRequest(input, source, target, text=text, **paths, **settings)
+    return translate_flow.start(request)
 
 
-def write_document(
-    job: Job,
-    strategy: Strategy,
-    document: Document,
-    out: Path | BinaryIO | None,
-    details: BinaryIO | None = None,
-    system: str | None = None,
-) -> list[Segment]:
-    """Translate a document into `out`. Without `out`, return its segments instead."""
-    system = system or job.settings.strategy
-    stream = translate_stream(job, strategy, document.segments(), document.count, system=system)
-    segments = with_details(stream, details)
-    if out is None and not job.settings.dry_run:
-        return list(segments)
-    if out is not None and not job.settings.dry_run:
-        with open_output(out) as file:
-            document.write((segment.translation for segment in segments), file)
-    for _ in segments:  # A dry run writes nothing, but counts everything.
-        pass
-    return []
+@flow(name="pivotmt-translate", run_name="translate {source}→{target}")
+def translate_flow(
+    input: str,
+    out: str,
+    source: str,
+    target: str,
+    config: str | None = None,
+    model: str | None = None,
+    strategy: str | None = None,
+    summary: str | None = None,
+    settings: dict[str, Any] | None = None,
+) -> Translation:
+    """Translate a file, or what is new in a folder.
+
+    Args:
+        input: The file or folder to translate.
+        out: The file or folder to write.
+        source: The source language: de, deu_Latn or German.
+        target: The target language.
+        config: A TOML file of settings.
+        model: A Hugging Face id or a folder.
+        strategy: How to translate: auto, direct, maxens, best, llm, ...
+        summary: A JSON file to write, with what was computed and cached.
+        settings: Any other settings by name, such as {"beam": 4}.
+    """
+    with running(TranslateRequest, locals()) as request:
+        with optional_file(request.details) as details:
+            segments = request.work.translate(details)
+        finish(request.run, request.summary)
+    return Translation(request.run.summary(), segments)
 
 
-def warm_up(job: Job, texts: Iterable[str]) -> None:
-    """Load the translation model now, if the first segments are going to need it."""
-    if not (job.uses_model and job.run.runner.local):
-        return
-    rehearsal = job.run.rehearsal()
-    probe = Job(rehearsal, rehearsal.settings, job.source, job.target)
-    translate_window(probe, prepare_strategy(probe), list(islice(texts, 16)))
-    if any(rehearsal.counts[stage].missing for stage in (GENERATE, ENSEMBLE)):
-        with translator(job.model, job.runtime):
-            pass
+class TranslateRequest(Request):
+    def __init__(
+        self,
+        input: PathLike | None = None,
+        source: str = "",
+        target: str = "",
+        text: str | None = None,
+        out: PathLike | BinaryIO | None = None,
+        details: PathLike | None = None,
+        summary: PathLike | None = None,
+        **given: Any,
+    ) -> None:
+        if (input is None) == (text is None):
+            raise InputError("Give either a file to translate (or - for standard input) or --text.")
+        settings = load_settings(given, "translate")
+        source, target = resolve_direction(source, target)
+        check_strategy(settings.strategy)
+        path = None if input == STDIN else as_path(input)
+        destination = as_path(out) if isinstance(out, str | Path) else out
+        out_path = destination if isinstance(destination, Path) else None
+        details, self.summary = as_path(details), as_path(summary)
+        self.details = None if settings.dry_run else details
+        if path and path.is_dir():
+            out_path = check_out_folder(path, out_path)
+            check_outputs(settings, [], details=details, summary=self.summary)
+            self.run = Run("translate", settings)
+            own_files = [details, self.summary]
+            self.work = FolderWork(self.run, path, out_path, source, target, own_files)
+            what = f"{path.absolute().name}/"
+        else:
+            check_outputs(settings, [path], out=out_path, details=details, summary=self.summary)
+            read = open_document(path, settings, source) if text is None else text_document(text)
+            self.run = Run("translate", settings)
+            self.work = _FileWork(Job(self.run, settings, source, target), read, destination)
+            what = path.name if path else "text"
+        self.name = f"translate {printable(what)} {arrow(source, target)}"
+        shown = {"input": path and printable(path), "out": out_path and printable(out_path)}
+        self.parameters = shown | {"source": source, "target": target}
+
+
+class _FileWork:
+    def __init__(self, job: Job, document: Document, out: Path | BinaryIO | None) -> None:
+        self.job, self.document, self.out = job, document, out
+        self.strategy = prepare_strategy(job)
+        for note in document.notes:
+            job.run.note(note)
+
+    def translate(self, details: BinaryIO | None) -> list[Segment]:
+        return write_document(self.job, self.strategy, self.document, self.out, details)

@@ -5,25 +5,26 @@ import math
 import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from queue import SimpleQueue
 from threading import Thread
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from ..core.recipes import Recipe, Runtime
 from ..core.records import Failure, Json, Row
-from ..core.stages import Stage
+from ..core.settings import Settings
+from ..core.stages import STAGES, Stage
+from ..storage.database import Database
 from ..storage.rows import NewRow, find_rows, store_rows
-from .runner import with_recovery
-
-if TYPE_CHECKING:
-    from .run import Run
+from .runner import Runner
+from .watchers import Watchers
 
 NOT_COMPUTED = Failure("not computed in a dry run")
 
 
 @dataclass(frozen=True)
-class Plan:
-    """How to compute the missing rows. None of it may change a result."""
+class Dispatch:
+    """How the missing rows are sent to their task. None of it may change a result."""
 
     label: str = ""
     """Follows the stage's name in task names and progress bars: `deu→eng`."""
@@ -36,13 +37,24 @@ class Plan:
     runtime: Runtime | None = None
     """By default the run's own."""
     compute: Callable[[list[Json]], list[Row]] | None = None
-    """Computes a chunk in the flow itself, for a stage that is made of other stages."""
+    """Computes a chunk in the runner's place, for a stage that is made of other stages."""
     admit: Callable[[list[Json]], Failure | None] | None = None
-    """Asked just before a chunk starts. A Failure withholds it, and is given for its rows."""
+    """Asked just before a chunk starts. If it gives a failure, the chunk's rows get that."""
     on_chunk: Callable[[list[Json], list[Row]], None] | None = None
     """Told each chunk's inputs and results, once they are committed."""
     stand_in: Callable[[Json], Row] | None = None
     """A dry run's guess at a missing row, so that later stages can be counted too."""
+
+
+@dataclass
+class StageCount:
+    """What this run did in a stage, in rows. Only a dry run leaves rows `missing`."""
+
+    computed: int = 0
+    cached: int = 0
+    seconds: float = 0.0
+    failed: int = 0
+    missing: int = 0
 
 
 class _Chunk(NamedTuple):
@@ -52,92 +64,126 @@ class _Chunk(NamedTuple):
     seconds: float
 
 
-def cached(
-    run: "Run", stage: Stage, recipe: Recipe, inputs: Sequence[Json], plan: Plan
-) -> list[Row]:
-    """A result or a failure per input. Equal inputs share one result object: do not change it."""
-    keys = recipe.keys(inputs)
-    window = run.window[stage]
-    missing = {key: item for key, item in zip(keys, inputs, strict=True) if key not in window}
-    for key, stored in find_rows(run.database, stage.table, list(missing)).items():
-        del missing[key]
-        run.use(stage, key, stored.output, stored.seconds)
-        run.counts[stage].cached += stored.run != run.id
-    if run.settings.dry_run:
-        for key, item in missing.items():
-            window[key] = plan.stand_in(item) if plan.stand_in else NOT_COMPUTED
-        run.counts[stage].missing += len(missing)
-    elif missing:
-        started = time.perf_counter()
-        try:
-            _compute_missing(run, stage, recipe, missing, plan)
-        finally:
-            run.counts[stage].seconds += time.perf_counter() - started
-    return [window[key] for key in keys]
+def runtime_of(settings: Settings) -> Runtime:
+    return Runtime(device=settings.device, batch_size=settings.batch_size, threads=settings.threads)
 
 
-def _compute_missing(
-    run: "Run", stage: Stage, recipe: Recipe, missing: dict[bytes, Json], plan: Plan
-) -> None:
-    label = f"{stage.name} {plan.label}".strip()
-    done = 0
-    run.report_stage(label, done, len(missing))
-    for chunks in _computed_chunks(run, stage, recipe, missing, plan, label):
-        _commit(run, stage, recipe, chunks)
-        for chunk in chunks:
-            if plan.on_chunk:
-                plan.on_chunk(chunk.inputs, chunk.rows)
-            done += len(chunk.keys)
-        run.report_stage(label, done, len(missing))
+class StageCache:
+    """One run's way to the stages' tables."""
 
+    def __init__(
+        self, database: Database, run: str, runner: Runner, watchers: Watchers, settings: Settings
+    ) -> None:
+        self._database, self._run, self._runner, self._watchers = database, run, runner, watchers
+        self._dry_run, self._runtime = settings.dry_run, runtime_of(settings)
+        self.counts = {stage: StageCount() for stage in STAGES}
+        self.first_failure: Failure | None = None
+        self.seconds_used: dict[Stage, float] = dict.fromkeys(STAGES, 0.0)
+        """What the rows used so far took when they were computed, by this run or an earlier one."""
+        self.tokens_used: dict[Stage, int] = dict.fromkeys(STAGES, 0)
+        self.window: dict[Stage, dict[bytes, Row]] = {stage: {} for stage in STAGES}
+        """The rows met since the last `end_window`."""
 
-def _commit(run: "Run", stage: Stage, recipe: Recipe, chunks: list[_Chunk]) -> None:
-    results: list[NewRow] = []
-    for chunk in chunks:
-        for key, item, row in zip(chunk.keys, chunk.inputs, chunk.rows, strict=True):
-            if isinstance(row, Failure):
-                run.fail(stage, key, row)
-            else:
-                results.append(NewRow(key, item, row, chunk.seconds / len(chunk.keys)))
-    store_rows(run.database, stage.table, recipe, results, run.id)
-    for result in results:
-        run.use(stage, result.key, result.output, result.seconds)
-    run.counts[stage].computed += len(results)
+    def rows(
+        self, stage: Stage, recipe: Recipe, inputs: Sequence[Json], dispatch: Dispatch
+    ) -> list[Row]:
+        """A result or a failure per input. Equal inputs share one object: do not change it."""
+        keys, window, count = recipe.keys(inputs), self.window[stage], self.counts[stage]
+        missing = {key: item for key, item in zip(keys, inputs, strict=True) if key not in window}
+        for key, stored in find_rows(self._database, stage.table, list(missing)).items():
+            del missing[key]
+            self._use(stage, key, stored.output, stored.seconds)
+            count.cached += stored.run != self._run
+        if self._dry_run:
+            for key, item in missing.items():
+                window[key] = dispatch.stand_in(item) if dispatch.stand_in else NOT_COMPUTED
+            count.missing += len(missing)
+        elif missing:
+            started = time.perf_counter()
+            try:
+                self._compute(stage, recipe, missing, dispatch)
+            finally:
+                count.seconds += time.perf_counter() - started
+        return [window[key] for key in keys]
 
+    def end_window(self) -> list[tuple[str, bytes]]:
+        """Forget the rows met so far, and give the table and key of each that is stored."""
+        used = [
+            (stage.table, key)
+            for stage, rows in self.window.items()
+            for key, row in rows.items()
+            if not isinstance(row, Failure)
+        ]
+        for rows in self.window.values():
+            rows.clear()
+        return used
 
-def _computed_chunks(
-    run: "Run", stage: Stage, recipe: Recipe, missing: dict[bytes, Json], plan: Plan, label: str
-) -> Iterator[list[_Chunk]]:
-    """The chunks that have landed, each time that some have."""
-    # Longest first: similar lengths batch well, and a lack of memory shows at once.
-    keys = sorted(missing, key=lambda key: -len(str(missing[key]))) if plan.sort else list(missing)
-    workers = 1 if plan.compute else run.runner.slots
-    count = max(math.ceil(len(keys) / plan.chunk_size), min(workers, len(keys)))
-    groups = [keys[len(keys) * i // count : len(keys) * (i + 1) // count] for i in range(count)]
+    def _compute(
+        self, stage: Stage, recipe: Recipe, missing: dict[bytes, Json], dispatch: Dispatch
+    ) -> None:
+        label, runtime = f"{stage.name} {dispatch.label}".strip(), dispatch.runtime or self._runtime
+        self._watchers.stage(label, done := 0, len(missing))
+        workers = 1 if dispatch.compute else self._runner.slots
+        groups = _grouped(missing, dispatch, workers)
 
-    def start(number: int, group: list[bytes]) -> Callable[[], _Chunk]:
-        inputs = [missing[key] for key in group]
-        refusal = plan.admit(inputs) if plan.admit else None
-
-        def attempt(part: list[Json]) -> list[Row]:
-            name = f"{label} {number}/{count}"
-            return run.runner.compute(name, stage.name, recipe, part, plan.runtime or run.runtime)
-
-        def work() -> _Chunk:
-            began = time.perf_counter()
+        def work(number: int, keys: list[bytes], refusal: Failure | None) -> _Chunk:
+            began, inputs = time.perf_counter(), [missing[key] for key in keys]
             if refusal:
                 rows: list[Row] = [refusal] * len(inputs)
-            elif plan.compute:
-                rows = plan.compute(inputs)
+            elif dispatch.compute:
+                rows = dispatch.compute(inputs)
             else:
-                rows = with_recovery(attempt, inputs, run.settings.retries)
-            return _Chunk(group, inputs, rows, time.perf_counter() - began)
+                name = f"{label} {number}/{len(groups)}"
+                rows = self._runner.compute(stage.name, name, recipe, inputs, runtime)
+            return _Chunk(keys, inputs, rows, time.perf_counter() - began)
 
-        return work
+        admit = dispatch.admit or (lambda inputs: None)
+        jobs = (
+            partial(work, number, keys, admit([missing[key] for key in keys]))
+            for number, keys in enumerate(groups, 1)
+        )
+        slots = max(dispatch.concurrency, workers)
+        for chunks in ([job()] for job in jobs) if slots == 1 else _concurrently(jobs, slots):
+            self._commit(stage, recipe, chunks)
+            for chunk in chunks:
+                if dispatch.on_chunk:
+                    dispatch.on_chunk(chunk.inputs, chunk.rows)
+                done += len(chunk.keys)
+            self._watchers.stage(label, done, len(missing))
 
-    jobs = (start(number, group) for number, group in enumerate(groups, 1))
-    slots = 1 if plan.compute else max(plan.concurrency, workers)
-    return ([work()] for work in jobs) if slots == 1 else _concurrently(jobs, slots)
+    def _commit(self, stage: Stage, recipe: Recipe, chunks: list[_Chunk]) -> None:
+        results: list[NewRow] = []
+        for chunk in chunks:
+            for key, item, row in zip(chunk.keys, chunk.inputs, chunk.rows, strict=True):
+                if isinstance(row, Failure):
+                    self._fail(stage, key, row)
+                else:
+                    results.append(NewRow(key, item, row, chunk.seconds / len(chunk.keys)))
+        store_rows(self._database, stage.table, recipe, results, self._run)
+        for result in results:
+            self._use(stage, result.key, result.output, result.seconds)
+        self.counts[stage].computed += len(results)
+
+    def _use(self, stage: Stage, key: bytes, output: Json, seconds: float) -> None:
+        self.window[stage][key] = output
+        self.seconds_used[stage] += seconds
+        self.tokens_used[stage] += output.get("tokens") or 0
+
+    def _fail(self, stage: Stage, key: bytes, failure: Failure) -> None:
+        self.window[stage][key] = failure
+        self.counts[stage].failed += 1
+        if self.counts[stage].failed == 1:
+            self._watchers.note(f"A row of {stage.name} failed: {failure.reason}")
+        self.first_failure = self.first_failure or failure
+
+
+def _grouped(missing: dict[bytes, Json], dispatch: Dispatch, workers: int) -> list[list[bytes]]:
+    """The keys of each chunk, in equal shares, and at least one share for each worker."""
+    keys = list(missing)
+    if dispatch.sort:  # Similar lengths batch well, and a lack of memory shows at once.
+        keys.sort(key=lambda key: -len(str(missing[key])))
+    count = max(math.ceil(len(keys) / dispatch.chunk_size), min(workers, len(keys)))
+    return [keys[len(keys) * i // count : len(keys) * (i + 1) // count] for i in range(count)]
 
 
 def _concurrently(jobs: Iterator[Callable[[], _Chunk]], slots: int) -> Iterator[list[_Chunk]]:

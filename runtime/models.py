@@ -10,7 +10,7 @@ from ..core.settings import Settings
 from ..storage.cards import find_card, store_card
 from ..storage.database import Database
 from ..storage.weights import folder_hash, pin_hub_model
-from ..tasks import generate as decode
+from ..tasks.inspection import choose_precision, describe
 
 
 class Models:
@@ -32,7 +32,7 @@ class Models:
         card = self._card(weights.location)
         key = family_named(family).name if family else "detected"
         if key not in card.translator_facts:
-            card.translator_facts[key] = decode.describe(weights, family)
+            card.translator_facts[key] = describe(weights, family)
             store_card(self._database, weights.location, card)
         return card.translator_facts[key]
 
@@ -45,7 +45,7 @@ class Models:
             card, machine = self._card(weights.location), machine_name(settings.device)
             if machine not in card.auto_precision:
                 runtime = Runtime(device=settings.device, threads=settings.threads)
-                card.auto_precision[machine] = decode.choose_precision(weights, family, runtime)
+                card.auto_precision[machine] = choose_precision(weights, family, runtime)
                 store_card(self._database, weights.location, card)
             precision = card.auto_precision[machine]
         return TranslationModel(weights=weights, family=family, precision=precision)

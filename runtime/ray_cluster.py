@@ -12,6 +12,7 @@ from unittest import mock
 from urllib.parse import urlsplit
 
 from ..core.errors import InputError
+from .environment import variables
 
 _QUIET: dict[str, Any] = {"log_to_driver": False, "logging_level": logging.ERROR}
 
@@ -24,18 +25,18 @@ class Placement(NamedTuple):
 
 def connect(address: str | None) -> bool:
     """True if this made the connection, and False if the program had one already."""
-    os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
-    os.environ.setdefault("RAY_ENABLE_UV_RUN_RUNTIME_ENV", "0")  # It would upload this folder.
-    import ray
+    # With the second variable on, Ray would upload the working folder.
+    with variables(RAY_USAGE_STATS_ENABLED="0", RAY_ENABLE_UV_RUN_RUNTIME_ENV="0"):
+        import ray
 
-    if ray.is_initialized():
-        return False
-    on_sigterm = signal.getsignal(signal.SIGTERM)
-    try:
-        _join(address) if address else start_private_cluster()
-    finally:
-        if threading.current_thread() is threading.main_thread():
-            signal.signal(signal.SIGTERM, on_sigterm)  # Ray installs a handler of its own.
+        if ray.is_initialized():
+            return False
+        on_sigterm = signal.getsignal(signal.SIGTERM)
+        try:
+            _join(address) if address else start_private_cluster()
+        finally:
+            if threading.current_thread() is threading.main_thread():
+                signal.signal(signal.SIGTERM, on_sigterm)  # Ray installs a handler of its own.
     return True
 
 

@@ -3,6 +3,7 @@
 import threading
 import time
 from dataclasses import dataclass
+from functools import partial
 from importlib.metadata import version
 from importlib.util import find_spec
 from typing import Any
@@ -11,6 +12,7 @@ from ..core.errors import InputError, PivotmtError, RunFailed
 from ..core.recipes import Recipe, Runtime
 from ..core.records import Json, Row
 from ..core.settings import Settings
+from ..tasks.decorator import Task
 from ..tasks.ray_worker import Worker
 from . import ray_cluster
 from .runner import Runner
@@ -30,11 +32,10 @@ class _Actor:
 
 
 class RayRunner(Runner):
-    local = False
-
     def __init__(self, settings: Settings) -> None:
         if find_spec("ray") is None:
             raise InputError("--runner ray needs Ray. In pivotmt's clone: pip install '.[ray]'.")
+        super().__init__(settings.retries)
         self._settings = settings
         self._actors: list[_Actor] = []
         self._placement: ray_cluster.Placement | None = None
@@ -47,8 +48,11 @@ class RayRunner(Runner):
             self._start()
         return len(self._actors)
 
-    def compute(
-        self, name: str, stage: str, recipe: Recipe, inputs: list[Json], runtime: Runtime
+    def task_for(self, stage: str) -> Task[list[Row]]:
+        return Task(partial(self._compute_on_actor, stage), stage)
+
+    def _compute_on_actor(
+        self, stage: str, recipe: Recipe, inputs: list[Json], runtime: Runtime
     ) -> list[Row]:
         import ray
         from ray.exceptions import RayActorError, RayTaskError

@@ -1,16 +1,17 @@
-"""Where a chunk is computed, and what happens when that fails."""
+"""Where a task runs, and how the rows at fault are found when a chunk keeps failing."""
 
 import logging
-import time
 from collections.abc import Callable
+from typing import Any, TypeVar
 
 from ..core.errors import PivotmtError
 from ..core.recipes import Recipe, Runtime
 from ..core.records import Failure, Json, Row
-from ..core.settings import Settings
-from ..tasks import run_task
+from ..tasks import CHUNK_TASKS
+from ..tasks.decorator import Task
 
-BACKOFF_SECONDS = 1.0
+Result = TypeVar("Result")
+
 # After this many rows fail alone with none succeeding, the fault is not a row's.
 _MOST_LONE_FAILURES = 8
 
@@ -18,76 +19,51 @@ logger = logging.getLogger("pivotmt")
 
 
 class Runner:
-    """Computes chunks in this process. Subclasses make them Prefect tasks, or send them away."""
+    """Runs tasks in this process. `RayRunner` sends the chunks away."""
 
-    local = True
-    """Whether the models work in this process."""
+    def __init__(self, retries: int) -> None:
+        self.retries = retries
+        self.is_tracked: Callable[[], bool] = lambda: False
+        """Whether Prefect is listening just now."""
 
     @property
     def slots(self) -> int:
         """How many chunks may be in flight at once. Asked only when there is work."""
         return 1
 
-    def compute(
-        self, name: str, stage: str, recipe: Recipe, inputs: list[Json], runtime: Runtime
-    ) -> list[Row]:
-        return run_task(stage, recipe, inputs, runtime)
+    def task_for(self, stage: str) -> Task[list[Row]]:
+        return CHUNK_TASKS.load(stage)
 
     def close(self) -> None:
         """Stop whatever was started."""
 
+    def call(self, task: Task[Result], label: str, *arguments: Any) -> Result:
+        return task.run(arguments, label, self.retries, self.is_tracked())
 
-def runner_for(settings: Settings) -> Runner:
-    """It starts nothing before the first chunk."""
-    if settings.runner == "local" and not settings.ray_address:
-        return Runner()
-    from .ray_runner import RayRunner
-
-    return RayRunner(settings)
-
-
-def with_recovery(
-    compute: Callable[[list[Json]], list[Row]], inputs: list[Json], retries: int
-) -> list[Row]:
-    """Retry with backoff, then halve the chunk until the rows at fault stand alone.
-
-    A `PivotmtError` is about the settings or the whole run, so it passes through at once.
-    """
-    outcome = _attempt(compute, inputs)
-    for retry in range(retries):
-        if not isinstance(outcome, Failure):
-            break
-        time.sleep(BACKOFF_SECONDS * 2**retry)
-        outcome = _attempt(compute, inputs)
-    if not isinstance(outcome, Failure):
-        return outcome
-
-    rows: list[Row] = []
-    pending = _halves(inputs) if len(inputs) > 1 else []
-    lone_failures = 0
-    while pending and lone_failures < _MOST_LONE_FAILURES:
-        part = pending.pop(0)
-        result = _attempt(compute, part)
-        if not isinstance(result, Failure):
-            rows += result
-            lone_failures = 0
-        elif len(part) > 1:
-            pending = _halves(part) + pending
-        else:
-            rows.append(result)
-            lone_failures += 1
-    return rows + [outcome] * (len(inputs) - len(rows))
-
-
-def _attempt(compute: Callable[[list[Json]], list[Row]], inputs: list[Json]) -> list[Row] | Failure:
-    try:
-        return compute(inputs)
-    except PivotmtError:
-        raise
-    except Exception as error:
-        logger.debug("A chunk of %d rows failed.", len(inputs), exc_info=True)
-        return Failure(f"{type(error).__name__}: {error}".partition("\n")[0])
-
-
-def _halves(inputs: list[Json]) -> list[list[Json]]:
-    return [inputs[: len(inputs) // 2], inputs[len(inputs) // 2 :]]
+    def compute(
+        self, stage: str, label: str, recipe: Recipe, inputs: list[Json], runtime: Runtime
+    ) -> list[Row]:
+        """One chunk. If its retries fail too, halve it until the rows at fault stand alone."""
+        task = self.task_for(stage)
+        rows: list[Row] = []
+        pending, lone_failures = [inputs], 0
+        while pending:
+            part = pending.pop(0)
+            name, retries = label, self.retries
+            if part is not inputs:
+                name, retries = f"{label}, rows {len(rows) + 1}–{len(rows) + len(part)}", 0
+            try:
+                rows += task.run((recipe, part, runtime), name, retries, self.is_tracked())
+                lone_failures = 0
+            except PivotmtError:
+                raise
+            except Exception as error:
+                logger.debug("A chunk of %d rows failed.", len(part), exc_info=True)
+                if len(part) > 1:
+                    pending[:0] = [part[: len(part) // 2], part[len(part) // 2 :]]
+                    continue
+                rows.append(Failure(f"{type(error).__name__}: {error}".partition("\n")[0]))
+                lone_failures += 1
+                if lone_failures == _MOST_LONE_FAILURES:
+                    return rows + rows[-1:] * (len(inputs) - len(rows))
+        return rows

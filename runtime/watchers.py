@@ -1,6 +1,9 @@
 """How a run tells others what it is doing: progress bars, or the Prefect UI."""
 
+import logging
 from contextvars import ContextVar
+
+logger = logging.getLogger("pivotmt")
 
 
 class Watcher:
@@ -21,3 +24,33 @@ class Watcher:
 
 # The command line sets this, so that the public functions need no parameter for it.
 terminal: ContextVar[Watcher | None] = ContextVar("terminal", default=None)
+
+
+class Watchers(Watcher):
+    """All who watch one run."""
+
+    def __init__(self) -> None:
+        self.members = [watcher] if (watcher := terminal.get()) else []
+        self.notes: list[str] = []
+
+    def note(self, message: str) -> None:
+        """Warn the user, once per run."""
+        if message not in self.notes:
+            self.notes.append(message)
+            logger.warning(message)
+
+    def overall(self, label: str, done: int, total: int) -> None:
+        for watcher in self.members:
+            watcher.overall(label, done, total)
+
+    def stage(self, label: str, done: int, total: int) -> None:
+        for watcher in self.members:
+            watcher.stage(label, done, total)
+
+    def artifact(self, key: str, markdown: str) -> None:
+        for watcher in self.members:
+            watcher.artifact(key, markdown)
+
+    def event(self, name: str, payload: dict[str, object]) -> None:
+        for watcher in self.members:
+            watcher.event(name, payload)

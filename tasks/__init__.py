@@ -1,24 +1,16 @@
-"""One thin task per stage: a recipe and a batch in, a result or a failure per row out."""
+"""One task per stage, and one for training. None touches the database."""
 
-from ..core.recipes import LikelihoodRecipe, Recipe, Runtime
-from ..core.records import Json, Row
 from ..core.registry import Registry
 
-TASKS = Registry(
+# These take a recipe, a chunk of inputs and a `Runtime`, and give a result or a failure per input.
+CHUNK_TASKS = Registry(
     "stage",
     __package__,
     {
-        "generate": ".generate:decode",
-        "ensemble": ".generate:decode",
-        "likelihood": ".generate:likelihood",
+        "generate": ".generate:generate",
+        "ensemble": ".generate:ensemble",
         "rank": ".rank:rank",
         "merge": ".merge:merge",
         "score": ".score:score",
     },
 )
-
-
-def run_task(stage: str, recipe: Recipe, inputs: list[Json], runtime: Runtime) -> list[Row]:
-    """Compute one chunk of a stage. It touches no database, so it can run on any worker."""
-    name = recipe.method if isinstance(recipe, LikelihoodRecipe) else stage
-    return TASKS.load(name)(recipe, inputs, runtime)

@@ -3,7 +3,14 @@
 import contextlib
 import threading
 from collections.abc import Callable, Hashable, Iterator
-from typing import Any, TypeVar
+from contextlib import AbstractContextManager
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from ..core.recipes import Runtime, TranslationModel, Weights
+from ..storage.weights import local_folder
+
+if TYPE_CHECKING:
+    from ..engine.translator import Translator
 
 Model = TypeVar("Model")
 
@@ -19,6 +26,32 @@ def using(key: Hashable, load: Callable[[], Model]) -> Iterator[Model]:
         if key not in _models:
             _models[key] = load()
         yield _models[key]
+
+
+def translator(model: TranslationModel, runtime: Runtime) -> "AbstractContextManager[Translator]":
+    from ..engine.devices import set_threads
+    from ..engine.loading import load_translator
+
+    set_threads(runtime.threads)
+    return using(
+        (model, runtime.device),
+        lambda: load_translator(
+            local_folder(model.weights), model.family, model.precision, runtime.device
+        ),
+    )
+
+
+def loaded(kind: Any, weights: Weights | None, runtime: Runtime) -> AbstractContextManager[Any]:
+    """`kind(folder, device)`, or `kind()` for a method without weights, which needs no torch."""
+    if weights is None:
+        return using(kind, kind)
+    from ..engine.devices import resolve_device, set_threads
+
+    set_threads(runtime.threads)
+    return using(
+        (kind, weights, runtime.device),
+        lambda: kind(local_folder(weights), resolve_device(runtime.device)),
+    )
 
 
 def unload_all() -> None:

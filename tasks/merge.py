@@ -8,7 +8,8 @@ from ..core.recipes import Runtime
 from ..core.records import Json, Row
 from ..methods.llm.server import read_key
 from ..methods.mergers import MERGERS
-from .scorers import loaded
+from .decorator import task
+from .loaded import loaded
 
 if TYPE_CHECKING:
     from ..methods.llm.client import ChatClient
@@ -18,7 +19,9 @@ _clients: dict[tuple[str, str, str | None], "ChatClient"] = {}
 _clients_lock = threading.Lock()
 
 
+@task
 def merge(recipe: MergeRecipe | LlmRecipe, inputs: list[Json], runtime: Runtime) -> list[Row]:
+    """Write one translation from each sentence's candidates."""
     if isinstance(recipe, LlmRecipe):
         return [_client(recipe).complete(recipe, item) for item in inputs]
     with loaded(MERGERS.load(recipe.method), recipe.weights, runtime) as merger:

@@ -3,15 +3,22 @@
 import math
 
 from ..core.merging_recipes import PluginRecipe, RankRecipe
-from ..core.recipes import Runtime
+from ..core.recipes import LikelihoodRecipe, Runtime
 from ..core.records import Failure, Json, Row
 from ..methods.rankers import RANKERS
 from ..methods.rankers.plugin import Plugin
-from .loaded import using
-from .scorers import loaded
+from .decorator import task
+from .loaded import loaded, translator, using
 
 
-def rank(recipe: RankRecipe | PluginRecipe, inputs: list[Json], runtime: Runtime) -> list[Row]:
+@task
+def rank(
+    recipe: LikelihoodRecipe | RankRecipe | PluginRecipe, inputs: list[Json], runtime: Runtime
+) -> list[Row]:
+    """Score each candidate."""
+    if isinstance(recipe, LikelihoodRecipe):
+        with translator(recipe.model, runtime) as model:
+            return model.likelihoods(inputs, runtime.batch_size)
     if isinstance(recipe, PluginRecipe):
         held = using((recipe.path, recipe.to_json()), lambda: Plugin(recipe))
     else:

@@ -3,12 +3,16 @@
 from importlib.metadata import version
 
 from ..core.errors import PivotmtError
+from ..core.process import tune_process
 from ..core.recipes import Recipe, Runtime
 from ..core.records import Json, Row
-from . import run_task
+from . import CHUNK_TASKS
 
 
 class Worker:
+    def __init__(self) -> None:
+        tune_process()
+
     def version(self) -> str:
         return version("pivotmt")
 
@@ -19,6 +23,6 @@ class Worker:
         if runtime.device.startswith("cuda"):  # A worker sees only the GPU that it was given.
             runtime = runtime.model_copy(update={"device": "cuda"})
         try:
-            return run_task(stage, recipe, inputs, runtime)
+            return CHUNK_TASKS.load(stage).fn(recipe, inputs, runtime)
         except PivotmtError as error:
             return error

@@ -8,11 +8,12 @@ from ..core.records import Failure, Json, Row
 from ..core.score_recipes import ScoreRecipe
 from ..methods.comet import Comet
 from ..methods.metrics import METRICS
-from .scorers import loaded
+from .decorator import task
+from .loaded import loaded
 
 
 @dataclass(frozen=True)
-class _Worker:
+class _LoadedModels:
     runtime: Runtime
 
     def comet(self, weights: Weights, samples: list[dict[str, str]]) -> list[float]:
@@ -20,8 +21,10 @@ class _Worker:
             return model.score(samples, self.runtime.batch_size)
 
 
+@task
 def score(recipe: ScoreRecipe, inputs: list[Json], runtime: Runtime) -> list[Row]:
-    measured = METRICS.load(recipe.method).measure(recipe, inputs, _Worker(runtime))
+    """Measure each output against its reference."""
+    measured = METRICS.load(recipe.method).measure(recipe, inputs, _LoadedModels(runtime))
     return [
         {"statistics": row} if math.isfinite(sum(row)) else Failure(f"{recipe.method} gave {row}")
         for row in measured

@@ -10,6 +10,7 @@ from ..core.settings.training import TrainingSettings
 from ..core.training import Example, Method, Monitor, TrainingPlan, Validation
 from ..methods.training import TRAINERS
 from ..storage.weights import local_folder
+from .decorator import task
 from .loaded import unload_all
 
 if TYPE_CHECKING:
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class TrainingRequest:
+class TrainingInputs:
     plan: TrainingPlan
     settings: TrainingSettings
     base: Weights
@@ -45,10 +46,11 @@ def check_base(method: Method, base: Weights) -> None:
         )
 
 
+@task
 def train(
-    request: TrainingRequest, runtime: Runtime, monitor: Monitor
+    inputs: TrainingInputs, runtime: Runtime, monitor: Monitor
 ) -> tuple[Validation, list[Validation]]:
-    """Save the best weights in `request.out`, and give their validation and all the others."""
+    """Save the best weights in `inputs.out`, and give their validation and all the others."""
     import torch
 
     from ..engine.devices import is_out_of_memory
@@ -58,11 +60,11 @@ def train(
     unload_all()  # Training needs the memory of the models that gave the candidates.
     try:
         with torch.random.fork_rng(devices=[]), torch.enable_grad():
-            trainer = _load_trainer(request, runtime)
-            most = request.settings.max_pair_tokens
-            train = _short_enough(request.train, "training", most, trainer, monitor)
-            valid = _short_enough(request.valid, "validation", most, trainer, monitor)
-            loop = Loop(request.settings, train, valid, Checkpoints(request.checkpoints), monitor)
+            trainer = _load_trainer(inputs, runtime)
+            most = inputs.settings.max_pair_tokens
+            train = _short_enough(inputs.train, "training", most, trainer, monitor)
+            valid = _short_enough(inputs.valid, "validation", most, trainer, monitor)
+            loop = Loop(inputs.settings, train, valid, Checkpoints(inputs.checkpoints), monitor)
             progress = loop.run(trainer)
     except (RuntimeError, MemoryError) as error:
         if not is_out_of_memory(error):
@@ -71,25 +73,25 @@ def train(
             "The training ran out of memory. Lower --train-batch-size or --max-pair-tokens, or use "
             "a smaller --base or another --device."
         ) from error
-    _save(trainer, request.out)
+    _save(trainer, inputs.out)
     return progress.best(), progress.history
 
 
-def _load_trainer(request: TrainingRequest, runtime: Runtime) -> "Trainer":
+def _load_trainer(inputs: TrainingInputs, runtime: Runtime) -> "Trainer":
     from ..engine.devices import resolve_device, set_threads
     from ..methods.training.base import Setup
 
     set_threads(runtime.threads)
     setup = Setup(
-        base=local_folder(request.base),
-        family=request.plan.family,
-        prompt=request.plan.prompt,
-        settings=request.settings,
+        base=local_folder(inputs.base),
+        family=inputs.plan.family,
+        prompt=inputs.plan.prompt,
+        settings=inputs.settings,
         device=resolve_device(runtime.device),
-        beam=request.beam,
+        beam=inputs.beam,
         batch_size=runtime.batch_size,
     )
-    return TRAINERS.load(request.plan.method)(setup)
+    return TRAINERS.load(inputs.plan.method)(setup)
 
 
 def _short_enough(

@@ -1,29 +1,39 @@
 """The import table of docs/architecture.md, and what an installed package holds."""
 
 import ast
+import graphlib
 import re
 import tomllib
 from importlib.util import resolve_name
 from pathlib import Path
 
-import pytest
-
 ROOT = Path(__file__).resolve().parents[1]
-MAY_IMPORT = {
-    "cli": {"flows", "report", "storage"},
-    "flows": {"tasks", "report", "storage", "methods"},
-    "tasks": {"methods", "engine"},
-    "report": {"storage"},
-    "storage": set(),
-    "methods": {"engine"},
-    "engine": set(),
-    "core": set(),
-}
+# Each row may import only the rows below it.
+ROWS = [
+    ["cli"],
+    ["deployments"],
+    ["flows"],
+    ["flows.evaluation", "flows.training"],
+    ["flows.strategies"],
+    ["flows.stages"],
+    ["runtime"],
+    ["tasks"],
+    ["report", "methods"],
+    ["storage", "engine"],
+    ["text"],
+    ["core"],
+]
+ROW_OF = {folder: number for number, row in enumerate(ROWS) for folder in row}
 ONLY_IN = {
-    "prefect": {"flows", "tasks", "cli"},
+    "prefect": {"deployments", "runtime", "tasks"},
     "duckdb": {"storage"},
     "torch": {"engine", "methods", "tasks"},
     "transformers": {"engine", "methods", "tasks"},
+}
+FILES = {
+    ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__"): path
+    for folder in ROW_OF
+    for path in (ROOT / folder).rglob("*.py")
 }
 SQL = re.compile(r"\b(SELECT\b.+\bFROM|INSERT (OR \w+ )?INTO|DELETE FROM|CREATE (TABLE|VIEW))\b")
 
@@ -38,28 +48,54 @@ def imports_of(path):
             yield from (f"{module}.{alias.name}" for alias in node.names)
 
 
-@pytest.mark.parametrize("folder", MAY_IMPORT)
-def test_imports_keep_to_the_table(folder):
-    paths, wrong = list((ROOT / folder).rglob("*.py")), []
-    for path in paths:
-        for name in imports_of(path):
-            library, part, *_ = [*name.split("."), ""]
-            if library == "pivotmt":
-                is_allowed = part in {folder, "core", *MAY_IMPORT[folder]}
-            else:
-                is_allowed = folder in ONLY_IN.get(library, {folder})
-            wrong += [] if is_allowed else [f"{path.relative_to(ROOT)} imports {name}"]
-    assert paths and not wrong
+def enclosing(name, known):
+    """The longest of the `known` dotted names that `name` begins with."""
+    while name and name not in known:
+        name = name.rpartition(".")[0]
+    return name
+
+
+def own_imports(module):
+    names = (name for name in imports_of(FILES[module]) if name.startswith("pivotmt."))
+    return {enclosing(name.removeprefix("pivotmt."), FILES) for name in names} - {module}
+
+
+def test_imports_go_down_the_table():
+    wrong = [
+        f"{module} imports {name}"
+        for module in FILES
+        for name in own_imports(module)
+        for own, other in [(enclosing(module, ROW_OF), enclosing(name, ROW_OF))]
+        if own != other and ROW_OF[own] >= ROW_OF[other]
+    ]
+    assert not wrong
+
+
+def test_heavy_libraries_stay_in_their_folders():
+    wrong = [
+        f"{module} imports {name}"
+        for module, path in FILES.items()
+        for name in imports_of(path)
+        for folder, library in [(module.partition(".")[0], name.partition(".")[0])]
+        if folder not in ONLY_IN.get(library, {folder})
+    ]
+    assert not wrong
+
+
+def test_no_files_import_each_other_in_a_circle():
+    """Imports inside functions and for types alone count too."""
+    graph = {module: own_imports(module) for module in FILES}
+    assert set(graphlib.TopologicalSorter(graph).static_order()) == set(FILES)
 
 
 def test_only_storage_holds_sql():
-    paths = [path for folder in MAY_IMPORT for path in (ROOT / folder).rglob("*.py")]
+    paths = FILES.values()
     holders = {path.relative_to(ROOT).parts[0] for path in paths if SQL.search(path.read_text())}
     assert holders == {"storage"}
 
 
 def test_every_package_is_listed_for_the_wheel():
     settings = tomllib.loads((ROOT / "pyproject.toml").read_text())
-    folders = {path.parent for folder in MAY_IMPORT for path in (ROOT / folder).rglob("*.py")}
+    folders = {path.parent for path in FILES.values()}
     found = {".".join(["pivotmt", *folder.relative_to(ROOT).parts]) for folder in folders}
     assert set(settings["tool"]["setuptools"]["packages"]) == found | {"pivotmt"}

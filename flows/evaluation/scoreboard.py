@@ -9,11 +9,11 @@ from ...core.evaluation import Comparison, Score, SystemRecord
 from ...core.records import Json
 from ...report.exports import to_markdown
 from ...report.tables import comparison_tables, model_mean_tables, score_tables
+from ...runtime.reports import export_run
 from ...runtime.results import finish
 from ...runtime.run import Run
 from ...storage.evaluations import store_comparisons, store_results
 from ...storage.published import read_published
-from ..report import export_run
 from ..stages.score import Metrics, Scored, side_by_side
 from .regression import compare, correct_together
 
@@ -77,7 +77,7 @@ class Scoreboard:
             reasons.append("\n".join(["Some of the evaluation failed:", *failures]))
         if self.scores:
             tables = score_tables(self.scores) + model_mean_tables(self.scores, self.systems)
-            run.artifact("scores", to_markdown(tables))
+            run.watchers.artifact("scores", to_markdown(tables))
             drops = self._publish_comparisons()
             if drops and run.settings.fail_on_regression:
                 reasons.append(_describe(drops))
@@ -100,7 +100,7 @@ class Scoreboard:
         run.extras["comparisons"] = [asdict(comparison) for comparison in comparisons]
         if comparisons:
             changes = to_markdown(comparison_tables(comparisons, self.scores))
-            run.artifact("changes", changes or "Nothing changed since the previous run.")
+            run.watchers.artifact("changes", changes or "Nothing changed since the previous run.")
         drops = [
             {"system": one.system, "direction": one.direction, "previous_run": one.previous_run}
             | {name: getattr(drop, name) for name in ("metric", "before", "after", "p_value")}
@@ -109,7 +109,7 @@ class Scoreboard:
         ]
         if drops:
             payload = {"experiment": self.experiment, "run": run.id, "drops": drops}
-            run.event(REGRESSION_EVENT, payload)
+            run.watchers.event(REGRESSION_EVENT, payload)
         return drops
 
 

@@ -12,7 +12,7 @@ from ...core.languages import arrow
 from ...core.recipes import LikelihoodRecipe
 from ...core.records import Failure, View
 from ...core.stages import RANK
-from .generate import model_plan
+from .generate import model_dispatch
 from .job import Job
 
 
@@ -22,9 +22,11 @@ def likelihoods(job: Job, pairs: Sequence[tuple[View, View]]) -> list[float | No
         {"given": [given.language, given.text], "text": [text.language, text.text]}
         for given, text in pairs
     ]
-    plan = model_plan(job, f"agreement {arrow(job.source, job.target)}", rows_per_sentence=16)
-    plan = replace(plan, sort=False, stand_in=lambda item: {"score": 0.0})
-    rows = job.run.cached(RANK, LikelihoodRecipe(model=job.model), inputs, plan)
+    dispatch = model_dispatch(
+        job, f"agreement {arrow(job.source, job.target)}", rows_per_sentence=16
+    )
+    dispatch = replace(dispatch, sort=False, stand_in=lambda item: {"score": 0.0})
+    rows = job.run.cache.rows(RANK, LikelihoodRecipe(model=job.model), inputs, dispatch)
     return [None if isinstance(row, Failure) else row["score"] for row in rows]
 
 

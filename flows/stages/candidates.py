@@ -10,6 +10,7 @@ from ...methods.llm.replies import read_reply
 from .generate import ensemble_candidates, path_candidates, views_of
 from .job import Job
 from .llm import Llm, llm_recipe
+from .paths import paths_of
 
 Pools = list[list[Candidate]]
 """The candidates of each sentence."""
@@ -57,7 +58,7 @@ def all_views(job: Job) -> list[str]:
     """The source and each pivot. `combine` translates into pivots only if they are named."""
     if isinstance(job, CombineJob) and job.settings.pivots is None:
         return [DIRECT]
-    return list(dict.fromkeys([DIRECT, *job.paths]))
+    return list(dict.fromkeys([DIRECT, *paths_of(job)]))
 
 
 def merge_input(job: Job, source: str, candidates: list[Candidate] | None = None) -> Json:
@@ -79,7 +80,7 @@ def _from_the_model(job: Job) -> Gather:
 
     def gather(sentences: list[Sentence]) -> Pools:
         texts = [sentence.text for sentence in sentences]
-        paths = job.paths if PIVOTS in origins else []
+        paths = paths_of(job) if PIVOTS in origins else []
         pivots = [path for path in paths if path != DIRECT]
         parts: list[Pools] = []
         if DIRECT in origins or DIRECT in paths:

@@ -11,7 +11,7 @@ from ...core.languages import ENGLISH, arrow
 from ...core.recipes import DecodeRecipe
 from ...core.records import DIRECT, Candidate, Failure, Flag, Json, View, merge_flags
 from ...core.stages import ENSEMBLE, GENERATE
-from ...runtime.cache import Plan
+from ...runtime.cache import Dispatch
 from .job import Job
 
 PLAIN = "beam"
@@ -24,9 +24,9 @@ Request = tuple[Sequence[View], str]
 """The views of one sentence, and the language to translate them into."""
 
 
-def model_plan(job: Job, label: str, rows_per_sentence: int = 1) -> Plan:
+def model_dispatch(job: Job, label: str, rows_per_sentence: int = 1) -> Dispatch:
     sentences = min(max(_CHUNK_WORK // job.facts.parameters, 64), 256)
-    return Plan(label, sentences * rows_per_sentence, runtime=job.runtime)
+    return Dispatch(label, sentences * rows_per_sentence, runtime=job.runtime)
 
 
 def decode(
@@ -51,8 +51,8 @@ def decode(
         for item in inputs:
             languages = wrong_languages(item["views"][0][0], item["target"])
             item["wrong_languages"] = [code for code in languages if code in job.facts.languages]
-    plan = replace(model_plan(job, _label(requests)), stand_in=_stand_in)
-    rows = job.run.cached(GENERATE if rule == PLAIN else ENSEMBLE, recipe, inputs, plan)
+    dispatch = replace(model_dispatch(job, _label(requests)), stand_in=_stand_in)
+    rows = job.run.cache.rows(GENERATE if rule == PLAIN else ENSEMBLE, recipe, inputs, dispatch)
     return [None if isinstance(row, Failure) else row for row in rows]
 
 

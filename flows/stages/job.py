@@ -11,10 +11,10 @@ from ...core.records import DIRECT, Flag, SentenceResult, merge_flags
 from ...core.settings import Settings
 from ...core.settings.load import revise
 from ...methods import guards
+from ...runtime.cache import runtime_of
 from ...runtime.cards import card_for
-from ...runtime.run import Run, runtime_of
+from ...runtime.run import Run
 
-DEFAULT_PIVOTS = ("eng_Latn", "spa_Latn", "fra_Latn")
 SELECTED = "selected"
 
 
@@ -33,7 +33,9 @@ class Job:
         self.settings = settings
         self.runtime = runtime_of(settings)
         self.source, self.target = resolve_direction(source, target)
-        self._named_paths = _resolve_paths(settings.pivots)
+        self.named_paths = _resolve_paths(settings.pivots)
+        self.chosen_paths: list[str] | None = None
+        """Set by `paths_of`, once a strategy has asked."""
         self.uses_model = False
         self.translated = 0
         """Sentences so far that did not fail."""
@@ -67,7 +69,7 @@ class Job:
 
     def require_model(self, *more_languages: str) -> None:
         """Refuse early unless the model can be had and knows every language of the job."""
-        pivots = [path for path in self._named_paths or [] if path not in (DIRECT, SELECTED)]
+        pivots = [path for path in self.named_paths or [] if path not in (DIRECT, SELECTED)]
         known = self.facts.languages
         for language in (self.source, self.target, *pivots, *more_languages):
             if language not in known:
@@ -85,28 +87,11 @@ class Job:
             return self
         return self.direct if self.settings.direct_model and self.direct.uses_model else None
 
-    @cached_property
-    def paths(self) -> list[str]:
-        """`--pivots` as codes, with `direct` only if it was named. This may run the selection."""
-        paths = self._named_paths
-        if paths is None:
-            paths = [pivot for pivot in DEFAULT_PIVOTS if pivot in self.facts.languages]
-            return [path for path in paths if path not in (self.source, self.target)] or [DIRECT]
-        if SELECTED in paths:
-            from ..select import selected_paths
-
-            selected = selected_paths(self.run, self.settings, self.source, self.target)
-            paths = [*(path for path in paths if path != SELECTED), *selected]
-        usable = [path for path in dict.fromkeys(paths) if path not in (self.source, self.target)]
-        if not usable:
-            self.run.note(f"--pivots names no third language for {self.direction}: going direct.")
-        return usable or [DIRECT]
-
     def stop_if_nothing_works(self, results: list[SentenceResult], message: str) -> None:
         """A few failures are flagged. If nothing ever came out, the fault is not a sentence's."""
         self.translated += sum("failed" not in result.flags for result in results)
-        if results and not self.translated and self.run.first_failure:
-            raise RunFailed(f"{message} {self.run.first_failure.reason}")
+        if results and not self.translated and self.run.cache.first_failure:
+            raise RunFailed(f"{message} {self.run.cache.first_failure.reason}")
 
     def flags(
         self, source_text: str, text: str, *known: list[Flag] | tuple[Flag, ...], language: str = ""

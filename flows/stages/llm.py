@@ -14,7 +14,7 @@ from ...core.settings.merging import check_url, split_server
 from ...core.stages import MERGE
 from ...methods.llm import budget
 from ...methods.llm.server import OPENAI_URL, Unavailable, read_key
-from ...runtime.cache import Plan
+from ...runtime.cache import Dispatch
 from ...runtime.run import Run
 from ...storage.rows import find_rows
 from .job import Job
@@ -101,7 +101,7 @@ class Llm:
         self.run, self.settings, self.recipe = job.run, job.settings, recipe
         ledger = _ledgers.setdefault(job.run, _Ledger())
         self.usage, self.health = ledger.usage, ledger.health[recipe.url, recipe.model]
-        self.plan = Plan(
+        self.dispatch = Dispatch(
             label=recipe.model,
             chunk_size=1,
             concurrency=job.settings.llm_concurrency,
@@ -112,12 +112,14 @@ class Llm:
 
     def ask(self, inputs: list[Json]) -> list[Row]:
         """A raw reply or a failure for each input of `LlmRecipe`."""
-        plan = self.plan
+        dispatch = self.dispatch
         self.run.extras["llm"] = asdict(self.usage)
         if self.settings.max_llm_tokens is not None and not self.settings.dry_run:
             self._send_within(self.settings.max_llm_tokens, inputs)
-            plan = replace(plan, admit=lambda _: budget.OVER_CAP, on_chunk=None, concurrency=1)
-        rows = self.run.cached(MERGE, self.recipe, inputs, plan)
+            dispatch = replace(
+                dispatch, admit=lambda _: budget.OVER_CAP, on_chunk=None, concurrency=1
+            )
+        rows = self.run.cache.rows(MERGE, self.recipe, inputs, dispatch)
         if budget.OVER_CAP in rows or budget.CUT_BY_CAP in rows:
             self.run.note(
                 f"--max-llm-tokens {self.settings.max_llm_tokens} is reached, so some sentences "
@@ -129,7 +131,9 @@ class Llm:
 
     def _send_within(self, cap: int, inputs: list[Json]) -> None:
         pending = dict(zip(self.recipe.keys(inputs), inputs, strict=True))
-        known = find_rows(self.run.database, MERGE.table, list(pending)) | self.run.window[MERGE]
+        known = (
+            find_rows(self.run.database, MERGE.table, list(pending)) | self.run.cache.window[MERGE]
+        )
         items = [item for key, item in pending.items() if key not in known]
         estimates = [budget.estimate_request(self.recipe.prompt, item) for item in items]
         while items:
@@ -139,7 +143,9 @@ class Llm:
                 break
             connection = self.recipe.connection.model_copy(update={"reply_allowance": allowance})
             recipe = self.recipe.model_copy(update={"connection": connection})
-            if budget.CUT_BY_CAP in self.run.cached(MERGE, recipe, items[:count], self.plan):
+            if budget.CUT_BY_CAP in self.run.cache.rows(
+                MERGE, recipe, items[:count], self.dispatch
+            ):
                 self.usage.tokens = cap
                 self.run.extras["llm"] = asdict(self.usage)
             del items[:count], estimates[:count]

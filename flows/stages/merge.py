@@ -15,8 +15,8 @@ from ...core.records import (
     merge_flags,
 )
 from ...core.stages import MERGE
-from ...runtime.cache import Plan
-from ..strategies import Strategy, failed
+from ...core.strategy import Strategy, failed
+from ...runtime.cache import Dispatch
 from .candidates import merge_input
 from .job import Job
 from .rank import prepare_ranked
@@ -27,8 +27,8 @@ Merge = Callable[[list[Json]], list[Row]]
 
 def stored_merges(job: Job, recipe: MergeRecipe, chunk_size: int) -> Merge:
     label = f"{recipe.method} {arrow(job.source, job.target)}"
-    plan = Plan(label, chunk_size, runtime=job.runtime, stand_in=_stand_in)
-    return lambda inputs: job.run.cached(MERGE, recipe, inputs, plan)
+    dispatch = Dispatch(label, chunk_size, runtime=job.runtime, stand_in=_stand_in)
+    return lambda inputs: job.run.cache.rows(MERGE, recipe, inputs, dispatch)
 
 
 def _failed_if_not_computed(row: Row) -> list[Flag]:

@@ -14,7 +14,7 @@ from ...core.stages import RANK
 from ...methods.mergers.fusion import Scorer
 from ...methods.rankers import RANKERS
 from ...methods.rankers.plugin import is_plugin, plugin_recipe
-from ...runtime.cache import Plan
+from ...runtime.cache import Dispatch
 from .agreement import agreement_scores
 from .candidates import Gather, Pools, all_views, prepare_candidates
 from .generate import views_of
@@ -109,7 +109,9 @@ class _StoredScores:
     def __init__(self, job: Job, recipe: RankRecipe | PluginRecipe) -> None:
         self.job, self.recipe = job, recipe
         label = f"{recipe.method} {arrow(job.source, job.target)}"
-        self.plan = Plan(label, 512, runtime=job.runtime, stand_in=lambda item: {"score": 0.0})
+        self.dispatch = Dispatch(
+            label, 512, runtime=job.runtime, stand_in=lambda item: {"score": 0.0}
+        )
 
     def against_source(self, sentences: list[Sentence]) -> Scorer:
         return lambda pools: self._scores(
@@ -149,7 +151,7 @@ class _StoredScores:
 
     def _scores(self, inputs: list[list[Json]]) -> Scores:
         flat = [item for group in inputs for item in group]
-        rows = self.job.run.cached(RANK, self.recipe, flat, self.plan)
+        rows = self.job.run.cache.rows(RANK, self.recipe, flat, self.dispatch)
         scores = (None if isinstance(row, Failure) else row["score"] for row in rows)
         return [list(islice(scores, len(group))) for group in inputs]
 

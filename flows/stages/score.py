@@ -15,7 +15,7 @@ from ...core.stages import SCORE
 from ...methods.metrics import METRICS
 from ...methods.metrics.base import Metric, MetricContext, Table
 from ...methods.significance import bootstrap, p_value, unbeaten
-from ...runtime.cache import Plan
+from ...runtime.cache import Dispatch
 from ...runtime.run import Run
 from ...storage.corpora.downloads import download
 from ...storage.evaluations import Output
@@ -82,7 +82,9 @@ def lead_metric(metrics: Metrics) -> str:
 def table_of(run: Run, metric: Metric, outputs: Sequence[Output]) -> Table:
     """The outputs' statistics. A dry run only counts the missing rows, and gives an empty table."""
     inputs = [{name: getattr(output, name) for name in metric.reads} for output in outputs]
-    rows = run.cached(SCORE, metric.recipe, inputs, Plan(metric.recipe.method, metric.chunk_size))
+    rows = run.cache.rows(
+        SCORE, metric.recipe, inputs, Dispatch(metric.recipe.method, metric.chunk_size)
+    )
     if run.settings.dry_run:
         return np.empty((0, 0))
     statistics = []

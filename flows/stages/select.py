@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict
+from functools import partial
 
 import numpy as np
 
@@ -11,13 +12,15 @@ from ...core.languages import arrow, resolve_language
 from ...core.records import DIRECT, Failure, Json, Row, Sentence, SentenceResult
 from ...core.score_recipes import SelectRecipe
 from ...core.settings import Settings
+from ...core.settings.changes import PATHS
+from ...core.settings.effects import key_settings
 from ...core.settings.load import revise, taking_lines_as_they_are
 from ...core.stages import SELECT
 from ...methods.metrics.base import Table
-from ...methods.racing import race, rank_exhaustively
-from ...runtime.cache import NOT_COMPUTED, Plan
+from ...runtime.cache import NOT_COMPUTED, Dispatch
 from ...runtime.run import Run
 from ...storage.corpora import Corpus
+from ...tasks.select import select
 from .generate import path_candidates, views_of
 from .job import Job
 from .score import build_metrics, path_outputs, table_of
@@ -30,7 +33,6 @@ BRIDGE_LANGUAGES = (
     "nld_Latn", "pes_Arab", "pol_Latn", "por_Latn", "rus_Cyrl", "spa_Latn", "swe_Latn", "swh_Latn",
     "tam_Taml", "tur_Latn", "ukr_Cyrl", "vie_Latn", "zho_Hans",
 )  # fmt: skip
-_DECODING_SETTINGS = {"beam", "source_contrast", "language_contrast", "preprocess"}
 
 
 class PathRanking:
@@ -58,7 +60,7 @@ class PathRanking:
     def on(self, corpus: Corpus) -> Selection | None:
         """None if a dry run finds it missing."""
         job, settings, run = self.job, self.job.settings, self.job.run
-        decoding = settings.model_dump(include=_DECODING_SETTINGS)
+        decoding = key_settings(settings, PATHS, run.models.weights)
         recipe = SelectRecipe(
             method="exhaustive" if settings.exhaustive else "race",
             decoding=decoding | {"model": job.model.model_dump(mode="json")},
@@ -66,15 +68,15 @@ class PathRanking:
             top=None if settings.exhaustive else settings.select_top,
         )
         item = {"direction": job.direction, "paths": self.paths, "corpus": corpus.fingerprint}
-        plan = Plan(
+        dispatch = Dispatch(
             arrow(job.source, job.target),
             compute=lambda _: [self._compute(corpus)],
             stand_in=lambda _: self._count_at_most(corpus),
         )
         # Selecting is no part of the cost of the system that happened to ask first.
-        seconds, tokens = dict(run.seconds_used), dict(run.tokens_used)
-        [row] = run.cached(SELECT, recipe, [item], plan)
-        run.seconds_used, run.tokens_used = seconds, tokens
+        seconds, tokens = dict(run.cache.seconds_used), dict(run.cache.tokens_used)
+        [row] = run.cache.rows(SELECT, recipe, [item], dispatch)
+        run.cache.seconds_used, run.cache.tokens_used = seconds, tokens
         ranking = self._computed if isinstance(row, Failure) else _standings(row)
         if not ranking:
             return None
@@ -90,23 +92,21 @@ class PathRanking:
         )
 
     def _compute(self, corpus: Corpus) -> Row:
-        settings, count = self.job.settings, len(corpus.sources)
-
-        def measure(paths: Sequence[str], numbers: Sequence[int]) -> list[Table]:
-            return self._measure(corpus, paths, numbers)
-
-        if settings.exhaustive:
-            self._computed = rank_exhaustively(self.paths, count, measure, self.metric.scores)
-        else:
-            top = settings.select_top
-            self._computed = race(self.paths, count, measure, self.metric.scores, top)
+        job = self.job
+        self._computed = job.run.runner.call(
+            select,
+            f"select {arrow(job.source, job.target)}",
+            self.paths,
+            len(corpus.sources),
+            partial(self._measure, corpus),
+            self.metric,
+            None if job.settings.exhaustive else job.settings.select_top,
+        )
         if not self.whole:
             return Failure("some sentences failed and scored as empty, so the ranking is not kept")
         return {"ranking": [asdict(standing) for standing in self._computed]}
 
     def _count_at_most(self, corpus: Corpus) -> Row:
-        if self.job.run.silent:  # A rehearsal only asks whether the model will be needed.
-            return NOT_COMPUTED
         if not self.job.settings.exhaustive:
             self.job.run.note("The selection is counted as if exhaustive. Racing will need less.")
         self._measure(corpus, self.paths, range(len(corpus.sources)))
@@ -130,8 +130,10 @@ class PathRanking:
         found = path_candidates(job, texts, views_of(job, texts, paths))
         if any(len(candidates) < len(paths) for candidates in found):
             self.whole = False
-            if not any(found) and job.run.first_failure:
-                raise RunFailed(f"No sentence could be translated. {job.run.first_failure.reason}")
+            if not any(found) and job.run.cache.first_failure:
+                raise RunFailed(
+                    f"No sentence could be translated. {job.run.cache.first_failure.reason}"
+                )
         return [
             SentenceResult(text, text, DIRECT, candidates=candidates)
             for text, candidates in zip(texts, found, strict=True)

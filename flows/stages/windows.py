@@ -2,12 +2,16 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
+from pathlib import Path
+from typing import BinaryIO
 
 from ...core.families import family_named
 from ...core.records import DIRECT, Segment, Sentence, SentenceResult
+from ...core.strategy import Strategy
+from ...runtime.results import open_output, with_details
+from ...storage.documents import Document
 from ...storage.runs import Outputs
 from ...text.segments import translate_segments
-from ..strategies import Strategy
 from .job import Job
 
 WINDOW_SEGMENTS = 1024
@@ -27,6 +31,28 @@ def windows(texts: Iterable[str]) -> Iterator[list[str]]:
         yield window
 
 
+def write_document(
+    job: Job,
+    strategy: Strategy,
+    document: Document,
+    out: Path | BinaryIO | None,
+    details: BinaryIO | None = None,
+    system: str | None = None,
+) -> list[Segment]:
+    """Translate a document into `out`. Without `out`, return its segments instead."""
+    system = system or job.settings.strategy
+    stream = translate_stream(job, strategy, document.segments(), document.count, system=system)
+    segments = with_details(stream, details)
+    if out is None and not job.settings.dry_run:
+        return list(segments)
+    if out is not None and not job.settings.dry_run:
+        with open_output(out) as file:
+            document.write((segment.translation for segment in segments), file)
+    for _ in segments:  # A dry run writes nothing, but counts everything.
+        pass
+    return []
+
+
 def translate_stream(
     job: Job,
     strategy: Strategy,
@@ -38,7 +64,7 @@ def translate_stream(
 ) -> Iterator[Segment]:
     """Translate `count` segments, and record them as the outputs of `system`."""
     label, done = f"{system} {job.direction}", 0
-    job.run.report_overall(label, done, count)
+    job.run.watchers.overall(label, done, count)
     for window in windows(texts):
         expected = references[done : done + len(window)] if references is not None else None
         segments = translate_window(job, strategy, window, expected)
@@ -46,7 +72,7 @@ def translate_stream(
         sentences = [sentence for segment in segments for sentence in segment.sentences]
         job.stop_if_nothing_works(sentences, "No sentence could be translated.")
         done += len(window)
-        job.run.report_overall(label, done, count)
+        job.run.watchers.overall(label, done, count)
         yield from segments
 
 

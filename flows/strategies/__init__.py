@@ -4,14 +4,10 @@ Each takes a `Job`, refuses bad settings at once, and returns the function that 
 window of sentences.
 """
 
-from collections.abc import Callable
-
 from ...core.errors import InputError
-from ...core.records import Sentence, SentenceResult
 from ...core.registry import Registry
+from ...core.strategy import Strategy
 from ..stages.job import Job
-
-Strategy = Callable[[list[Sentence]], list[SentenceResult]]
 
 STRATEGIES = Registry(
     "strategy",
@@ -48,8 +44,3 @@ def check_strategy(name: str) -> str:
 
 def prepare_strategy(job: Job) -> Strategy:
     return STRATEGIES.load(check_strategy(job.settings.strategy))(job)
-
-
-def failed(source: str) -> SentenceResult:
-    """A sentence that could not be translated stays as it is, so that nothing is lost."""
-    return SentenceResult(source, source, chosen="source", flags=["failed"])

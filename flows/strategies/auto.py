@@ -7,10 +7,11 @@ from itertools import islice
 
 from ...core.languages import ENGLISH
 from ...core.records import DIRECT, Candidate, Sentence, SentenceResult, View, merge_flags
+from ...core.strategy import Strategy, failed
 from ...methods.confidence import confidence
 from ..stages.generate import ensemble_candidates, path_candidates, views_of
-from ..stages.job import DEFAULT_PIVOTS, Job
-from . import Strategy, failed
+from ..stages.job import Job
+from ..stages.paths import DEFAULT_PIVOTS, paths_of
 from .judging import judge
 
 RUNNERS_UP = 3
@@ -45,7 +46,7 @@ def auto(job: Job) -> Strategy:
 
 def _chosen_pivots(job: Job) -> list[str]:
     """English first, as a model knows it best. Spare ones make up for defaults that fall away."""
-    pivots = [path for path in job.paths if path != DIRECT]
+    pivots = [path for path in paths_of(job) if path != DIRECT]
     if job.settings.pivots is None:
         pivots += _spare_pivots(job, pivots)[: max(FEWEST_DEFAULT_PIVOTS - len(pivots), 0)]
     return sorted(pivots, key=lambda pivot: pivot != ENGLISH)
@@ -57,7 +58,11 @@ def _spare_pivots(job: Job, in_use: list[str]) -> list[str]:
 
 
 def _soundest(views: Views) -> Views:
-    """The source, then the best-kept pivots. A path inherits its hop's flags, so others lose."""
+    """The source, and the pivots whose first hop has no fault and the fewest flags.
+
+    A candidate carries the flags of the hop that it came through, and fewer flags always win, so
+    translating on from the other pivots would be wasted.
+    """
     fewest = min((len(view.flags) for view in _pivots(views).values()), default=0)
     return {
         path: view

@@ -1,10 +1,10 @@
 """LLM-Blender's fuser over the top k."""
 
 from ...core.merging_recipes import MergeRecipe
+from ...core.strategy import Strategy
 from ...methods.mergers.genfuser import DEFAULT_MODEL
 from ..stages.job import Job
 from ..stages.merge import merging_strategy, stored_merges
-from . import Strategy
 
 
 def genfuser(job: Job) -> Strategy:

@@ -2,6 +2,7 @@
 
 from ...core.prompts import MERGE_PROMPT, TRANSLATE_PROMPT, check_prompt
 from ...core.records import Candidate, Failure, Json, Row, Sentence, SentenceResult
+from ...core.strategy import Strategy, failed
 from ...methods.llm.disagreement import differ_materially
 from ...methods.llm.replies import read_reply
 from ...storage.documents import read_lines
@@ -9,7 +10,6 @@ from ..stages.candidates import merge_input
 from ..stages.job import Job
 from ..stages.llm import Llm, llm_recipe
 from ..stages.merge import Merge, merging_strategy
-from . import Strategy, failed
 from .trained import local_llm
 
 _UNUSABLE = {

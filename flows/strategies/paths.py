@@ -3,9 +3,10 @@
 from ...core.errors import InputError
 from ...core.languages import resolve_language
 from ...core.records import DIRECT, Candidate, Sentence, SentenceResult
+from ...core.strategy import Strategy, failed
 from ..stages.generate import ensemble_candidates, path_candidates, views_of
 from ..stages.job import Job
-from . import Strategy, failed
+from ..stages.paths import paths_of
 
 
 def direct(job: Job) -> Strategy:
@@ -30,9 +31,9 @@ def ensemble(job: Job) -> Strategy:
 
     def translate(sentences: list[Sentence]) -> list[SentenceResult]:
         texts = [sentence.text for sentence in sentences]
-        views = views_of(job, texts, job.paths)
+        views = views_of(job, texts, paths_of(job))
         # With a view missing it would be another system's result.
-        whole = [sentence if len(sentence) == len(job.paths) else {} for sentence in views]
+        whole = [sentence if len(sentence) == len(paths_of(job)) else {} for sentence in views]
         beams = ensemble_candidates(job, texts, whole, job.settings.strategy, more)
         results = list(map(_first_clean, texts, beams))
         for result, sentence in zip(results, whole, strict=True):

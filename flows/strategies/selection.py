@@ -5,13 +5,13 @@ from importlib import metadata
 from ...core.errors import InputError
 from ...core.merging_recipes import MergeRecipe
 from ...core.records import Candidate, Failure, Sentence, SentenceResult
+from ...core.strategy import Strategy
 from ...methods import comet
 from ...methods.mergers import fusion
 from ..stages.candidates import merge_input, prepare_candidates
 from ..stages.job import Job
 from ..stages.merge import adopt, first_candidate, stored_merges
 from ..stages.rank import in_order, prepare_ranked, prepare_ranking, rank
-from . import Strategy
 
 
 def best(job: Job) -> Strategy:

@@ -9,13 +9,13 @@ from ...core.recipes import Weights
 from ...core.records import DIRECT, Json, Row
 from ...core.settings.load import revise
 from ...core.stages import MERGE
+from ...core.strategy import Strategy
 from ...core.training import USES, LocalLlmRecipe, Method, TrainingCard
-from ...runtime.cache import Plan
+from ...runtime.cache import Dispatch
 from ...runtime.cards import card_for
 from ..stages.candidates import CombineJob
 from ..stages.job import Job
 from ..stages.merge import merging_strategy, stored_merges
-from . import Strategy
 
 
 def fid(job: Job) -> Strategy:
@@ -61,8 +61,10 @@ def local_llm(job: Job, prompt: str, temperature: float) -> Callable[[list[Json]
         temperature=temperature,
         reply_tokens=settings.llm_reply_tokens if is_limited else None,
     )
-    plan = Plan(f"llm {arrow(job.source, job.target)}", 16, runtime=job.runtime, stand_in=_stand_in)
-    return lambda inputs: job.run.cached(MERGE, recipe, inputs, plan)
+    dispatch = Dispatch(
+        f"llm {arrow(job.source, job.target)}", 16, runtime=job.runtime, stand_in=_stand_in
+    )
+    return lambda inputs: job.run.cache.rows(MERGE, recipe, inputs, dispatch)
 
 
 def _merger(job: Job, method: Method) -> tuple[Weights, TrainingCard | None]:

@@ -40,10 +40,10 @@ def build_examples(job: Job, corpus: Corpus, ranked: Gather | None, family: str 
                 Example(merge_input(job, each.text), each.reference or "") for each in sentences
             ]
             continue
-        job.run.report_overall(f"candidates {job.direction}", done, len(corpus.sources))
+        job.run.watchers.overall(f"candidates {job.direction}", done, len(corpus.sources))
         _add_with_candidates(job, built, sentences, ranked)
         done += len(window)
-        job.run.report_overall(f"candidates {job.direction}", done, len(corpus.sources))
+        job.run.watchers.overall(f"candidates {job.direction}", done, len(corpus.sources))
     return built
 
 
@@ -53,7 +53,7 @@ def _add_with_candidates(
     pools = ranked(sentences)
     job.run.flush()
     # Training on what happened to succeed would make a resumed run differ from the first.
-    if failure := job.run.first_failure:
+    if failure := job.run.cache.first_failure:
         raise RunFailed(
             f"Some candidates failed: {failure.reason}. Run again; the others are cached."
         )

@@ -32,14 +32,14 @@ class RunMonitor:
         logger.info(f"{self._label(stage)}: resuming from the checkpoint at step {step:,}")
 
     def stepped(self, stage: int, step: int, total: int) -> None:
-        self._run.report_overall(self._label(stage), step, total)
+        self._run.watchers.overall(self._label(stage), step, total)
 
     def validated(self, validation: Validation) -> None:
         logger.info(
             f"{self._label(validation.stage)}, step {validation.step:,}: "
             f"validation BLEU {validation.bleu:.2f}, loss {validation.loss:.3f}"
         )
-        self._run.event("pivotmt.validation", validation.model_dump())
+        self._run.watchers.event("pivotmt.validation", validation.model_dump())
 
     def finished(self, best: Validation, history: list[Validation]) -> None:
         rows = [
@@ -48,7 +48,7 @@ class RunMonitor:
             for each in history
         ]
         header = ["| Stage | Step | BLEU | Loss | |", "| --- | --- | --- | --- | --- |"]
-        self._run.artifact("validation", "\n".join(header + rows))
+        self._run.watchers.artifact("validation", "\n".join(header + rows))
         if best.bleu < history[0].bleu:
             self.note(
                 f"The training lowered the validation BLEU, from {history[0].bleu:.2f} to "

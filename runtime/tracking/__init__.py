@@ -1,64 +1,58 @@
-"""Running a command as a Prefect flow: choosing the server, and starting one if need be.
+"""Choosing the Prefect server for a run, and starting one if need be.
 
-Tracking only watches. Whatever happens to a server once the work has begun, the work goes on.
+Whatever happens to a server once the work has begun, the work goes on.
 """
 
 import atexit
-import logging
+import contextlib
 import os
 import sys
-from collections.abc import Callable
-from typing import TYPE_CHECKING, TypeVar
+from collections.abc import Callable, Iterator
+from uuid import UUID
 
 from ...core.errors import RunFailed
-from ...core.records import Json
-from .server import LocalServer, configured_url, require_reachable
-
-if TYPE_CHECKING:
-    from ..run import Run
-
-Result = TypeVar("Result")
-
-logger = logging.getLogger("pivotmt")
+from .server import LocalServer, configured_url, prefect_environment, require_reachable
 
 # One for all the runs of this process, since it takes seconds to start.
 _embedded: LocalServer | None = None
 
 
-def run_tracked(
-    run: "Run",
-    name: str,
-    body: Callable[[], Result],
-    parameters: Json,
-    warm_up: Callable[[], None] | None,
-) -> Result:
-    """Run `body` as the flow run `name`. `warm_up` is called while an embedded server starts."""
-    if "prefect" not in sys.modules and not os.environ.get("PREFECT_API_URL"):
-        _embedded_server()  # Importing Prefect to read its profile takes a while: start meanwhile.
-    url = configured_url()
-    from . import flow_run
+@contextlib.contextmanager
+def connected(warn: Callable[[str], None]) -> Iterator[bool]:
+    """Point Prefect at a server for the block. Gives False if the embedded one cannot start."""
+    with prefect_environment():
+        if "prefect" not in sys.modules and not os.environ.get("PREFECT_API_URL"):
+            _embedded_server()  # Importing Prefect takes a while: let the server start meanwhile.
+        from prefect.context import FlowRunContext
 
-    if flow_run.inside_flow():
-        return flow_run.run_nested(run, name, body, parameters)
-    if url:
-        _stop_embedded_server()
-        require_reachable(url, "--no-tracking runs without a server.")
-        return flow_run.run_on_server(url, run, name, body, parameters)
+        from .background import sending_to
 
-    server = _embedded_server()
-    if warm_up and run.runner.local:
-        try:
-            warm_up()
-        except Exception:  # The run will meet the same fault, and knows what to do about it.
-            logger.debug("Warming up failed.", exc_info=True)
+        if FlowRunContext.get():  # The run is a subflow of the caller's, on the caller's server.
+            yield True
+        elif url := configured_url():
+            _stop_embedded_server()
+            require_reachable(url, "--no-tracking runs without a server.")
+            with sending_to(url):
+                yield True
+        else:
+            url = _embedded_url(warn)
+            with sending_to(url) if url else contextlib.nullcontext():
+                yield bool(url)
+
+
+def crash_if_killed(flow_run: UUID) -> None:
+    """Have the embedded server mark the run as crashed if this process ends before it does."""
+    if _embedded:
+        _embedded.watch(flow_run)
+
+
+def _embedded_url(warn: Callable[[str], None]) -> str | None:
     try:
-        url = server.wait()
+        return _embedded_server().wait()
     except RunFailed as error:
         _stop_embedded_server()
-        run.note(f"{error} Going on without tracking. Check PREFECT_HOME, or use --no-tracking.")
-    if not url:
-        return body()
-    return flow_run.run_on_server(url, run, name, body, parameters, server.watch)
+        warn(f"{error} Going on without tracking. Check PREFECT_HOME, or use --no-tracking.")
+        return None
 
 
 def _embedded_server() -> LocalServer:

@@ -16,17 +16,17 @@ _PREFECT_LOGGERS = ("prefect", "prefect._internal", "EventsWorker", "APILogWorke
 
 
 @contextlib.contextmanager
-def quiet_background() -> Iterator[None]:
-    """Logs still reach the UI. All is sent by the block's end, unless the server is gone."""
+def sending_to(url: str) -> Iterator[None]:
+    """Prefect's log goes to the UI alone. All is sent by the end, unless the server is gone."""
     verbose = "PREFECT_LOGGING_LEVEL" in os.environ or "PREFECT_DEBUG_MODE" in os.environ
     with (
         contextlib.nullcontext() if verbose else _silent_console(),
-        temporary_settings(set_defaults={PREFECT_CLIENT_MAX_RETRIES: 2}),
+        temporary_settings({PREFECT_API_URL: url}, set_defaults={PREFECT_CLIENT_MAX_RETRIES: 2}),
     ):
         if not emit_events_to_cloud():
             # By default each event for an absent server takes 7 s, and the exit waits for them all.
             EventsWorker.set_client_override(
-                PrefectEventsClient, api_url=PREFECT_API_URL.value(), reconnection_attempts=1
+                PrefectEventsClient, api_url=url, reconnection_attempts=1
             )
         try:
             yield
@@ -44,11 +44,8 @@ def _silent_console() -> Iterator[None]:
     saved = [(logger.handlers, logger.propagate) for logger in loggers]
     for logger in loggers:
         logger.handlers, logger.propagate = [logging.NullHandler()], False
-    # With this on, Prefect writes to stderr whenever it cannot upload a log.
-    raising, logging.raiseExceptions = logging.raiseExceptions, False
     try:
         yield
     finally:
-        logging.raiseExceptions = raising
         for logger, (handlers, propagate) in zip(loggers, saved, strict=True):
             logger.handlers, logger.propagate = handlers, propagate

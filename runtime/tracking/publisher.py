@@ -16,13 +16,12 @@ from prefect.events import emit_event
 from prefect.logging import get_run_logger
 
 from ...report.run_summary import run_artifacts
+from ..run import Run
 from ..watchers import Watcher
 from .server import why_unreachable
 
 if TYPE_CHECKING:
     from prefect.client.orchestration import SyncPrefectClient
-
-    from ..run import Run
 
 _INTERVAL_SECONDS = 2.0
 _CLOSE_SECONDS = 30.0
@@ -33,7 +32,7 @@ logger = logging.getLogger("pivotmt")
 class Publisher(Watcher):
     """Enter it inside a flow run. The work never waits for it, and none of its faults is raised."""
 
-    def __init__(self, run: "Run") -> None:
+    def __init__(self, run: Run, name: str) -> None:
         context = FlowRunContext.get()
         assert context and context.flow_run
         self.flow_run = context.flow_run
@@ -47,15 +46,20 @@ class Publisher(Watcher):
         self._thread = threading.Thread(
             target=contextvars.copy_context().run, args=[self._send_until_closed], daemon=True
         )
+        if name != self.flow_run.name:  # A deployment's run began under a plainer one.
+            self.flow_run.name = name
+            self._pending.append(partial(self._client.set_flow_run_name, self.flow_run.id, name))
 
     def __enter__(self) -> Self:
+        self._run.watchers.members.append(self)
+        self._run.runner.is_tracked = lambda: self.connected
         self._thread.start()
         return self
 
     def __exit__(self, error_type: type[BaseException] | None, *_: object) -> None:
-        for note in self._run.notes:
+        for note in self._run.watchers.notes:
             get_run_logger().warning("%s", note)
-        for key, markdown in run_artifacts(self._run.summary(), self._run.notes).items():
+        for key, markdown in run_artifacts(self._run.summary(), self._run.watchers.notes).items():
             self.artifact(key, markdown)
         if error_type is None and not self._overall:
             self._percent = 100.0
@@ -81,10 +85,6 @@ class Publisher(Watcher):
             "prefect.resource.name": self.flow_run.name,
         }
         self._pending.append(partial(emit_event, name, resource, payload=payload))
-
-    def rename(self, name: str) -> None:
-        self.flow_run.name = name
-        self._pending.append(partial(self._client.set_flow_run_name, self.flow_run.id, name))
 
     def _create(self, key: str, kind: str, data: Any, description: str | None = None) -> UUID:
         artifact = ArtifactCreate(

@@ -11,26 +11,28 @@ from pathlib import Path
 from uuid import UUID
 
 from ...core.errors import InputError, RunFailed
+from ..environment import variables
 
 _START_SECONDS = 300
 _STOP_SECONDS = 30
 _PROBE_SECONDS = 5
 
 
-def prepare_environment() -> None:
-    """Turn analytics off, and keep a proxy away from loopback. Call it before importing Prefect."""
-    os.environ.setdefault("DO_NOT_TRACK", "1")
-    os.environ.setdefault("PREFECT_SERVER_ANALYTICS_ENABLED", "false")
+def prefect_environment() -> contextlib.AbstractContextManager[None]:
+    """Analytics off, and no proxy for loopback. Import and use Prefect inside this block."""
+    defaults = {"DO_NOT_TRACK": "1", "PREFECT_SERVER_ANALYTICS_ENABLED": "false"}
+    values = {name: os.environ.get(name, value) for name, value in defaults.items()}
     if any(name.lower() in ("http_proxy", "https_proxy", "all_proxy") for name in os.environ):
         direct = os.environ.get("no_proxy") or os.environ.get("NO_PROXY", "")
-        if direct != "*" and "127.0.0.1" not in direct.split(","):
-            os.environ["no_proxy"] = f"{direct},127.0.0.1".lstrip(",")
+        is_exempt = direct == "*" or "127.0.0.1" in direct.split(",")
+        values["no_proxy"] = direct if is_exempt else f"{direct},127.0.0.1".lstrip(",")
+    return variables(**values)
 
 
 def configured_url() -> str | None:
     """The server that PREFECT_API_URL or the active Prefect profile names."""
-    prepare_environment()
-    from prefect.settings import get_current_settings
+    with prefect_environment():
+        from prefect.settings import get_current_settings
 
     return get_current_settings().api.url or None
 
@@ -73,7 +75,6 @@ class LocalServer:
     """
 
     def __init__(self, ui_port: int | None = None) -> None:
-        prepare_environment()
         self._url = ""
         self._log = tempfile.TemporaryFile()  # noqa: SIM115
         if ui_port is None:

@@ -7,6 +7,7 @@ import re
 import shutil
 import signal
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 from types import SimpleNamespace
@@ -51,6 +52,21 @@ timezone = "Europe/Berlin"
 from = "de"
 to = "fr"
 corpus = "./missing.{{lang}}"
+"""
+FLAKY_RUN = """
+import sys
+from pivotmt import translate
+from pivotmt.tasks.generate import generate
+
+errors, real = [OSError("a passing fault")], generate.fn
+
+def flaky(*arguments):
+    if errors:
+        raise errors.pop()
+    return real(*arguments)
+
+generate.fn = flaky
+print(translate(text="Ein Fisch.", source="de", target="cs", config=sys.argv[1]).summary["flags"])
 """
 USERS_FLOW = """
 import sys
@@ -214,6 +230,25 @@ def test_within_a_users_flow_a_run_is_a_subflow(served, tracked):
     assert result.stdout == translate(text="Ein Hund.", **options).text + "\n", result.stderr
     [run] = find(served, "flow_runs", flow_runs={"parent_task_run_id": {"is_null_": False}})
     assert run["name"] == "translate text deu→fra" and "stages" in artifacts(served, run)
+
+
+def test_a_chunk_that_fails_once_is_one_task_run_with_a_retry(served, tracked):
+    result = processes.run(served.config, program=["-c", FLAKY_RUN])
+    assert result.returncode == 0 and "failed" not in result.stdout, result.stderr
+    named = {"name": {"any_": ["translate text deu→ces"]}}
+    done = {"state": {"type": {"any_": ["COMPLETED"]}}}
+    processes.wait_for(lambda: find(served, "task_runs", flow_runs=named, task_runs=done))
+    [task] = find(served, "task_runs", flow_runs=named)
+    assert (task["name"], task["run_count"]) == ("generate deu→ces 1/1", 2)
+
+
+def test_runs_can_be_started_while_others_write(served):
+    """SQLite refuses a write after a read if another came between, and the UI never asks twice."""
+    address = f"/deployments/{deployment(served, 'pivots')['id']}/create_flow_run"
+    later = {"type": "SCHEDULED", "state_details": {"scheduled_time": "2999-01-01T00:00:00Z"}}
+    with ThreadPoolExecutor(4) as threads:
+        replies = threads.map(lambda _: served.api.post(address, json={"state": later}), range(24))
+    assert {reply.status_code for reply in replies} == {201}
 
 
 def test_prefect_yaml_deploys_to_a_process_worker(served, tracked, tmp_path):

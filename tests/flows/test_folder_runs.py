@@ -2,6 +2,7 @@
 
 import json
 
+import faults
 import pytest
 
 from pivotmt import InputError, RunFailed, translate
@@ -103,7 +104,7 @@ def test_a_file_with_failed_rows_is_tried_again(run, monkeypatch):
         raise RuntimeError("a passing fault")
 
     with monkeypatch.context() as patch:
-        patch.setattr("pivotmt.runtime.runner.run_task", crash)
+        faults.intercept(patch, crash)
         patch.setattr("pivotmt.flows.stages.job.Job.stop_if_nothing_works", lambda *_: None)
         assert run() == {"a.txt": "written"}
     assert run() == {"a.txt": "written"}

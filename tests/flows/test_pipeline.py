@@ -152,7 +152,7 @@ def test_cometkiwi_is_loaded_once_and_warns_of_languages(kiwi, sentence, monkeyp
     settings = Settings(db=tmp_path / "cache.duckdb", **kiwi_ranks)
     run = Run("combine", settings)
     prepare_ranking(CombineJob(run, settings, "ast", "hr"))
-    assert run.notes == ["COMET does not cover Asturian, so its scores are unreliable."]
+    assert run.watchers.notes == ["COMET does not cover Asturian, so its scores are unreliable."]
 
 
 @pytest.mark.parametrize(
@@ -167,13 +167,15 @@ def test_cometkiwi_is_loaded_once_and_warns_of_languages(kiwi, sentence, monkeyp
     ],
 )
 def test_bad_settings_are_refused_before_translating(sentence, monkeypatch, settings, message):
-    monkeypatch.setattr("pivotmt.runtime.cache._compute_missing", None)
+    monkeypatch.setattr("pivotmt.runtime.cache.StageCache._compute", None)
     with pytest.raises(InputError, match=message):
         sentence(**settings)
 
 
 def test_a_broken_ranker_fails_the_run_before_an_llm_is_paid(sentence, server, monkeypatch):
-    monkeypatch.setattr("pivotmt.tasks.generate.likelihood", lambda *arguments: 1 / 0)
+    monkeypatch.setattr(
+        "pivotmt.engine.translator.Translator.likelihoods", lambda *arguments: 1 / 0
+    )
     with pytest.raises(RunFailed, match="ZeroDivisionError"):
         sentence(strategy="llm", llm_model="chat", llm_url=server.url)
     assert server.requests == []

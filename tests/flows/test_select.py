@@ -1,9 +1,9 @@
 import json
 
+import faults
 import pytest
 
 from pivotmt import InputError, evaluate, select, translate
-from pivotmt.runtime import runner
 
 
 @pytest.fixture
@@ -60,13 +60,13 @@ def test_a_trial_with_a_limit_does_not_decide_later_runs(settings, corpus, compu
 
 
 def test_a_ranking_with_failed_sentences_is_not_kept(settings, corpus, computed, monkeypatch):
-    def failing_into_french(stage, recipe, inputs, runtime, real=runner.run_task):
+    def failing_into_french(stage, recipe, inputs, runtime, real=faults.run_task):
         if any(item.get("target") == "fra_Latn" for item in inputs):
             raise MemoryError
         return real(stage, recipe, inputs, runtime)
 
     with monkeypatch.context() as patch:
-        patch.setattr(runner, "run_task", failing_into_french)
+        faults.intercept(patch, failing_into_french)
         select(**settings, corpus=corpus, pool="fr", limit=1)
     select(**settings, corpus=corpus, pool="fr", limit=1, summary=computed.path)
     assert computed()["select"] == 1 and computed()["generate"] == 2

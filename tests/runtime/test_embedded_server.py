@@ -21,16 +21,19 @@ sys.exit(code)
 WAIT_IN_A_RUN = """
 import time
 from pivotmt.core.settings.load import load_settings
+from pivotmt.runtime.flow import Request, flow, running
 from pivotmt.runtime.run import Run
 
-def fail_to_warm_up():
-    raise RuntimeError("not the run's own fault")
+class Waiting(Request):
+    run, name, parameters = Run("translate", load_settings({})), "to be killed", {}
 
-def body():
-    print("running", flush=True)
-    time.sleep(600)
+@flow(name="waiting")
+def waiting(settings):
+    with running(Waiting, locals()):
+        print("running", flush=True)
+        time.sleep(600)
 
-Run("translate", load_settings({})).execute("to be killed", body, warm_up=fail_to_warm_up)
+waiting.start(Waiting())
 """
 
 

@@ -3,13 +3,13 @@ import shutil
 import tomllib
 from pathlib import Path
 
+import faults
 import pytest
 
 from pivotmt import InputError, RunFailed, evaluate
 from pivotmt.core.settings.load import load_settings
 from pivotmt.flows.evaluation.systems import systems_to_evaluate
 from pivotmt.storage.published import read_published
-from pivotmt.tasks import generate as decode
 from pivotmt.tasks import loaded
 
 
@@ -60,17 +60,15 @@ def test_details_has_every_systems_translations_and_spares_the_corpus(run, tmp_p
 
 
 def test_a_refused_key_is_not_tried_in_every_direction(run, monkeypatch):
-    from pivotmt.runtime import runner
-
     asked = []
 
-    def refusing(stage, recipe, inputs, runtime, real=runner.run_task):
+    def refusing(stage, recipe, inputs, runtime, real=faults.run_task):
         if stage == "merge":
             asked.append(inputs)
             raise InputError("The key was refused.")
         return real(stage, recipe, inputs, runtime)
 
-    monkeypatch.setattr(runner, "run_task", refusing)
+    faults.intercept(monkeypatch, refusing)
     llm = {"llm_model": "any", "llm_url": "http://localhost:1/v1", "limit": 1}
     with pytest.raises(RunFailed, match="not tried") as failure:
         run(strategies="llm-direct,direct", directions="de:cs,de:fr,cs:de", **llm)
@@ -99,9 +97,9 @@ def test_systems_compare_models_and_each_model_is_loaded_once(
         ],
     )
     loaded.unload_all()
-    loads, using = [], decode.using
+    loads, using = [], loaded.using
     monkeypatch.setattr(
-        decode, "using", lambda key, load: using(key, lambda: loads.append(key) or load())
+        loaded, "using", lambda key, load: using(key, lambda: loads.append(key) or load())
     )
     scores = run(config=config, directions="de:cs,cs:fr", limit=1).scores
     assert [score.system for score in scores] == ["A direct", "B direct", "wide"] * 2
@@ -110,14 +108,12 @@ def test_systems_compare_models_and_each_model_is_loaded_once(
 
 
 def test_a_failing_direction_does_not_lose_the_others(cli, tiny, corpus, monkeypatch):
-    from pivotmt.runtime import runner
-
-    def failing_into_french(stage, recipe, inputs, runtime, real=runner.run_task):
+    def failing_into_french(stage, recipe, inputs, runtime, real=faults.run_task):
         if inputs[0].get("target") == "fra_Latn":
             raise MemoryError("no room")
         return real(stage, recipe, inputs, runtime)
 
-    monkeypatch.setattr(runner, "run_task", failing_into_french)
+    faults.intercept(monkeypatch, failing_into_french)
     result = cli(
         *("evaluate", "--model", tiny, "--corpus", corpus, "--directions", "de:fr,de:es,de:cs"),
         *("--strategies", "direct", "--metrics", "chrf", "--precision", "fp32", "--json"),

@@ -1,7 +1,21 @@
-"""Whether this machine has a device and a model, without loading or downloading anything."""
+"""Questions about a model or a device, which are asked before any task runs."""
 
+from ..core.cards import TranslatorFacts
 from ..core.errors import InputError
-from ..storage.weights import cached_snapshot, explain_hub_error
+from ..core.recipes import Precision, Runtime, Weights
+from ..storage.weights import cached_snapshot, explain_hub_error, local_folder
+
+
+def describe(weights: Weights, family: str | None) -> TranslatorFacts:
+    from ..engine.inspection import describe_translator
+
+    return describe_translator(local_folder(weights), weights.location, family)
+
+
+def choose_precision(weights: Weights, family: str, runtime: Runtime) -> Precision:
+    from ..engine.precision import fastest_safe_precision
+
+    return fastest_safe_precision(local_folder(weights), family, runtime.device)
 
 
 def describe_device(name: str) -> str:

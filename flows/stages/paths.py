@@ -1,0 +1,107 @@
+"""Which paths a job takes: the named ones, the defaults, or those that a selection ranked best."""
+
+from ...core.errors import InputError, PivotmtError
+from ...core.recipes import digest
+from ...core.records import DIRECT
+from ...core.settings import Settings
+from ...report.exports import to_markdown
+from ...report.tables import selection_table
+from ...runtime.run import Run
+from ...storage.corpora import Corpus, load_corpus, without_split
+from ...storage.selections import (
+    StoredSelection,
+    reusable_selections,
+    sentences_selected_on,
+    store_selection,
+)
+from .job import SELECTED, Job
+from .select import PathRanking
+
+DEFAULT_PIVOTS = ("eng_Latn", "spa_Latn", "fra_Latn")
+DEFAULT_CORPUS = "flores200"
+
+
+def paths_of(job: Job) -> list[str]:
+    """`--pivots` as codes, with `direct` only if it was named. This may run a whole selection."""
+    if job.chosen_paths is None:
+        paths = job.named_paths
+        if paths is None:
+            paths = [pivot for pivot in DEFAULT_PIVOTS if pivot in job.facts.languages]
+        elif SELECTED in paths:
+            selected = _selected_paths(job.run, job.settings, job.source, job.target)
+            paths = [*(path for path in paths if path != SELECTED), *selected]
+        usable = [path for path in dict.fromkeys(paths) if path not in (job.source, job.target)]
+        if not usable and job.named_paths is not None:
+            job.run.note(f"--pivots names no third language for {job.direction}: going direct.")
+        job.chosen_paths = usable or [DIRECT]
+    return job.chosen_paths
+
+
+def _selected_paths(run: Run, settings: Settings, source: str, target: str) -> list[str]:
+    """The paths of `--pivots selected`, best first. Without a stored ranking, this makes one."""
+    ranking = PathRanking(run, settings, source, target)
+    stored = None if settings.select_corpus else _newest_that_fits(ranking)
+    if stored:
+        record_selection(ranking, stored, reusable=False)
+    else:
+        corpus = _corpus_for_selecting(settings, source, target).head(settings.limit)
+        selection = ranking.on(corpus)
+        if selection is None:
+            return ranking.paths[: settings.select_top]
+        stored = StoredSelection(selection, sentence_hashes(corpus))
+        # A quick trial with --limit must not decide the pivots of later, full runs.
+        record_selection(ranking, stored, reusable=ranking.whole and settings.limit is None)
+    return [standing.path for standing in stored.selection.ranking[: settings.select_top]]
+
+
+def warn_of_overlap(run: Run, direction: str, corpus: Corpus) -> None:
+    selected_on = sentences_selected_on(run.database, run.id, direction)
+    if shared := sum(sentence in selected_on for sentence in sentence_hashes(corpus)):
+        run.note(
+            f"The pivots for {direction} were selected on {shared} of the {len(corpus.sources)} "
+            "sentences being evaluated, which flatters the scores. Select on other sentences "
+            "with --select-corpus."
+        )
+
+
+def _newest_that_fits(ranking: PathRanking) -> StoredSelection | None:
+    """Any stored ranking for the model and direction will do, but for what the user asked."""
+    settings, job = ranking.job.settings, ranking.job
+    asked = settings.model_fields_set
+    for stored in reusable_selections(job.run.database, ranking.fingerprint, job.direction):
+        selection = stored.selection
+        if (
+            (
+                selection.exhaustive
+                or (selection.top >= settings.select_top and not settings.exhaustive)
+            )
+            and ("select_metric" not in asked or selection.metric == settings.select_metric)
+            and (settings.pool is None or {s.path for s in selection.ranking} == set(ranking.paths))
+        ):
+            return stored
+    return None
+
+
+def _corpus_for_selecting(settings: Settings, source: str, target: str) -> Corpus:
+    spec = settings.select_corpus or without_split(settings.corpus or DEFAULT_CORPUS)
+    try:
+        return load_corpus(spec, source, target, settings, "dev")
+    except PivotmtError as error:
+        raise InputError(
+            f"--pivots selected needs a corpus to rank the paths on. {error} "
+            "Or name another with --select-corpus, or run `pivotmt select` first."
+        ) from error
+
+
+def record_selection(ranking: PathRanking, stored: StoredSelection, *, reusable: bool) -> None:
+    run, selection = ranking.job.run, stored.selection
+    if run.settings.dry_run:
+        return
+    store_selection(run.database, run.id, ranking.fingerprint, stored, reusable=reusable)
+    run.extras.setdefault("selected", {})[selection.direction] = selection.paths
+    key = f"selection-{selection.direction}".lower().replace("_", "-").replace(":", "-")
+    run.watchers.artifact(key, to_markdown([selection_table(selection)]))
+
+
+def sentence_hashes(corpus: Corpus) -> list[str]:
+    return [digest(source.strip()).hex()[:12] for source in corpus.sources]

@@ -1,0 +1,57 @@
+"""`@task`: a Prefect task that imports Prefect only when a tracked run calls it."""
+
+import time
+from collections.abc import Callable
+from functools import partial
+from typing import Any, Generic, TypeVar
+
+from ..core.errors import PivotmtError
+
+Result = TypeVar("Result")
+
+BACKOFF_SECONDS = 1.0
+
+
+class Task(Generic[Result]):
+    def __init__(self, fn: Callable[..., Result], name: str) -> None:
+        self.fn, self.name = fn, name
+
+    def run(self, arguments: tuple[Any, ...], label: str, retries: int, tracked: bool) -> Result:
+        """Call it, and after a fault again. A `PivotmtError` would recur, so it is not retried."""
+        pauses = [BACKOFF_SECONDS * 2**retry for retry in range(retries)]
+        if tracked:
+            return self._in_prefect(label, pauses)(partial(self.fn, *arguments)).unquote()
+        for pause in pauses:
+            try:
+                return self.fn(*arguments)
+            except PivotmtError:
+                raise
+            except Exception:
+                time.sleep(pause)
+        return self.fn(*arguments)
+
+    def _in_prefect(self, label: str, pauses: list[float]) -> Callable[..., Any]:
+        import prefect
+        from prefect.cache_policies import NO_CACHE
+        from prefect.utilities.annotations import quote
+
+        # Prefect searches every argument and result for futures, which is slow for many rows.
+        # It looks neither into a `partial` nor into a `quote`.
+        @prefect.task(
+            name=self.name,
+            description=self.fn.__doc__,
+            task_run_name=lambda: label,  # A string would be read as a format template.
+            retries=len(pauses),
+            retry_delay_seconds=pauses[:50] or None,  # Prefect takes no more, and repeats the last.
+            retry_condition_fn=lambda _, __, state: not isinstance(state.data, PivotmtError),
+            cache_policy=NO_CACHE,  # DuckDB is the cache.
+            persist_result=False,
+        )
+        def call(work: Callable[[], Result]) -> quote[Result]:
+            return quote(work())
+
+        return call
+
+
+def task(fn: Callable[..., Result]) -> Task[Result]:
+    return Task(fn, fn.__name__)
