@@ -15,12 +15,14 @@ from pathlib import Path
 from timing import processor_name
 
 from pivotmt import translate
+from pivotmt.core.process import tune_process
 from pivotmt.storage.documents import read_lines
 
 STAGES = ("generate", "ensemble", "rank")
 
 
 def main() -> None:
+    tune_process()
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("model")
     parser.add_argument("sentences", type=Path)

@@ -25,6 +25,7 @@ if importlib.util.find_spec("pivotmt") is None:  # Run from a checkout that is n
     sys.modules["pivotmt"] = types.ModuleType("pivotmt")
     sys.modules["pivotmt"].__path__ = [str(Path(__file__).resolve().parents[1])]
 
+from pivotmt.core.process import tune_process
 from pivotmt.engine.devices import has_fast_bf16
 from pivotmt.engine.rules import RULES
 from pivotmt.engine.search import Problem, beam_search
@@ -143,6 +144,7 @@ def parse_options() -> argparse.Namespace:
 
 
 def main() -> None:
+    tune_process()
     options = parse_options()
     device = torch.device(options.device)
     on_cpu = device.type == "cpu"
@@ -161,7 +163,7 @@ def main() -> None:
 
     name = processor_name() if on_cpu else torch.cuda.get_device_name(device)
     print(f"{name}, {torch.backends.cpu.get_cpu_capability()}, {options.threads} threads")
-    # In a process of its own, whose peak no other model adds to, nor the one that starts it.
+    # In a process of its own, so that the peak memory is this model's alone.
     if on_cpu and "memory" not in options.skip:
         subprocess.run([sys.executable, Path(__file__).with_name("nllb_shape.py"), options.folder])
         subprocess.run([sys.executable, *sys.argv, "--memory-only"], check=True)

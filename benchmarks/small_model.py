@@ -17,6 +17,7 @@ from ctranslate2_model import SPECIAL, load_ctranslate2, name_of
 from timing import print_table, processor_name, seconds_per_sentence
 
 from pivotmt.core.languages import resolve_language
+from pivotmt.core.process import tune_process
 from pivotmt.core.recipes import DecodeRecipe
 from pivotmt.engine.loading import load_translator
 from pivotmt.engine.vocabulary import Vocabulary
@@ -49,6 +50,7 @@ def theirs(
 
 
 def main() -> None:
+    tune_process()
     parser = argparse.ArgumentParser(description=__doc__)
     for name in ("model", "sentences", "references"):
         parser.add_argument(name, type=Path)

@@ -1,4 +1,4 @@
-"""Timing rivals in turn, so that a machine's drift hits them alike."""
+"""Timing systems in turn, so that changes in the machine's speed affect them equally."""
 
 import platform
 import statistics

@@ -1,8 +1,7 @@
-"""Devices, threads and running out of memory."""
+"""Devices, threads, random state and running out of memory."""
 
-import ctypes
-import platform
-from functools import cache
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
 
 import torch
 
@@ -32,14 +31,32 @@ def set_threads(threads: int | None) -> None:
         torch.set_num_threads(threads)
 
 
-@cache
-def keep_freed_memory() -> None:
-    """Ask glibc to reuse large freed blocks, since fresh pages cost a tenth of decoding's time."""
-    if platform.libc_ver()[0] == "glibc":
-        trim_threshold, mmap_threshold = -1, -3  # The names of malloc.h.
-        libc = ctypes.CDLL(None)
-        libc.mallopt(mmap_threshold, 32 << 20)
-        libc.mallopt(trim_threshold, 512 << 20)
+@contextmanager
+def using_threads(threads: int | None) -> Iterator[None]:
+    """Set torch's thread count for the block, then give the caller theirs back."""
+    before = torch.get_num_threads()
+    if threads:
+        torch.set_num_threads(threads)
+    try:
+        yield
+    finally:
+        if threads:
+            torch.set_num_threads(before)
+
+
+def keeping_random_state(device: torch.device) -> AbstractContextManager[None]:
+    """Restore the caller's random state after the block, on the CPU and on `device`."""
+    if device.type == "cpu":
+        return torch.random.fork_rng([])
+    return torch.random.fork_rng([device], device_type=device.type)
+
+
+def seed_device(device: torch.device, seed: int) -> None:
+    """Seed the CPU and `device`. `torch.manual_seed` would seed the caller's other GPUs too."""
+    torch.default_generator.manual_seed(seed)
+    if device.type != "cpu":
+        state = torch.Generator(device).manual_seed(seed).get_state()
+        torch.get_device_module(device).set_rng_state(state, device)
 
 
 def has_fast_bf16(device: torch.device) -> bool:

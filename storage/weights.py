@@ -1,7 +1,6 @@
 """From a model's name to its files: pinning a hub model to a commit, and fetching exactly that."""
 
 import os
-import sys
 from pathlib import Path
 
 from ..core.cards import content_hash, file_state
@@ -43,10 +42,7 @@ def local_folder(weights: Weights) -> Path:
 
 
 def _download(name: str, commit: str | None) -> Path:
-    # Otherwise transformers fetches a converted copy of .bin weights in the background.
-    os.environ.setdefault("DISABLE_SAFETENSORS_CONVERSION", "true")
     from huggingface_hub import HfApi, snapshot_download
-    from huggingface_hub.utils import disable_progress_bars
 
     if commit and (folder := cached_snapshot(name, commit)):
         return folder
@@ -55,8 +51,6 @@ def _download(name: str, commit: str | None) -> Path:
         files = [sibling.rfilename for sibling in info.siblings or []]
         has_safetensors = any(file.endswith(".safetensors") and "/" not in file for file in files)
         skipped = _OTHER_FORMATS + (["pytorch_model*"] if has_safetensors else [])
-        if not sys.stderr.isatty():
-            disable_progress_bars()
         return Path(snapshot_download(name, revision=info.sha or commit, ignore_patterns=skipped))
     except Exception as error:  # The hub's errors have no common base across its versions.
         if folder := cached_snapshot(name, commit):

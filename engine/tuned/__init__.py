@@ -8,7 +8,6 @@ import torch
 from ...core.recipes import Precision
 from ...core.records import Json
 from ..checkpoint import Checkpoint, read_json
-from ..devices import keep_freed_memory
 from .m2m100 import build_m2m100
 from .network import Network
 from .parts import Parts
@@ -31,5 +30,4 @@ def load_tuned_stepper(folder: Path, precision: Precision, device: torch.device)
     config = read_json(folder, "config.json")
     build = architecture_for(config)
     assert build is not None
-    keep_freed_memory()
     return TunedStepper(build(config, Parts(Checkpoint(folder), precision, device)))

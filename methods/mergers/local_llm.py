@@ -13,7 +13,7 @@ from transformers import AutoModelForCausalLM, GenerationConfig
 from ...core.prompts import render_prompt
 from ...core.records import Json, Row
 from ...core.training import Example, LocalLlmRecipe
-from ...engine.devices import has_fast_bf16
+from ...engine.devices import has_fast_bf16, keeping_random_state, seed_device
 from ...engine.stepper import Tokens, pad
 from ..batching import map_batches
 from ..pretrained import as_plain_text, load_pretrained, special_tokens
@@ -98,9 +98,9 @@ class LocalLlm:
         return _Request(prompt, min(room, self._context - len(prompt)))
 
     def _sample(self, temperature: float, request: _Request, key: bytes) -> list[int]:
-        """Alone, and seeded by its key, so that a reply does not depend on its batch."""
-        with torch.random.fork_rng(devices=[]):
-            torch.manual_seed(int.from_bytes(key[:7]))
+        """Sample one reply, seeded by its cache key, so that it does not depend on its batch."""
+        with keeping_random_state(self.device):
+            seed_device(self.device, int.from_bytes(key[:7]))
             return self._generate([request], do_sample=True, temperature=temperature, top_k=0)[0]
 
     def _generate(self, requests: list[_Request], **sampling: Any) -> list[list[int]]:
