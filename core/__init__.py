@@ -1,1 +1,1 @@
-"""What every other folder may import. Nothing here imports torch or Prefect."""
+"""Types and helpers that every other folder may import. Nothing here imports torch or Prefect."""

@@ -24,7 +24,7 @@ class ModelCard(BaseModel):
     file_state: str | None = None
     """For a folder: its files' sizes and times when the fingerprint was taken."""
     translator_facts: dict[str, TranslatorFacts] = {}
-    """By the value of `--family`, or `detected`."""
+    """Keyed by the value of `--family`, or by `detected` if none was given."""
     auto_precision: dict[str, Precision] = {}
     """What `--precision auto` chose, by `machine_name`."""
 
@@ -57,7 +57,7 @@ def content_hash(folder: Path) -> str:
 
 @cache
 def machine_name(device: str) -> str:
-    """Tells kinds of machine apart without torch: equal names get the same kernels."""
+    """Names the kind of machine, without torch. Machines with one name run the same kernels."""
     try:
         lines = Path("/proc/cpuinfo").read_text().splitlines()
     except OSError:

@@ -1,4 +1,4 @@
-"""What contrastive decoding contrasts with (Sennrich, Vamvas and Mohammadshahi, 2024).
+"""The inputs that contrastive decoding steers away from (Sennrich, Vamvas and Mohammadshahi, 2024).
 
 The paper draws another sentence from the test set. That would make a result depend on the rest of
 its file, so we draw from a fixed pool, by the sentence's own hash.

@@ -19,7 +19,7 @@ class Score:
     ci_low: float
     ci_high: float
     p_value: float | None
-    """Against the direction's first system, which has None."""
+    """From the test against the direction's first system; None for that system itself."""
     best: bool
     """Whether no other system is significantly better."""
     signature: str
@@ -40,11 +40,11 @@ class SystemRecord:
     direction: str
     corpus: str
     settings: Json = field(default_factory=dict)
-    """Those that can change an output."""
+    """The settings that can change an output."""
     models: dict[str, str] = field(default_factory=dict)
     """The fingerprint of each model, by its setting's name."""
     seconds: float = 0.0
-    """What its rows took when they were first computed, whichever run did that."""
+    """The time spent computing its rows, including cached ones that earlier runs computed."""
     tokens: int = 0
     llm_tokens: int = 0
     lead_metric: str = ""
@@ -57,7 +57,7 @@ class SystemRecord:
 
 @dataclass
 class Movement:
-    """A score then and now, on the segments that both runs have."""
+    """A score in the previous run and in this one, on the segments that both have."""
 
     metric: str
     before: float
@@ -125,7 +125,7 @@ class Selection:
 
     @property
     def translations(self) -> int:
-        """The hops that the ranking rests on."""
+        """How many model translations the ranking took. A path through a pivot takes two."""
         return sum(_hops(standing.path) * standing.sentences for standing in self.ranking)
 
     @property

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from .errors import InputError
 from .languages import language_name, script_of, short_code
 
-# A bare two-letter code means the language's usual script, which these are not.
+# These use an unusual script for their language, so a two-letter code cannot stand for them.
 _SECOND_SCRIPTS = frozenset(
     {"zho_Hant", "arb_Latn", "ace_Arab", "bjn_Arab", "kas_Deva", "knc_Arab", "min_Arab", "taq_Tfng"}
 )

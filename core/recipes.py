@@ -1,4 +1,4 @@
-"""Recipes: all that changes a stage's result, and so, with a row's input, its cache key."""
+"""A recipe holds all that changes a stage's result. With a row's input, it makes the cache key."""
 
 import hashlib
 import json

@@ -45,7 +45,7 @@ class View:
     text: str
     flags: tuple[Flag, ...] = ()
     score: float | None = field(default=None, compare=False)
-    """The mean log-probability of the hop that made it."""
+    """The mean log-probability of the translation into the pivot."""
 
 
 @dataclass(slots=True)
@@ -64,7 +64,7 @@ class Candidate:
 
     @property
     def is_runner_up(self) -> bool:
-        """Whether it is not the first of its path, as `direct#2` is."""
+        """For a beam search's output: whether it is below the beam's best, like `direct#2`."""
         return "#" in self.path
 
     def to_json(self) -> Json:
@@ -125,7 +125,7 @@ class Segment:
 
 
 def base_path(path: str) -> str:
-    """Without a runner-up's or a sample's number: `direct` for `direct#2`."""
+    """Drop the number of a beam's runner-up or an LLM's sample: `direct` for `direct#2`."""
     return path.partition("#")[0]
 
 

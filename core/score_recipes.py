@@ -58,4 +58,4 @@ class SelectRecipe(Recipe):
     metric: Json
     """The recipe of the scores."""
     top: int | None
-    """The places raced for; an exhaustive ranking does not depend on it."""
+    """How many best paths the race looks for. An exhaustive ranking does not depend on it."""

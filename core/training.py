@@ -38,13 +38,14 @@ class Validation(BaseModel):
     """A model's scores on the validation data. `loss` is in nats per reference token."""
 
     stage: int
+    """The training phase's number, from 1. `training.json` uses this key."""
     step: int
     bleu: float
     loss: float
 
 
 class Monitor(Protocol):
-    """The loop's way to score, and to tell what it is doing."""
+    """What the training loop calls to compute BLEU and to report its progress."""
 
     def bleu(self, translations: list[str], references: list[str]) -> float: ...
 
@@ -53,7 +54,7 @@ class Monitor(Protocol):
     def resumed(self, stage: int, step: int) -> None: ...
 
     def stepped(self, stage: int, step: int, total: int) -> None:
-        """`total` is the last step, or without a limit the next validation's."""
+        """`total` is the last step or, if there is no limit, the step of the next validation."""
 
     def validated(self, validation: Validation) -> None: ...
 
@@ -65,7 +66,7 @@ class CorpusRecord(BaseModel):
 
 
 class TrainingPlan(BaseModel):
-    """All that decides a trained model. Only the same plan resumes a checkpoint."""
+    """Everything that affects the trained model. A checkpoint resumes only under an equal plan."""
 
     method: Method
     source: str

@@ -22,7 +22,7 @@ class Cost(NamedTuple):
 class Batcher:
     def __init__(self, device: torch.device) -> None:
         self._device = device
-        # On a CPU, more rows only fall out of its caches.
+        # On a CPU, a larger batch is no faster, since it does not fit in the processor's caches.
         self.most_rows = 768 if device.type == "cpu" else 8192
         self.most_bytes = 1_200_000_000
         if device.type == "cuda":
@@ -35,7 +35,7 @@ class Batcher:
         cost: Callable[[Item], Cost],
         most_items: int | None = None,
     ) -> list[Result | Failure]:
-        """`work` on all items, whose neighbours should cost about the same."""
+        """Run `work` on all items. Sort them first, so that a batch needs little padding."""
         results: list[Result | Failure] = []
         costs = [cost(item) for item in items]
         while len(results) < len(items):
@@ -57,13 +57,13 @@ class Batcher:
         return results
 
     def _batch_size(self, costs: Sequence[Cost], most_items: int | None) -> tuple[int, int]:
-        """How many of the first items to take, and the bytes of the dearest among them."""
+        """How many of the first items to take, and the bytes that the largest of them needs."""
         size, dearest = 1, costs[0].bytes
         for cost in costs[1:most_items]:
             needed = max(dearest, cost.bytes)
             if (size + 1) * cost.rows > self.most_rows or (size + 1) * needed > self.most_bytes:
                 break
             size, dearest = size + 1, needed
-        if size < len(costs) < 2 * size:  # Two even batches beat a full one and a sliver.
+        if size < len(costs) < 2 * size:  # Avoid a tiny last batch: make two even ones.
             size = (len(costs) + 1) // 2
         return size, dearest

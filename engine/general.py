@@ -20,7 +20,7 @@ class GeneralDecoding:
         self._model = model
         self._states, self._mask = states, mask  # From the first `follow` on, a row per beam.
         self._beams = 1
-        # transformers 5 is renaming it.
+        # The cache's name differs between versions of transformers.
         is_renamed = "cache" in inspect.signature(model.forward).parameters
         self._cache_keyword = "cache" if is_renamed else "past_key_values"
         self._cache = EncoderDecoderCache(DynamicCache(), DynamicCache())

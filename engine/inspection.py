@@ -17,7 +17,7 @@ from .vocabulary import Pieces, Vocabulary
 
 @contextlib.contextmanager
 def explaining_damage(folder: Path) -> Iterator[None]:
-    """Each library has errors of its own for a broken file; none is cured by trying again."""
+    """Turn any library's error about a broken file into an InputError, which is not retried."""
     try:
         yield
     except PivotmtError:
@@ -42,7 +42,7 @@ def describe_translator(folder: Path, name: str, family: str | None) -> Translat
     with explaining_damage(folder):
         Checkpoint(folder)
         pieces = Pieces(folder)
-        # A fine-tuned folder has lost the name that its family may have been told by.
+        # A fine-tuned folder's name no longer shows which family its base model belongs to.
         family = family or read_json(folder, "training.json").get("family")
         family = family or _detect_family(folder, name, config, pieces)
         languages = Vocabulary(folder, family_named(family), pieces).languages

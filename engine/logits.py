@@ -18,7 +18,7 @@ _CPU_TILE_ROWS = 384
 
 @dataclass(frozen=True)
 class Logits:
-    """Each may be reduced only once, since blocks are overwritten on the way."""
+    """Call only one method, once: each overwrites the blocks as it reads them."""
 
     states: Tensor
     """[rows, width]"""

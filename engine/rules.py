@@ -35,7 +35,7 @@ class Rule:
     raw: bool = False
     """Add up probabilities instead of their logarithms."""
     contrast: tuple[float, ...] = ()
-    """Each sentence's last views are contrasts, whose probabilities are subtracted so weighted."""
+    """Weights for each sentence's last views, whose weighted probabilities are subtracted."""
 
     def contrasted(self, weights: tuple[float, ...]) -> "Rule":
         return replace(self, contrast=weights)

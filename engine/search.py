@@ -67,7 +67,7 @@ def beam_search(
     active = list(range(len(problems)))  # Which problem each row of the batch is.
 
     for length in range(forced + 1, longest + 1):
-        # At most one of a beam's continuations ends it, so `beam + 1` leave enough to go on with.
+        # Only one token ends a beam, so its best `beam + 1` include `beam` that continue.
         steps, tokens = rule.best(decoding.step(fed), len(active), views, beam + 1)
         best = _best_continuations(scores, steps, tokens, 2 * beam)
         ends = (best.tokens == end_token) | (caps <= length)[:, None]

@@ -1,4 +1,4 @@
-"""A loaded model at work: rows of text in, rows of text and scores out."""
+"""Translating and scoring rows of text with a loaded model."""
 
 import math
 from collections import defaultdict

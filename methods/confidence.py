@@ -22,6 +22,6 @@ def confidence(
     """
     ((similarities,),) = pairwise_chrf([[winner]], [list(candidates)])
     sureness = score / 2 if hop_score is None else score / 4 + hop_score
-    # In a short sentence, the one doubtful word is most of what was said.
+    # One doubtful word matters more in a short sentence.
     weight = math.sqrt(_USUAL_SIZE / max(size_of(source), _LEAST_SIZE))
     return (fmean(similarities) / 100 * math.exp(sureness)) ** weight

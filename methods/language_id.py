@@ -17,7 +17,7 @@ from ..core.languages import script_of, short_code
 
 _RULES_VERSION = 1
 
-# fastText names these reliably. It has labels for more, but too seldom gives them.
+# fastText recognises these reliably. It has labels for more, but misses them too often.
 _FASTTEXT_RELIABLE = frozenset(
     """af am ar as ast az ba be bg bn bo br bs ca ceb ckb cs cy da de el en eo es et eu fa fi fr fy
     ga gd gl gu he hi hr hu hy id ilo is it ja ka kk km kn ko ku ky lb lo lt lv mg mk ml mn mr ms
@@ -127,7 +127,7 @@ def _is_another_language(prose: str, language: str, vote: str | None, size: int)
             return own < 0.01 and sure > 0.9 and size >= _SENTENCE_BYTES
         is_outvoted = bool(vote) and size >= _LONG_BYTES and can_identify(language)
         return own < 0.01 and (is_outvoted or (agreed and sure > 0.7))
-    # The longer the text, and the more CLD2 concurs, the less doubt is left to the language.
+    # A longer text, or CLD2's agreement, needs less evidence to be called off target.
     if size >= _LONG_BYTES:
         return own < (0.3 if agreed else 0.1 if vote else 0.03)
     if size >= _SENTENCE_BYTES and vote:

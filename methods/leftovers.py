@@ -1,14 +1,14 @@
 """How much of a candidate is the source's own words, left untranslated.
 
 A model finds a half-copied sentence likely in both directions, so its scores favour one. The path
-through a pivot is the witness: a name or a shared word survives it, an untranslated one does not.
+through a pivot exposes this: names and shared words survive that path, untranslated words do not.
 """
 
 from collections.abc import Sequence, Set
 
 from .guards.passage import tokenize
 
-# A lone word is as often one that the two languages share and the pivot lost.
+# A single word proves little: both languages may share it, though the pivot does not.
 _FEWEST_WORDS = 2
 
 
@@ -17,7 +17,7 @@ def leftover_shares(
 ) -> list[float]:
     """From 0 to 1 for each text. `through_pivot` are the translations of `pivot`, best first."""
     translated = set(_words(source)).difference(_words(pivot))
-    # Close languages meet in many words, even by way of the pivot. As many again are no fault.
+    # Close languages share words even after a pivot, so that share is allowed once more.
     allowance = _share(_words(through_pivot[0]), translated)
     suspects = translated.difference(*map(_words, through_pivot))
     return [
@@ -33,5 +33,5 @@ def _words(text: str) -> list[str]:
 
 
 def _share(words: list[str], among: Set[str]) -> float:
-    """By letters."""
+    """The share of `words` that are in `among`, weighted by their length."""
     return sum(len(word) for word in words if word in among) / max(sum(map(len, words)), 1)

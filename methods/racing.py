@@ -17,14 +17,14 @@ from .metrics.base import Table
 
 Measure: TypeAlias = Callable[[Sequence[str], Sequence[int]], list[Table]]
 """Paths and sentence numbers in; each path's statistics for those sentences out."""
-Scorer: TypeAlias = Callable[[Table], NDArray[np.float64]]
+ScoreTotals: TypeAlias = Callable[[Table], NDArray[np.float64]]
 """[sample, summed statistic] -> [sample]. Higher is better."""
 
 FIRST_ROUND = 48
 GROWTH = 1.12
 RISK = 0.008
-"""A path drops out when its chance is under this, times the share of the sentences done: early
-evidence is cheap to add to, late evidence is not."""
+"""A path drops out when its chance of a top place is under RISK × the share of sentences done.
+So few paths drop out early, when little is known about them."""
 MARGIN = 0.25
 """A lead, in points of the metric, too small to be worth more translations."""
 SURE_WINNER = 0.999
@@ -33,13 +33,13 @@ _DRAWS = 4000
 
 
 def rank_exhaustively(
-    paths: Sequence[str], count: int, measure: Measure, score: Scorer
+    paths: Sequence[str], count: int, measure: Measure, score: ScoreTotals
 ) -> list[Standing]:
     return _ranked(dict(zip(paths, measure(paths, range(count)), strict=True)), score)
 
 
 def race(
-    paths: Sequence[str], count: int, measure: Measure, score: Scorer, top: int
+    paths: Sequence[str], count: int, measure: Measure, score: ScoreTotals, top: int
 ) -> list[Standing]:
     """Rank the paths on up to `count` sentences: the finalists first, the first to drop last."""
     random = np.random.default_rng(0)
@@ -64,7 +64,7 @@ def race(
 
 
 def _final_scores(
-    tables: list[Table], count: int, score: Scorer, noise: NDArray[np.float64]
+    tables: list[Table], count: int, score: ScoreTotals, noise: NDArray[np.float64]
 ) -> NDArray[np.float64]:
     """[draw, path]: plausible scores after all `count` sentences."""
     done = len(tables[0])
@@ -79,7 +79,7 @@ def _final_scores(
 
 
 def _in_contention(finals: NDArray[np.float64], top: int, risk: float) -> NDArray[np.bool_]:
-    """[path]: whether it is among the leaders, might yet clearly pass one, or might win."""
+    """[path]: whether it is a leader, might still clearly overtake one, or might come first."""
     if finals.shape[1] <= top:
         return np.ones(finals.shape[1], dtype=bool)
     leaders = np.argsort(-finals.mean(axis=0))[:top]
@@ -94,7 +94,7 @@ def _first_place_chances(finals: NDArray[np.float64]) -> NDArray[np.float64]:
     return np.bincount(finals.argmax(axis=1), minlength=finals.shape[1]) / len(finals)
 
 
-def _ranked(tables: dict[str, Table], score: Scorer) -> list[Standing]:
+def _ranked(tables: dict[str, Table], score: ScoreTotals) -> list[Standing]:
     standings = [
         Standing(path, float(score(table.sum(axis=0, keepdims=True))[0]), len(table))
         for path, table in tables.items()

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from .metrics.base import Metric, Table
 
 ALPHA = 0.05
-# sacreBLEU's, so that the resamples and with them the p-values are the same.
+# The same as sacreBLEU's, so that the resamples and with them the p-values are the same.
 RESAMPLES = 1000
 SEED = 12345
 

@@ -85,7 +85,7 @@ def costs(run: StoredRun) -> list[BarChart]:
 
 
 def top_shares(run: StoredRun) -> dict[str, list[dict[str, float]]]:
-    """PivotE's Figure 2a, by a title. Systems that rank alike share one."""
+    """Charts like PivotE's Figure 2a, keyed by title. Systems that rank alike share a chart."""
     figures = {}
     paths = sorted({path for one in run.systems for shares in one.top_shares for path in shares})
     for direction, records in grouped(run.systems, lambda one: one.direction).items():

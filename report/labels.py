@@ -1,4 +1,4 @@
-"""Names for people."""
+"""Readable labels for directions and paths."""
 
 from collections import Counter
 

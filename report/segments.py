@@ -10,7 +10,7 @@ from ..storage.evaluations import StoredRun, segment_details
 from .labels import direction_label, path_label
 from .tables import grouped
 
-# Systems × segments. About 15 MB with pivot texts, which a browser still opens at once.
+# The limit on systems × segments. About 15 MB with pivot texts, which a browser opens quickly.
 _MOST_OUTPUTS = 25_000
 
 

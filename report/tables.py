@@ -22,7 +22,7 @@ class Cell:
     text: str
     bold: bool = False
     aside: str = ""
-    """Shown after the text, more quietly."""
+    """A remark shown after the text, in a fainter style."""
 
 
 @dataclass(frozen=True)

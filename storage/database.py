@@ -85,7 +85,7 @@ class Database:
             try:
                 os.link(draft, target)
             except OSError:
-                # Another run was first, the file is an empty placeholder, or links are unsupported.
+                # Another run made it, the file is an empty placeholder, or links are unsupported.
                 if not target.exists() or target.stat().st_size == 0:
                     draft.replace(target)
 

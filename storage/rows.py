@@ -9,7 +9,7 @@ from ..core.records import Json
 from . import bulk
 from .database import Database, now
 
-# Up to here the primary key's index beats one scan of the table.
+# For up to this many keys, index look-ups are faster than one scan of the table.
 _MOST_INDEXED_KEYS = 500
 
 
@@ -43,7 +43,7 @@ def find_rows(database: Database, table: str, keys: Sequence[bytes]) -> dict[byt
 def store_rows(
     database: Database, table: str, recipe: Recipe, rows: Sequence[NewRow], run: str
 ) -> None:
-    """Commit the rows together. Where another run was first, its row stays."""
+    """Commit the rows together. A row that another run already stored is kept."""
     if not rows:
         return
     recipe_id = digest(recipe.to_json())

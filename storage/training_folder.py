@@ -24,7 +24,7 @@ class TrainingFolder:
         self._plan_file = self.checkpoints / "plan.json"
 
     def check(self, plan: TrainingPlan, overwrite: bool) -> TrainingCard | None:
-        """Refuse a folder that holds other work. Give its card if this training is already done."""
+        """Refuse a folder with another training in it. Return the card if this one is done."""
         if self.path.exists() and not self.path.is_dir():
             raise InputError(f"--out {self.path} is a file. Name a folder.")
         card, is_ours = read_card(self.path), self._plan_file.is_file()

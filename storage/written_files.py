@@ -47,7 +47,7 @@ class WrittenFiles:
         return any(Path(written.input).is_relative_to(_key(folder)) for written in versions)
 
     def check(self, path: Path, input: Path) -> Written | None:
-        """How `path` came to be, or None if it is absent. Raises if it is not ours to replace."""
+        """The record of writing `path`, or None if absent. Raises if we may not replace it."""
         if not os.path.lexists(path):
             return None
         versions = self._known.get(_key(path), []) if path.is_file() else []
@@ -69,7 +69,7 @@ class WrittenFiles:
         digest = hashlib.file_digest(content, "sha256").digest()  # type: ignore[arg-type]
         content.seek(0)
         old, new = self.check(path, input), Written(digest, _key(input), made_from)
-        # Both versions count as ours until the new one is in place, so a kill disowns neither.
+        # Record both versions first, so that after a kill neither looks like a user's edit.
         with self._database.transaction() as connection:
             connection.execute(
                 "DELETE FROM written_files WHERE path = ? AND digest NOT IN (?, ?)",

@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 class Habits(NamedTuple):
     abbreviations: frozenset[str]
-    """Something always follows these: titles, `bzw.`, `e.g.`."""
+    """These never end a sentence: titles, `bzw.`, `e.g.`."""
     closers: frozenset[str]
     """These may stand last in a sentence: `etc.`, `Inc.`."""
     starters: frozenset[str]
-    """Words that have a capital only at a sentence's start, and so settle a doubtful stop."""
+    """Words capitalised only at a sentence's start, so a full stop before one ends a sentence."""
 
 
 _EVERYWHERE = "dr prof mr mrs ms st vs cf e.g i.e ing mt"
@@ -69,7 +69,7 @@ _STARTERS = {
     "spa": "el la los las un una él ella ellos pero en esto este esta no se",
     "ukr": "він вона вони ми я це у в на але і після однак цей ця",
 }
-# These write `3.` for `third`.
+# These languages write `3.` for `third`.
 ORDINAL_STOPS = frozenset(
     "bos ces dan deu est eus fao fin hrv hun isl ltz lvs nno nob pol slk slv srp tur".split()  # noqa: SIM905
 )

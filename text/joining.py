@@ -8,7 +8,7 @@ import regex
 from ..core.languages import script_of
 from .placeholders import LINE_BREAK
 
-# Translated text; a placeholder that stands for a word; anything else that is copied.
+# A part is translated text, a placeholder that stands for a word, or anything else that is copied.
 Kind: TypeAlias = Literal["translated", "word", "copied"]
 
 # Thai and its neighbours have no spaces between words, but do have them between sentences.
@@ -39,7 +39,7 @@ def _drop_spaces(parts: list[tuple[str, Kind]], texts: list[str]) -> None:
 
 
 def _add_spaces(parts: list[tuple[str, Kind]], texts: list[str]) -> None:
-    """Part words that a source without spaces left touching, outside any tags between them."""
+    """Add the spaces between words that an unspaced source lacks, outside any tags."""
     previous = None
     for index, (text, kind) in enumerate(parts):
         if kind == "copied":

@@ -7,7 +7,7 @@ from itertools import count
 from .placeholders import LINE_BREAK, match_placeholders
 
 _MARKER = re.compile(r"( ?)(?<![A-Za-z])(X\d+)( ?)")
-# Its place in the sentence is all that says which value `%s` or `{}` stands for.
+# `%s` and `{}` are filled in by position, so a translation must keep their order.
 _POSITIONAL = re.compile(r"%(?!\d\$|\()[^%]*(?:\s|$)|\{(?:[:!][^{}]*)?\}")
 
 
@@ -42,7 +42,7 @@ def between(text: str, spans: list[Span]) -> list[str]:
 
 
 class Markers:
-    """A sentence with a marker in each span's place, and the way back."""
+    """Replaces each span of a sentence with a marker, and restores them in its translation."""
 
     def __init__(self, text: str, spans: list[Span]) -> None:
         self._typed = text
@@ -78,7 +78,7 @@ class Markers:
         return f"{left}{span.text}{right}"
 
     def _spacing(self, tag: Span) -> tuple[bool, bool]:
-        """Whether a space may stand before and after a tag, which hugs the words it marks."""
+        """Whether a space may stand before and after a tag. None goes on its inner side."""
         spaced_left = self._typed[tag.start - 1 : tag.start].isspace()
         spaced_right = self._typed[tag.end : tag.end + 1].isspace()
         if not (spaced_left or spaced_right or LINE_BREAK.search(tag.text)):

@@ -1,4 +1,4 @@
-"""A sentence as the pieces that a model sees and the text that it does not."""
+"""Dividing a sentence into pieces for the model to translate, and text to copy."""
 
 from dataclasses import dataclass
 from typing import TypeAlias
@@ -12,7 +12,7 @@ from .punctuation import count_double_quotes, normalise
 from .sentences import cut_into_pieces
 
 # In characters. Models begin to drop clauses well before their position limit; without splitting,
-# only what no benchmark line reaches is cut.
+# only a text longer than any line of the benchmark corpora is cut.
 LONGEST_SENTENCE = 500
 LONGEST_UNSPLIT = 1200
 PIECE_SIZE = 200
@@ -37,47 +37,48 @@ class Piece:
     """Whether the piece begins, and ends, its sentence."""
 
 
-Plan: TypeAlias = list[str | Span | Piece]
+Outline: TypeAlias = list[str | Span | Piece]
+"""A sentence in order: text and placeholders to copy, and pieces to translate."""
 
 
 @dataclass(frozen=True, slots=True)
-class Planner:
+class Outliner:
     source: str
     target: str
     split: bool
     preprocess: bool
     moses_punctuation: bool
 
-    def plan(self, sentence: str) -> Plan:
+    def outline(self, sentence: str) -> Outline:
         """The first attempt: the sentence whole if its length allows, with markers."""
         density = _DENSE_SCRIPTS.get(script_of(self.source), 1)
         if len(sentence) * density <= (LONGEST_SENTENCE if self.split else LONGEST_UNSPLIT):
-            return self._plan_piece(sentence, True, True)
-        plan: Plan = []
+            return self._outline_piece(sentence, True, True)
+        outline: Outline = []
         pieces = cut_into_pieces(sentence, PIECE_SIZE // density)
         for index, text in enumerate(pieces):
             body = text.rstrip()
-            plan += [
-                *self._plan_piece(body, index == 0, index == len(pieces) - 1),
+            outline += [
+                *self._outline_piece(body, index == 0, index == len(pieces) - 1),
                 text[len(body) :],
             ]
-        return plan
+        return outline
 
-    def plan_around(self, piece: Piece) -> Plan:
-        """The second attempt: the text between the spans, stretch by stretch."""
+    def outline_around(self, piece: Piece) -> Outline:
+        """The second attempt, if markers got lost: translate the text between spans separately."""
         spans = find_spans(piece.typed)
-        plan: Plan = []
+        outline: Outline = []
         for index, text in enumerate(between(piece.typed, spans)):
             if _LETTER.search(text):
                 start = _reach(_LEADING_PAUSE, text) if index else 0
                 end = len(text) - (_reach(_TRAILING_PAUSE, text) if index < len(spans) else 0)
                 opens, closes = piece.opens and not index, piece.closes and index == len(spans)
                 stretch = Piece(text[start:end], self._clean(text[start:end]), None, opens, closes)
-                plan += [text[:start], stretch, text[end:]]
+                outline += [text[:start], stretch, text[end:]]
             else:
-                plan.append(text)
-            plan += spans[index : index + 1]
-        return plan
+                outline.append(text)
+            outline += spans[index : index + 1]
+        return outline
 
     def finish(self, piece: Piece, translation: str) -> str:
         """A piece's translation, ready for its place in the sentence."""
@@ -89,7 +90,7 @@ class Planner:
             translation = self._continue(piece.sent, translation)
         return piece.markers.restore(translation) if piece.markers else translation
 
-    def _plan_piece(self, text: str, opens: bool, closes: bool) -> Plan:
+    def _outline_piece(self, text: str, opens: bool, closes: bool) -> Outline:
         if not self.preprocess:
             return [Piece(text, text, None, opens, closes) if _LETTER.search(text) else text]
         spans = find_spans(text)
@@ -100,7 +101,7 @@ class Planner:
         spans = find_spans(body) if spans else spans
         markers = Markers(body, spans) if 0 < len(spans) <= _MOST_MARKERS else None
         piece = Piece(body, self._clean(markers.text if markers else body), markers, opens, closes)
-        middle = self.plan_around(piece) if spans and not markers else [piece]
+        middle = self.outline_around(piece) if spans and not markers else [piece]
         return [text[:start], *middle, text[end:]]
 
     def _clean(self, text: str) -> str:
@@ -125,7 +126,7 @@ class Planner:
 
 
 def _body(text: str, spans: list[Span]) -> tuple[int, int]:
-    """The text less what needs no model at its edges: bullets, tags, emoji, an unpaired quote."""
+    """Trim what needs no translation from the edges: bullets, tags, emoji, an unpaired quote."""
     start, end = _reach(_BULLET, text), len(text.rstrip())
     if spans and not spans[0].is_word and spans[0].start <= start:
         start = spans[0].end + _reach(_BULLET, text[spans[0].end :])

@@ -19,7 +19,7 @@ _VARIABLE = (
     r"|(?<![A-Za-z\d$])\$[A-Za-z_][A-Za-z\d_]+|`[^`\s][^`\n]{0,200}(?<!\s)`(?!\w)|&(?:[a-z]{2,8}|#\d{1,7}|#x[\da-fA-F]{1,6});"
     r"|(?<![\p{Latin}\d@])@[A-Za-z_][A-Za-z\d_]+|(?<![A-Za-z])[A-Z]:\\[\w\\.-]*[\w\\]"
 )
-# Markup stands between words, where the other kinds stand for one.
+# Markup sits between words. The other kinds of placeholder take the place of a word.
 _TAG = (
     r"</?[A-Za-z][\w:.-]{0,60}(?: [^<>\n\t]{0,2000})?/?>|<!--[^<>]{0,2000}-->|</?\d[\d:.]{0,12}/?>"
     r"|\{\\[^{}\n]{1,200}\}|\[/?(?:b|i|u|url|color)(?:=[^\]\s]{1,500})?\]|\x1b\[[\d;]*m"
@@ -47,7 +47,7 @@ _HINT = regex.compile(
     r"|\.[a-z0-9]|\d{5}"
 )
 LINE_BREAK = regex.compile(r"<br\b|\\[nNrt]")
-"""Finds a tag that parts words, as a space does."""
+"""Finds a tag or an escape that separates words, as a space does."""
 
 
 def match_placeholders(text: str) -> list[regex.Match[str]]:

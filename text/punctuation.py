@@ -3,7 +3,7 @@
 import re
 import unicodedata
 
-# Soft hyphens, zero-width spaces and control codes. Joiners and non-joiners are spelling.
+# Soft hyphens, zero-width spaces and control codes. Joiners stay, as they affect spelling.
 _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\xad\u200b\u2060\ufeff]")
 _QUOTES = {'"': "„“”‟«»", "'": "‚‘’‛‹›´`"}
 _PLAIN = str.maketrans(

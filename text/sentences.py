@@ -54,7 +54,7 @@ def split_sentences(text: str, language: str) -> list[str]:
         if _BREAK.search(found[0]):
             cuts.append(end)
         elif not protected(found.start()):
-            # The end of a link is no abbreviation.
+            # A full stop after a link is never part of an abbreviation.
             last = _LAST_WORD.match(text, max(cuts[-1], found.start() - 40), found.start())
             word = last[0] if last and not protected(found.start() - 1) else "placeholder"
             if not _ends_sentence(text, cuts[-1], word, found, language):
@@ -115,7 +115,7 @@ def _ends_sentence(
     if not found["space"]:
         return _is_east_asian(before[-1:]) and _is_east_asian(after[0]) and stop[-1] != "…"
     if after.islower() and not language.endswith("Geor") and not _ELIDED.match(text, end):
-        # Those who write without capitals still end their sentences.
+        # In text written without capitals, a sentence may start in lower case.
         is_plain = stop in ("!", "?") or (stop == "." and len(before) > 4 and before.isalpha())
         return is_plain and text[start : start + 2].islower() and not found["closing"]
     if stop != ".":

@@ -13,7 +13,7 @@ from ..logits import Logits
 from .attention import attend, blocked, split_heads
 from .network import Network
 
-# Making room copies the living slots, so it pays only every so many steps.
+# Making room copies every slot still in use, so it is done only every so many steps.
 _STEPS_OF_ROOM = 16
 
 
@@ -71,11 +71,11 @@ class TunedDecoding:
         self._slot_positions = self._slot_positions[views]
 
     def _make_room(self) -> None:
-        """Move each view's living slots to the front of the store, or of a larger one."""
+        """Move each view's slots in use to the front of the store, or of a larger one."""
         views, heads, slots, width = self._caches[0].shape
         is_dead = self._ancestry.amax(1).isinf()  # [views, used slots]
         most_alive = int((~is_dead).sum(1).max())
-        # A view with fewer fills up with dead slots, which stay masked.
+        # A view with fewer slots in use is padded with unused ones, which stay masked.
         order = is_dead.to(torch.uint8).argsort(dim=1, stable=True)[:, :most_alive]
         self._ancestry = self._ancestry.take_along_dim(order[:, None], 2)
         self._slot_positions = self._slot_positions.gather(1, order)

@@ -52,7 +52,7 @@ class Int8Linear:
         blocks = weight.split(self._block or len(weight))
         weight_peaks = torch.stack([block.abs().amax(0).float() for block in blocks]).amax(0)
         state_peaks = states.abs().amax(0)
-        # A channel that the probe left idle, as ReLU often does, may wake on other text.
+        # A channel that was zero on the probe (common after ReLU) may be large on other text.
         state_peaks = state_peaks.clamp_min(state_peaks[state_peaks > 0].median().nan_to_num(1.0))
         weight_peaks = weight_peaks.clamp_min(weight_peaks.max() * 1e-4 + _TINY)
         self._smoothing = (weight_peaks / state_peaks).sqrt()

@@ -52,7 +52,7 @@ def int_mm(weight: Tensor, scales: Tensor) -> Product:
 
 
 def widened(weight: Tensor, scales: Tensor) -> Product:
-    """Works anywhere, and saves memory alone."""
+    """The fallback: it works on any CPU and saves memory, but no time."""
     scales = scales / _STEPS
     return lambda states: ((states * _STEPS).round_() @ weight.float().t()).mul_(scales)
 
@@ -76,7 +76,7 @@ def kernel_seconds() -> dict[Kernel, float]:
 
 @cache
 def fastest_kernel() -> Kernel:
-    # fbgemm also keeps its pace at a handful of rows, so another must be clearly faster.
+    # fbgemm is also fast on small batches, so another kernel must be clearly faster to win.
     seconds = kernel_seconds()
     return min(seconds, key=lambda kernel: seconds[kernel] * (0.7 if kernel is fbgemm else 1))
 

@@ -24,7 +24,7 @@ class Attention:
 class Layer:
     attention: Attention
     feed_forward: Function
-    """Its norm included, the residual not."""
+    """Includes the layer norm, but not the residual connection."""
     cross_attention: Attention | None = None
 
 

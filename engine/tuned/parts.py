@@ -46,7 +46,7 @@ class Parts:
 
     def head(self, name: str) -> Callable[[Tensor], Iterable[Tensor]]:
         if self._int8:
-            # A tied table is in memory already, and mapping it again would be the peak of loading.
+            # A tied table is in memory already. Reading it again would raise peak memory.
             tied = self._tables.get(name)
             load = (lambda: self.checkpoint[name]) if tied is None else (lambda: tied)
             return Int8Linear(load, None, _VOCABULARY_BLOCK).blocks

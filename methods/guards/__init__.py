@@ -23,12 +23,12 @@ GUARDS: dict[Flag, Callable[[Passage, Passage], bool]] = {
     "unknown_characters": has_unknown_characters,
 }
 
-# A source meets all its hops and candidates, and paths often agree on a text.
+# Cached: one source is checked against many outputs, and paths often give the same text.
 _source_passage = lru_cache(maxsize=2048)(Passage)
 
 
 def check(source: str, source_language: str, text: str, language: str) -> list[Flag]:
-    """The flags that `text`, a pivot hop or a candidate, earns against the original `source`."""
+    """The flags for `text`, a pivot translation or a candidate, checked against `source`."""
     return list(_flags(source, source_language, text, language))
 
 

@@ -55,7 +55,7 @@ def _is_near_copy(source: Passage, output: Passage, tokens: list[str]) -> bool:
     kept = sum((first.lower(), second.lower()) in known for first, second in pairs)
     if kept < 3 or kept < 0.75 * len(pairs):
         return False
-    # Close languages share many words, so the identifier has to take the source's side.
+    # Close languages share many words, so the text must also be identified as the source language.
     if kept < 0.9 * len(pairs) and not is_off_target(output.prose, output.language):
         return False
     return probability(output.prose, source.language) > probability(output.prose, output.language)

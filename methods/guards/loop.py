@@ -38,7 +38,7 @@ def _repeats(words: list[str]) -> Iterator[tuple[list[str], int]]:
     last_seen: dict[tuple[str, ...], int] = {}
     counted_to = 0
     for start, word in enumerate(words):
-        # The last place of the word gives one-word phrases; that of the pair, the longer ones.
+        # A repeated phrase starts where this word, or this pair of words, was last seen.
         for key in ((word,), tuple(words[start : start + 2])):
             previous, last_seen[key] = last_seen.get(key, start), start
             period = start - previous
@@ -53,7 +53,7 @@ def _repeats(words: list[str]) -> Iterator[tuple[list[str], int]]:
 
 
 def _is_suspect(phrase: list[str], repeats: int) -> bool:
-    """Languages double words and short phrases; the longer the phrase, the fewer repeats pass."""
+    """Doubling a word or short phrase is normal. Longer phrases are allowed fewer repeats."""
     letters = "".join(phrase)
     if not letters.strip("0"):  # The groups of 1 000 000 000 000.
         return False

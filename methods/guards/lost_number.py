@@ -35,7 +35,7 @@ def has_lost_number(source: Passage, output: Passage) -> bool:
 
 
 def _is_changed(numeral: Numeral, found: list[Numeral], output: Passage) -> bool:
-    """Beside a number from nowhere, an article such as "un" is no proof that a 1 came through."""
+    """If the output has a new number, an article such as "un" does not count as the lost 1."""
     return (numeral.whole == 1 and not numeral.is_time) or not _is_reworded(numeral, found, output)
 
 

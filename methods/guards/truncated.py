@@ -24,7 +24,7 @@ _LENGTHS: dict[str, float] = {
 
 
 def is_truncated(source: Passage, output: Passage) -> bool:
-    """Far too short; or rather short, and without the source's last stop or a sentence."""
+    """Whether it is far too short, or rather short and lacks the final stop or a sentence."""
     if not output.words:
         return bool(source.words) or (bool(source.text.strip()) and not output.text.strip())
     expected = max(1, source.size * _length(output.language) / _length(source.language))

@@ -1,4 +1,4 @@
-"""Holding a spending cap. Token estimates, made before a server has counted, err high."""
+"""Keeping to a spending cap. Token estimates, made before a server has counted, err high."""
 
 from collections.abc import Sequence
 from itertools import accumulate

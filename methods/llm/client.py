@@ -33,7 +33,7 @@ class _TransportFault(Exception):
 
 
 class ChatClient:
-    """For one model on one server. Threads share it, and so what the server has rejected."""
+    """For one model on one server. Threads share it, so all learn what the server rejects."""
 
     def __init__(self, url: str, key: str | None) -> None:
         self._url = url
@@ -90,7 +90,7 @@ class ChatClient:
         return row | {"parameters": parameters}
 
     def _parameters(self, recipe: LlmRecipe) -> dict[str, Any]:
-        # Some servers silently ignore the newer name, whereas those that need it say so.
+        # Try `max_tokens` first: servers that need the newer name say so, others ignore it.
         limit = "max_completion_tokens" if "max_tokens" in self._rejected else "max_tokens"
         wanted = {
             "top_p": recipe.top_p,

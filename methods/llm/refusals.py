@@ -1,4 +1,4 @@
-"""Tells a model that declines from a translation of someone who declines."""
+"""Telling a model's refusal apart from the translation of a sentence that is itself a refusal."""
 
 from collections.abc import Sequence
 

@@ -111,7 +111,7 @@ class _Cleaner:
         chatty = all(self._announces(word) or word in wordings.FILLER_WORDS for word in words) or (
             wordings.TRANSLATION.search(line) and wordings.ANNOUNCEMENT.match(line)
         )
-        # `Sure!` is the translation's first sentence when the source has as many.
+        # Keep an opening such as `Sure!` if the source has as many sentences as the reply.
         return bool(words and chatty) and self._is_whole(rest)
 
     def _without_notes(self, lines: list[str]) -> list[str]:

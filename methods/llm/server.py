@@ -9,7 +9,7 @@ OPENAI_URL = "https://api.openai.com/v1"
 
 
 class Unavailable(Failure):
-    """The server's fault, where a plain Failure is its verdict on one request."""
+    """The server could not answer. A plain Failure means that it rejected this one request."""
 
 
 def read_key(variable: str | None) -> str | None:

@@ -37,7 +37,7 @@ class Fid(Seq2Seq):
         vocabulary, target = self.vocabulary, item["target"]
         language, source = item["source"]
         if vocabulary.family.encoder_marker:
-            # A translation model's instruction is its language tokens; words it would translate.
+            # A translation model gets only language tokens: it would translate an instruction.
             first = vocabulary.encoder_input(source, language, target)
             return first + vocabulary.encoder_input(candidate, target, target)
         text = _INSTRUCTION.format(

@@ -14,7 +14,7 @@ DEFAULT_MODEL = "llm-blender/gen_fuser_3b"
 
 _CANDIDATE_TOKENS = 128
 _INPUT_TOKENS = 1024
-# Twice what it may read of a candidate, so that only a loop reaches the end.
+# The output limit is twice a candidate's, so only an output stuck in a loop reaches it.
 _OUTPUT_TOKENS = 2 * _CANDIDATE_TOKENS
 _REQUEST = "Summarize candidates into a better one for the given instruction:"
 

@@ -20,7 +20,7 @@ Table: TypeAlias = NDArray[np.float64]
 
 @dataclass(frozen=True)
 class MetricContext:
-    """What a metric is built from. The functions reach what `methods/` may not import."""
+    """What a metric is built from. Its functions come from `storage/`, which we may not import."""
 
     settings: Settings
     source: str | None
@@ -32,8 +32,8 @@ class MetricContext:
     warn: Callable[[str], None]
 
 
-class Worker(Protocol):
-    """What the task lends to a metric that runs a model."""
+class MetricModels(Protocol):
+    """Runs models for a metric. The task supplies it, since it keeps them loaded."""
 
     def comet(self, weights: Weights, samples: list[dict[str, str]]) -> list[float]: ...
 
@@ -53,7 +53,7 @@ class Metric(ABC):
 
     @staticmethod
     @abstractmethod
-    def measure(recipe: Any, inputs: list[Json], worker: Worker) -> list[list[float]]:
+    def measure(recipe: Any, inputs: list[Json], models: MetricModels) -> list[list[float]]:
         """Each input's statistics. This is the part that is cached."""
 
     @abstractmethod

@@ -8,7 +8,7 @@ from ...core.errors import InputError
 from ...core.languages import script_of
 from ...core.records import Json
 from ...core.score_recipes import BleuRecipe
-from .base import Metric, MetricContext, Worker
+from .base import Metric, MetricContext, MetricModels
 from .sacre import LIBRARY, score_of, signature_of, statistics_of
 
 _TOKENIZERS = {"Hang": "ko-mecab", "Jpan": "ja-mecab", "Hans": "zh", "Hant": "zh"}
@@ -44,5 +44,5 @@ class Bleu(BleuScore):
         self.signature = signature_of(scorer)
 
     @staticmethod
-    def measure(recipe: BleuRecipe, inputs: list[Json], worker: Worker) -> list[list[float]]:
+    def measure(recipe: BleuRecipe, inputs: list[Json], models: MetricModels) -> list[list[float]]:
         return statistics_of(BLEU(tokenize=recipe.tokenizer, force=True), inputs)

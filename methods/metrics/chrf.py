@@ -6,7 +6,7 @@ from sacrebleu import CHRF
 
 from ...core.records import Json
 from ...core.score_recipes import ChrfRecipe
-from .base import Metric, MetricContext, Worker
+from .base import Metric, MetricContext, MetricModels
 from .sacre import LIBRARY, score_of, signature_of, statistics_of
 
 
@@ -20,7 +20,7 @@ class Chrf(Metric):
         self.signature = signature_of(self.scorer)
 
     @staticmethod
-    def measure(recipe: ChrfRecipe, inputs: list[Json], worker: Worker) -> list[list[float]]:
+    def measure(recipe: ChrfRecipe, inputs: list[Json], models: MetricModels) -> list[list[float]]:
         return statistics_of(CHRF(word_order=recipe.word_order), inputs)
 
     def score(self, totals: Sequence[float]) -> float:

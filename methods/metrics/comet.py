@@ -5,7 +5,7 @@ from pathlib import Path
 from ...core.records import Json
 from ...core.score_recipes import CometScoreRecipe
 from ..comet import coverage_warning, library_version
-from .base import MeanMetric, MetricContext, Worker
+from .base import MeanMetric, MetricContext, MetricModels
 
 
 class Comet(MeanMetric):
@@ -24,9 +24,11 @@ class Comet(MeanMetric):
             context.warn(warning)
 
     @staticmethod
-    def measure(recipe: CometScoreRecipe, inputs: list[Json], worker: Worker) -> list[list[float]]:
+    def measure(
+        recipe: CometScoreRecipe, inputs: list[Json], models: MetricModels
+    ) -> list[list[float]]:
         samples = [
             {"src": item["source"], "mt": item["translation"], "ref": item["reference"]}
             for item in inputs
         ]
-        return [[score] for score in worker.comet(recipe.weights, samples)]
+        return [[score] for score in models.comet(recipe.weights, samples)]

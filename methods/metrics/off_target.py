@@ -4,7 +4,7 @@ from ...core.languages import language_name
 from ...core.records import Json
 from ...core.score_recipes import OffTargetRecipe
 from ..language_id import can_identify, identifier_signature, is_off_target
-from .base import MeanMetric, MetricContext, Worker
+from .base import MeanMetric, MetricContext, MetricModels
 
 
 class OffTarget(MeanMetric):
@@ -24,5 +24,7 @@ class OffTarget(MeanMetric):
             )
 
     @staticmethod
-    def measure(recipe: OffTargetRecipe, inputs: list[Json], worker: Worker) -> list[list[float]]:
+    def measure(
+        recipe: OffTargetRecipe, inputs: list[Json], models: MetricModels
+    ) -> list[list[float]]:
         return [[int(is_off_target(item["translation"], recipe.language))] for item in inputs]

@@ -3,22 +3,22 @@
 from collections.abc import Sequence
 
 import sacrebleu
-from sacrebleu.metrics.base import Metric as Scorer
+from sacrebleu.metrics.base import Metric as SacreMetric
 
 from ...core.records import Json
 
 LIBRARY = f"sacrebleu {sacrebleu.__version__}"
 
 
-def statistics_of(scorer: Scorer, inputs: list[Json]) -> list[list[float]]:
+def statistics_of(metric: SacreMetric, inputs: list[Json]) -> list[list[float]]:
     outputs = [item["translation"] for item in inputs]
-    return scorer._extract_corpus_statistics(outputs, [[item["reference"] for item in inputs]])
+    return metric._extract_corpus_statistics(outputs, [[item["reference"] for item in inputs]])
 
 
-def score_of(scorer: Scorer, totals: Sequence[float]) -> float:
-    return float(scorer._compute_score_from_stats(list(totals)).score)
+def score_of(metric: SacreMetric, totals: Sequence[float]) -> float:
+    return float(metric._compute_score_from_stats(list(totals)).score)
 
 
-def signature_of(scorer: Scorer) -> str:
-    scorer.num_refs = 1
-    return scorer.get_signature().format()
+def signature_of(metric: SacreMetric) -> str:
+    metric.num_refs = 1
+    return metric.get_signature().format()

@@ -14,7 +14,7 @@ from ...core.errors import InputError, PivotmtError
 from ...core.recipes import Weights
 from ...core.records import Json
 from ...core.score_recipes import SpBleuRecipe
-from .base import MetricContext, Worker
+from .base import MetricContext, MetricModels
 from .bleu import BleuScore
 from .sacre import LIBRARY, signature_of, statistics_of
 
@@ -34,7 +34,9 @@ class SpBleu(BleuScore):
         self.signature = signature_of(scorer)
 
     @staticmethod
-    def measure(recipe: SpBleuRecipe, inputs: list[Json], worker: Worker) -> list[list[float]]:
+    def measure(
+        recipe: SpBleuRecipe, inputs: list[Json], models: MetricModels
+    ) -> list[list[float]]:
         processor = _load(recipe.sentencepiece.location, recipe.sentencepiece.fingerprint)
         pieces = [
             {side: " ".join(processor.EncodeAsPieces(text.rstrip())) for side, text in item.items()}

@@ -10,7 +10,7 @@ import regex
 from ...core.languages import uses_spaces
 from ...core.records import Json
 from ...core.score_recipes import TopNgramRecipe
-from .base import MeanMetric, MetricContext, Worker
+from .base import MeanMetric, MetricContext, MetricModels
 
 _THRESHOLD = 2
 
@@ -30,7 +30,9 @@ class TopNgram(MeanMetric):
         )
 
     @staticmethod
-    def measure(recipe: TopNgramRecipe, inputs: list[Json], worker: Worker) -> list[list[float]]:
+    def measure(
+        recipe: TopNgramRecipe, inputs: list[Json], models: MetricModels
+    ) -> list[list[float]]:
         return [
             [
                 _top_count(item["translation"], recipe.output_unit, recipe.order),

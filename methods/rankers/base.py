@@ -9,7 +9,7 @@ from ...core.settings import Settings
 
 
 class Ranker(ABC):
-    """One that has a `model` is built from `(folder, device)`; any other from nothing."""
+    """A ranker with a `model` is built from `(folder, device)`; others take no arguments."""
 
     reads: ClassVar[Literal["source", "pair", "reference"]] = "source"
     """What a candidate is judged against, besides the source: another one, or the reference."""

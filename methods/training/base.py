@@ -40,8 +40,8 @@ class Setup:
 
 
 @dataclass(frozen=True)
-class Stage:
-    """One run of the loop. It trains those parameters of `module` that require gradients."""
+class Phase:
+    """One run of the training loop (TRICE has two), on the trainable parameters of `module`."""
 
     module: nn.Module
     token_losses: Callable[[Sequence[Example]], Tensor]
@@ -58,8 +58,8 @@ class Trainer(ABC):
     def count_tokens(self, text: str) -> int: ...
 
     @abstractmethod
-    def stages(self) -> Iterator[Stage]:
-        """Each is built only once the one before it holds its best weights."""
+    def phases(self) -> Iterator[Phase]:
+        """A phase is built only after the previous one has restored its best weights."""
 
     @abstractmethod
     def save(self, folder: Path) -> None: ...
@@ -76,14 +76,14 @@ class Seq2SeqTrainer(Trainer):
     def count_tokens(self, text: str) -> int:
         return len(self.backbone.vocabulary.text_tokens(text))
 
-    def stage(self, reader: Seq2Seq, **rate_factors: float) -> Stage:
+    def phase(self, reader: Seq2Seq, **rate_factors: float) -> Phase:
         recipe = MergeRecipe(method="validation", beam=self.setup.beam)
 
         def translate(items: list[Json]) -> list[str]:
             rows = reader.merge(recipe, items, self.setup.batch_size)
             return ["" if isinstance(row, Failure) else row["text"] for row in rows]
 
-        return Stage(reader, reader.token_losses, translate, rate_factors)
+        return Phase(reader, reader.token_losses, translate, rate_factors)
 
     def save(self, folder: Path) -> None:
         self.backbone.model.save_pretrained(folder)

@@ -14,11 +14,12 @@ from ...core.training import STATE_FILE, Validation
 
 class Progress(BaseModel):
     stage: int = 1
+    """The phase's number, from 1. Stored checkpoints use this key."""
     step: int = 0
     history: list[Validation] = []
 
     def validations(self) -> list[Validation]:
-        """Those of the current stage. Step 0 is only the baseline, and is never kept."""
+        """Those of the current phase. Step 0 is only the baseline, and is never kept."""
         return [each for each in self.history if each.stage == self.stage and each.step]
 
     def best(self) -> Validation:
@@ -42,7 +43,7 @@ class Checkpoints:
     def save(self, progress: Progress, module: nn.Module, optimizer: torch.optim.Optimizer) -> None:
         state = {"weights": trainable(module), "optimizer": optimizer.state_dict()}
         self._write(STATE_FILE, state | {"progress": progress.model_dump()})
-        # Only now, since the state before this one may have relied on them.
+        # Delete older best weights only now: the previous checkpoint may have needed them.
         needed = _best_file(progress.best()) if progress.validations() else None
         for path in self._folder.glob("best-*"):
             if path.name != needed:

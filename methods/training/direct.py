@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from ..mergers.seq2seq import Seq2Seq
-from .base import Seq2SeqTrainer, Stage
+from .base import Phase, Seq2SeqTrainer
 
 
 class DirectTrainer(Seq2SeqTrainer):
-    def stages(self) -> Iterator[Stage]:
-        yield self.stage(Seq2Seq(self.backbone))
+    def phases(self) -> Iterator[Phase]:
+        yield self.phase(Seq2Seq(self.backbone))

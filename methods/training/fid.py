@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from ..mergers.fid import Fid
-from .base import Seq2SeqTrainer, Stage
+from .base import Phase, Seq2SeqTrainer
 
 
 class FidTrainer(Seq2SeqTrainer):
-    def stages(self) -> Iterator[Stage]:
-        yield self.stage(Fid(self.backbone))
+    def phases(self) -> Iterator[Phase]:
+        yield self.phase(Fid(self.backbone))

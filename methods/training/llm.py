@@ -11,7 +11,7 @@ from ...core.settings.training import TrainingSettings
 from ...core.training import LocalLlmRecipe
 from ..llm.replies import read_reply
 from ..mergers.local_llm import LocalLlm
-from .base import Setup, Stage, Trainer
+from .base import Phase, Setup, Trainer
 
 
 class LlmTrainer(Trainer):
@@ -24,10 +24,10 @@ class LlmTrainer(Trainer):
     def count_tokens(self, text: str) -> int:
         return len(self.llm.text_tokens(text))
 
-    def stages(self) -> Iterator[Stage]:
+    def phases(self) -> Iterator[Phase]:
         self.adapted = _add_adapters(self.llm.model, self.setup.settings)
         losses = partial(self.llm.token_losses, self.recipe.prompt)
-        yield Stage(self.llm.model, losses, self._translate)
+        yield Phase(self.llm.model, losses, self._translate)
 
     def save(self, folder: Path) -> None:
         """With the adapters merged in, the folder needs no other, and any server can load it."""

@@ -10,7 +10,8 @@ import torch
 from ...core.errors import RunFailed
 from ...core.settings.training import TrainingSettings
 from ...core.training import Example, Monitor, Validation
-from .base import Stage, Trainer
+from ...engine.devices import keeping_random_state, seed_device
+from .base import Phase, Trainer
 from .checkpoints import Checkpoints, Progress, trainable
 from .schedule import Schedule, in_batches
 
@@ -28,69 +29,71 @@ class Loop:
     def run(self, trainer: Trainer) -> Progress:
         """Train or resume, and leave the trainer's model with its best weights."""
         progress = self.checkpoints.progress()
-        torch.manual_seed(self.settings.seed)
-        for number, stage in enumerate(trainer.stages(), 1):
-            if number > progress.stage:
-                progress = Progress(stage=number, history=progress.history)
-            if number == progress.stage:
-                self._run_stage(stage, progress)
-            torch.manual_seed(self.settings.seed)  # For the next stage's new weights.
+        device = trainer.setup.device
+        with keeping_random_state(device):
+            seed_device(device, self.settings.seed)
+            for number, phase in enumerate(trainer.phases(), 1):
+                if number > progress.stage:
+                    progress = Progress(stage=number, history=progress.history)
+                if number == progress.stage:
+                    self._run_phase(phase, progress)
+                seed_device(device, self.settings.seed)  # For the next phase's new weights.
         return progress
 
-    def _run_stage(self, stage: Stage, progress: Progress) -> None:
+    def _run_phase(self, phase: Phase, progress: Progress) -> None:
         schedule = Schedule(self.train, self.settings, progress.stage)
-        optimizer = self._optimizer(stage)
+        optimizer = self._optimizer(phase)
         if progress.step:
-            self.checkpoints.restore(stage.module, optimizer)
+            self.checkpoints.restore(phase.module, optimizer)
             self.monitor.resumed(progress.stage, progress.step)
         else:
-            self._validate(stage, progress)
+            self._validate(phase, progress)
         saved_at = time.monotonic()
         while progress.step != schedule.last_step and not self._out_of_patience(progress):
             due = schedule.next_validation(progress.step)
-            self._step(stage, optimizer, schedule, progress.step)
+            self._step(phase, optimizer, schedule, progress.step)
             progress.step += 1
             self.monitor.stepped(progress.stage, progress.step, schedule.last_step or due)
             if progress.step == due:
-                self._validate(stage, progress)
+                self._validate(phase, progress)
             if (
                 progress.step == due
                 or time.monotonic() - saved_at >= self.settings.checkpoint_seconds
             ):
-                self.checkpoints.save(progress, stage.module, optimizer)
+                self.checkpoints.save(progress, phase.module, optimizer)
                 saved_at = time.monotonic()
-        self.checkpoints.restore_best(progress.best(), stage.module)
+        self.checkpoints.restore_best(progress.best(), phase.module)
 
-    def _optimizer(self, stage: Stage) -> torch.optim.Optimizer:
+    def _optimizer(self, phase: Phase) -> torch.optim.Optimizer:
         by_factor = defaultdict(list)
-        for name, parameter in trainable(stage.module).items():
-            by_factor[stage.rate_factors.get(name.partition(".")[0], 1.0)].append(parameter)
+        for name, parameter in trainable(phase.module).items():
+            by_factor[phase.rate_factors.get(name.partition(".")[0], 1.0)].append(parameter)
         groups = [{"params": group, "factor": factor} for factor, group in by_factor.items()]
         return torch.optim.AdamW(groups, weight_decay=0.0, fused=True)
 
     def _step(
-        self, stage: Stage, optimizer: torch.optim.Optimizer, schedule: Schedule, step: int
+        self, phase: Phase, optimizer: torch.optim.Optimizer, schedule: Schedule, step: int
     ) -> None:
         assert self.settings.learning_rate
         for group in optimizer.param_groups:
             group["lr"] = self.settings.learning_rate * group["factor"] * schedule.rate_factor(step)
-        torch.manual_seed(schedule.seed(step))
-        stage.module.train()
-        stage.token_losses(schedule.batch(step)).mean().backward()
         parameters = [each for group in optimizer.param_groups for each in group["params"]]
+        seed_device(parameters[0].device, schedule.seed(step))
+        phase.module.train()
+        phase.token_losses(schedule.batch(step)).mean().backward()
         if not torch.nn.utils.clip_grad_norm_(parameters, _MOST_GRADIENT_NORM).isfinite():
             raise _diverged(step + 1)
         optimizer.step()
         optimizer.zero_grad()
 
-    def _validate(self, stage: Stage, progress: Progress) -> None:
-        stage.module.eval()
+    def _validate(self, phase: Phase, progress: Progress) -> None:
+        phase.module.eval()
         with torch.no_grad():
             batches = in_batches(self.valid, self.settings.train_batch_size)
-            loss = torch.cat([stage.token_losses(batch) for batch in batches]).mean()
+            loss = torch.cat([phase.token_losses(batch) for batch in batches]).mean()
         if not loss.isfinite():
             raise _diverged(progress.step)
-        translations = stage.translate([example.item for example in self.valid])
+        translations = phase.translate([example.item for example in self.valid])
         bleu = self.monitor.bleu(translations, [example.reference for example in self.valid])
         validation = Validation(
             stage=progress.stage,
@@ -100,7 +103,7 @@ class Loop:
         )
         progress.history.append(validation)
         if progress.step and progress.best() is validation:
-            self.checkpoints.save_best(validation, stage.module)
+            self.checkpoints.save_best(validation, phase.module)
         self.monitor.validated(validation)
 
     def _out_of_patience(self, progress: Progress) -> bool:

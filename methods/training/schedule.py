@@ -1,4 +1,4 @@
-"""What happens at each step. Its number alone decides, so resuming changes nothing."""
+"""Each step's batch, seed and learning rate. They follow from its number, so resuming is exact."""
 
 import math
 import random

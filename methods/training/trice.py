@@ -1,4 +1,4 @@
-"""TRICE's two stages: from either input alone to the target, then from both."""
+"""TRICE's two phases: from either input alone to the target, then from both."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -10,7 +10,7 @@ from ...core.recipes import digest
 from ...core.records import Json
 from ..mergers.seq2seq import Segments, Seq2Seq
 from ..mergers.trice import FINE_LAYER_FILE, Trice
-from .base import Seq2SeqTrainer, Stage
+from .base import Phase, Seq2SeqTrainer
 
 _NEW_LAYER_RATE_FACTOR = 10
 
@@ -25,10 +25,10 @@ class EitherInput(Seq2Seq):
 
 
 class TriceTrainer(Seq2SeqTrainer):
-    def stages(self) -> Iterator[Stage]:
-        yield self.stage(EitherInput(self.backbone))
+    def phases(self) -> Iterator[Phase]:
+        yield self.phase(EitherInput(self.backbone))
         self.trice = Trice(self.backbone)
-        yield self.stage(self.trice, fine=_NEW_LAYER_RATE_FACTOR)
+        yield self.phase(self.trice, fine=_NEW_LAYER_RATE_FACTOR)
 
     def save(self, folder: Path) -> None:
         super().save(folder)

@@ -19,7 +19,7 @@ class Slot(NamedTuple):
 
 
 class Document(ABC):
-    """A checked file. A format says only how it falls into slots and the text between them."""
+    """A checked file. Each format only divides it into slots and the text between them."""
 
     def __init__(self, source: Source, settings: FileSettings) -> None:
         self.source = source

@@ -72,7 +72,7 @@ class Records:
                 break
         lines = [line for _, line in taken]
         if self._delimiter == "\t":
-            # Most tab-separated files know no quoting: there a quote that spans rows is text.
+            # Most TSV files use no quoting, so there a quote that spans rows is plain text.
             if not closing or "\t" in "".join([begun, *lines[:-1], closing[0]]):
                 self._returned.extendleft(reversed(taken))
                 return ""

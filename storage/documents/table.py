@@ -75,12 +75,12 @@ class CsvDocument(Document):
         if translation == source:
             return self._copy(cell)
         if _FORMULA.match(translation):
-            # A dash or @name that the user typed is theirs; a model never gets to start a formula.
+            # Escape a formula that the model began, but not a dash or @name from the source.
             first = translation.lstrip()[0]
             if self.settings.escape_formulas or first == "=" or source.lstrip()[:1] != first:
                 translation = f"'{translation}"
         if layout.delimiter == "\t" and not is_quoted(cell):
-            # Its readers may know no quoting.
+            # Many programs that read TSV do not understand quotes.
             plain = re.sub(r"[\t\r\n]+", " ", translation)
             if not plain.lstrip().startswith('"') or cell.lstrip().startswith('"'):
                 return plain

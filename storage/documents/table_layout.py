@@ -45,7 +45,7 @@ def find_layout(source: Source, settings: FileSettings, usual_delimiter: str) ->
         for delimiter, rows in samples.items()
         if (layout := _with_columns(delimiter, rows, settings))
     ]
-    # A header that one delimiter divides is not a single column under the others.
+    # If any delimiter gives several columns, ignore those that give only one.
     tables = [layout for layout in layouts if len(layout.names) > 1]
     if tables:
         return _unambiguous(source, tables, settings)

@@ -1,4 +1,4 @@
-"""What `forget` takes: whatever holds some texts, and whatever was computed from that."""
+"""What `forget` removes: every row that holds the given texts, or was computed from them."""
 
 from collections.abc import Collection
 
@@ -10,7 +10,7 @@ from ..database import Database
 from .removal import Mark
 
 # An item is a stage's row, or a run's segment under the stage 'outputs'. It `reads`, `holds` or
-# `gives` each of its texts: what reads a forgotten text gives further texts to forget.
+# `gives` each of its texts: if it reads a forgotten text, the texts it gives are forgotten too.
 _ROW_TEXTS = """
     SELECT '{table}' AS stage, key, NULL::BIGINT AS id, text, CASE
         WHEN '{table}' = 'merges' AND text <> (input ->> '$.source[1]') THEN 'holds' ELSE 'reads'
@@ -89,6 +89,6 @@ def _link_items_to_texts(connection: DuckDBPyConnection) -> None:
     connection.execute(
         "CREATE TEMP TABLE links AS SELECT coalesce(key, encode(id::VARCHAR)) AS item, "
         f"stage, key, id, role, md5_number(text) AS text FROM ({' UNION ALL '.join(parts)}) "
-        # Blanks and language codes are in every row, and link none.
+        # Blanks and language codes are in every row, so they must not link rows together.
         r"WHERE NOT regexp_full_match(text, '\s*|[a-z]{3}_[A-Z][a-z]{3}')"
     )

@@ -1,4 +1,4 @@
-"""What `prune` takes: old runs, and the rows that no remaining run used."""
+"""What `prune` removes: old runs, and the rows that no remaining run used."""
 
 from datetime import timedelta
 
