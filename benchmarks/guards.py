@@ -1,4 +1,4 @@
-"""Print the tables of docs/guards.md: false alarms, caught corruptions, real outputs and speed.
+"""Measure the guards: false alarms, caught corruptions, real outputs and speed.
 
     python benchmarks/guards.py $DATA [--split dev] [--tables alarms,speed]
 

@@ -168,7 +168,7 @@ def _common_paths(segments: Sequence[Segment]) -> list[str]:
     if any(len(segment.sentences) > 1 for segment in segments):
         return []
     offered = [
-        [candidate.path for candidate in sentence.candidates if not _is_runner_up(candidate.path)]
+        [candidate.path for candidate in sentence.candidates if not _is_numbered(candidate.path)]
         for segment in segments
         for sentence in segment.sentences
         if sentence.candidates
@@ -177,7 +177,7 @@ def _common_paths(segments: Sequence[Segment]) -> list[str]:
     return paths if len(paths) > 1 else []
 
 
-def _is_runner_up(path: str) -> bool:
+def _is_numbered(path: str) -> bool:
     """`direct#2` is from further down a beam, whereas `llm:NAME#2` is a sample of its own."""
     return "#" in path and not path.startswith("llm:")
 

@@ -28,11 +28,11 @@ class RunMonitor:
     def note(self, message: str) -> None:
         self._run.note(message)
 
-    def resumed(self, stage: int, step: int) -> None:
-        logger.info(f"{self._label(stage)}: resuming from the checkpoint at step {step:,}")
+    def resumed(self, phase: int, step: int) -> None:
+        logger.info(f"{self._label(phase)}: resuming from the checkpoint at step {step:,}")
 
-    def stepped(self, stage: int, step: int, total: int) -> None:
-        self._run.watchers.overall(self._label(stage), step, total)
+    def stepped(self, phase: int, step: int, total: int) -> None:
+        self._run.watchers.overall(self._label(phase), step, total)
 
     def validated(self, validation: Validation) -> None:
         logger.info(
@@ -47,7 +47,7 @@ class RunMonitor:
             f"| {'kept' if each == best else ''} |"
             for each in history
         ]
-        header = ["| Stage | Step | BLEU | Loss | |", "| --- | --- | --- | --- | --- |"]
+        header = ["| Phase | Step | BLEU | Loss | |", "| --- | --- | --- | --- | --- |"]
         self._run.watchers.artifact("validation", "\n".join(header + rows))
         if best.bleu < history[0].bleu:
             self.note(
@@ -55,5 +55,5 @@ class RunMonitor:
                 f"{best.bleu:.2f} at best. Try another --learning-rate, or more data."
             )
 
-    def _label(self, stage: int) -> str:
-        return f"train {self._method}" + (f" stage {stage}" if self._method == "trice" else "")
+    def _label(self, phase: int) -> str:
+        return f"train {self._method}" + (f" phase {phase}" if self._method == "trice" else "")
