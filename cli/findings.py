@@ -15,7 +15,7 @@ from ..methods.llm.server import OPENAI_URL, read_key
 from ..runtime.tracking.server import configured_url, why_unreachable, without_password
 from ..storage.cards import find_card
 from ..storage.database import Database
-from ..tasks.availability import describe_device, hub_model_state
+from ..tasks.inspection import describe_device, hub_model_state
 
 Status = Literal["ok", "absent", "problem"]
 Verdict = tuple[Status, str]

@@ -45,7 +45,7 @@ def _per_strategy(settings: Settings) -> list[tuple[str, Settings]]:
 
 def recorded_settings(job: Job) -> Json:
     """The settings that can change an output. `pivots` holds the paths that were used."""
-    return changing(job.settings, OUTPUT) | {"pivots": vars(job).get("paths")}
+    return changing(job.settings, OUTPUT) | {"pivots": job.chosen_paths}
 
 
 def recorded_models(job: Job) -> dict[str, str]:

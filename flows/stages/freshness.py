@@ -6,6 +6,7 @@ from ...core.recipes import canonical_json
 from ...core.settings.changes import FILES
 from ...core.settings.effects import contents, key_settings
 from .job import SELECTED, Job
+from .paths import paths_of
 
 
 def file_recipe(job: Job) -> bytes:
@@ -16,6 +17,6 @@ def file_recipe(job: Job) -> bytes:
         "direction": job.direction,
         "settings": key_settings(settings, FILES, pin) | contents(settings, FILES, pin),
         "model": job.model.model_dump(mode="json") if job.uses_model else None,
-        "paths": job.paths if SELECTED in (settings.pivots or ()) else None,
+        "paths": paths_of(job) if SELECTED in (settings.pivots or ()) else None,
     }
     return canonical_json(recipe).encode()

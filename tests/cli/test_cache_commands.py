@@ -16,7 +16,7 @@ from pivotmt.core.merging_recipes import LlmRecipe
 from pivotmt.core.settings.load import load_settings
 from pivotmt.core.stages import MERGE
 from pivotmt.flows.evaluate import evaluate
-from pivotmt.runtime.cache import Plan
+from pivotmt.runtime.cache import Dispatch
 from pivotmt.runtime.run import Run
 from pivotmt.storage.database import Database
 from pivotmt.storage.upkeep.removal import remove
@@ -30,7 +30,7 @@ VIEWS += ["merged_translations", "corpus_scores"]
 def pay_for_a_reply(db, source):
     run = Run("translate", load_settings({"db": db}))
     item = {"source": ["deu_Latn", source], "target": "ces_Latn", "candidates": ["a", "b"]}
-    plan = Plan(compute=lambda items: [{"reply": f"Antwort auf {source}", "tokens": 7}])
+    plan = Dispatch(compute=lambda items: [{"reply": f"Antwort auf {source}", "tokens": 7}])
     recipe = LlmRecipe(url="http://127.0.0.1:1/v1", model="m", prompt="p")
     run.execute("paid", lambda: run.cached(MERGE, recipe, [item], plan))
 
