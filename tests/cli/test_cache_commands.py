@@ -30,9 +30,10 @@ VIEWS += ["merged_translations", "corpus_scores"]
 def pay_for_a_reply(db, source):
     run = Run("translate", load_settings({"db": db}))
     item = {"source": ["deu_Latn", source], "target": "ces_Latn", "candidates": ["a", "b"]}
-    plan = Dispatch(compute=lambda items: [{"reply": f"Antwort auf {source}", "tokens": 7}])
+    dispatch = Dispatch(compute=lambda items: [{"reply": f"Antwort auf {source}", "tokens": 7}])
     recipe = LlmRecipe(url="http://127.0.0.1:1/v1", model="m", prompt="p")
-    run.execute("paid", lambda: run.cached(MERGE, recipe, [item], plan))
+    with run.recorded("paid", {}):
+        run.cache.rows(MERGE, recipe, [item], dispatch)
 
 
 @pytest.fixture(scope="module")
