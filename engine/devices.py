@@ -26,11 +26,6 @@ def resolve_device(name: str) -> torch.device:
     return device
 
 
-def set_threads(threads: int | None) -> None:
-    if threads:
-        torch.set_num_threads(threads)
-
-
 @contextmanager
 def using_threads(threads: int | None) -> Iterator[None]:
     """Set torch's thread count for the block, then give the caller theirs back."""

@@ -130,6 +130,7 @@ def running(check: type[Checked], form: Json) -> Iterator[Checked]:
     assert call, "A flow runs through `start` or `in_prefect`."
     if call.request is None and _is_deployment():
         tune_process()  # The process was started for this run alone.
+        logging.getLogger("prefect.flow_runs").addFilter(_is_news)
     request = cast(Checked, call.request) or check(**_keywords(form))
     with contextlib.ExitStack() as stack:
         if call.tracked:
@@ -176,7 +177,6 @@ def _final_state(steps: Callable[[], object]) -> "State | None":
         raise Abort("its server went away")
     if call.error and not isinstance(call.error, PivotmtError):
         raise call.error  # A bug: its traceback belongs in the flow run's log.
-    logging.getLogger("prefect.flow_runs").addFilter(_is_news)
     return Failed(message=str(call.error)) if call.error else None
 
 
@@ -184,5 +184,4 @@ def _is_news(record: logging.LogRecord) -> bool:
     """Prefect logs a failed state's message, and then again with a traceback of its own."""
     from prefect.exceptions import FailedRun
 
-    is_ours = getattr(record, "flow_name", "").startswith("pivotmt-")
-    return not (is_ours and record.exc_info and isinstance(record.exc_info[1], FailedRun))
+    return not (record.exc_info and isinstance(record.exc_info[1], FailedRun))

@@ -3,7 +3,6 @@
 import contextlib
 import threading
 from collections.abc import Callable, Hashable, Iterator
-from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from ..core.recipes import Runtime, TranslationModel, Weights
@@ -28,30 +27,34 @@ def using(key: Hashable, load: Callable[[], Model]) -> Iterator[Model]:
         yield _models[key]
 
 
-def translator(model: TranslationModel, runtime: Runtime) -> "AbstractContextManager[Translator]":
-    from ..engine.devices import set_threads
+@contextlib.contextmanager
+def translator(model: TranslationModel, runtime: Runtime) -> "Iterator[Translator]":
+    from ..engine.devices import using_threads
     from ..engine.loading import load_translator
 
-    set_threads(runtime.threads)
-    return using(
-        (model, runtime.device),
-        lambda: load_translator(
-            local_folder(model.weights), model.family, model.precision, runtime.device
-        ),
-    )
+    def load() -> "Translator":
+        folder = local_folder(model.weights)
+        return load_translator(folder, model.family, model.precision, runtime.device)
+
+    with _device, using_threads(runtime.threads), using((model, runtime.device), load) as held:
+        yield held
 
 
-def loaded(kind: Any, weights: Weights | None, runtime: Runtime) -> AbstractContextManager[Any]:
+@contextlib.contextmanager
+def loaded(kind: Any, weights: Weights | None, runtime: Runtime) -> Iterator[Any]:
     """`kind(folder, device)`, or `kind()` for a method without weights, which needs no torch."""
     if weights is None:
-        return using(kind, kind)
-    from ..engine.devices import resolve_device, set_threads
+        with using(kind, kind) as held:
+            yield held
+        return
+    from ..engine.devices import resolve_device, using_threads
 
-    set_threads(runtime.threads)
-    return using(
-        (kind, weights, runtime.device),
-        lambda: kind(local_folder(weights), resolve_device(runtime.device)),
-    )
+    def load() -> Any:
+        return kind(local_folder(weights), resolve_device(runtime.device))
+
+    key = (kind, weights, runtime.device)
+    with _device, using_threads(runtime.threads), using(key, load) as held:
+        yield held
 
 
 def unload_all() -> None:

@@ -53,13 +53,13 @@ def train(
     """Save the best weights in `inputs.out`, and give their validation and all the others."""
     import torch
 
-    from ..engine.devices import is_out_of_memory
+    from ..engine.devices import is_out_of_memory, using_threads
     from ..methods.training.checkpoints import Checkpoints
     from ..methods.training.loop import Loop
 
     unload_all()  # Training needs the memory of the models that gave the candidates.
     try:
-        with torch.random.fork_rng(devices=[]), torch.enable_grad():
+        with torch.random.fork_rng(devices=[]), torch.enable_grad(), using_threads(runtime.threads):
             trainer = _load_trainer(inputs, runtime)
             most = inputs.settings.max_pair_tokens
             train = _short_enough(inputs.train, "training", most, trainer, monitor)
@@ -78,10 +78,9 @@ def train(
 
 
 def _load_trainer(inputs: TrainingInputs, runtime: Runtime) -> "Trainer":
-    from ..engine.devices import resolve_device, set_threads
+    from ..engine.devices import resolve_device
     from ..methods.training.base import Setup
 
-    set_threads(runtime.threads)
     setup = Setup(
         base=local_folder(inputs.base),
         family=inputs.plan.family,

@@ -32,6 +32,7 @@ import pivotmt
 from pivotmt.core.process import tune_process
 
 pivotmt.translate(text="Ein Hund.", source="de", target="en", model=sys.argv[1], strategy="direct",
+                  threads=2,
                   beam=1, precision="fp32")
 changed = [name for name, value in state().items() if value != before[name]]
 assert not changed and "mallopt" not in symbols, (changed, "mallopt" in symbols)

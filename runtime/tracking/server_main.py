@@ -9,6 +9,7 @@ import asyncio
 import contextlib
 import gc
 import os
+import random
 import socket
 import sys
 import threading
@@ -16,7 +17,9 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     import uvicorn
+    from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+_BUSY_ATTEMPTS = 30
 _SHUTDOWN_SECONDS = 8
 _FINAL_STATES = ["COMPLETED", "FAILED", "CRASHED"]
 
@@ -36,6 +39,48 @@ class _Parent:
         self.gone.set()
         if self.uninterruptible.acquire(blocking=False):
             os._exit(0)
+
+
+def _patient(app: "ASGIApp") -> "ASGIApp":
+    """Repeat a request that Prefect answers with 503.
+
+    Its transactions read before they write, and SQLite refuses such a write at once if another
+    came between. Prefect's Python client then asks again, but a script or a browser may not.
+    """
+
+    async def patient(scope: "Scope", receive: "Receive", send: "Send") -> None:
+        if scope["type"] != "http":
+            return await app(scope, receive, send)
+        received: list[Message] = []
+
+        async def attempt(is_last: bool) -> bool:
+            replay, is_busy = received[:], False
+
+            async def receive_again() -> "Message":
+                if replay:
+                    return replay.pop(0)
+                received.append(await receive())
+                return received[-1]
+
+            async def send_unless_busy(message: "Message") -> None:
+                nonlocal is_busy
+                is_busy |= message.get("status") == 503 and not is_last
+                if not is_busy:
+                    await send(message)
+
+            try:
+                await app(dict(scope), receive_again, send_unless_busy)
+            except Exception:  # Starlette raises the error too, once it has answered.
+                if not is_busy:
+                    raise
+            return not is_busy
+
+        for number in range(1, _BUSY_ATTEMPTS + 1):
+            if await attempt(is_last=number == _BUSY_ATTEMPTS):
+                return
+            await asyncio.sleep(random.uniform(0, 0.03 * number))
+
+    return patient
 
 
 async def _serve(server: "uvicorn.Server", listener: socket.socket, parent: _Parent) -> None:
@@ -95,7 +140,9 @@ def main(mode: str, port: str) -> None:
     app = create_app(ephemeral=mode == "embedded", final=True)
     gc.freeze()
     gc.enable()
-    config = uvicorn.Config(app, log_level="error", lifespan="on", timeout_graceful_shutdown=2)
+    config = uvicorn.Config(
+        _patient(app), log_level="error", lifespan="on", timeout_graceful_shutdown=2
+    )
     server = uvicorn.Server(config)
     asyncio.run(_serve(server, listener, parent))
     os._exit(0 if server.started else 1)
