@@ -9,7 +9,10 @@ Flag: TypeAlias = Literal[
     "wrong_language",
     "loop",
     "lost_number",
+    "changed_unit",
     "lost_placeholder",
+    "lost_term",
+    "low_confidence",
     "truncated",
     "unknown_characters",
     "llm_fallback",
@@ -113,9 +116,12 @@ class Segment:
     flags: list[Flag] = field(default_factory=list)
     confidence: float | None = None
     sentences: list[SentenceResult] = field(default_factory=list)
+    key: str | None = None
+    """Where it stands in its document: a line number, a JSON path, a PO context."""
 
     def to_json(self) -> Json:
         return {
+            "key": self.key,
             "source": self.source,
             "translation": self.translation,
             "flags": self.flags,
