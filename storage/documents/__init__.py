@@ -24,27 +24,36 @@ FORMATS = Registry(
         "jsonl": ".json_lines:JsonLinesDocument",
         "srt": ".subtitles:SrtDocument",
         "vtt": ".subtitles:VttDocument",
+        "po": ".po:PoDocument",
+        "xliff": ".xliff:XliffDocument",
+        "json": ".json_messages:JsonDocument",
+        "arb": ".json_messages:ArbDocument",
+        "yaml": ".yaml_messages:YamlDocument",
     },
 )
-_OTHER_SUFFIXES = {"txt": "text", "tab": "tsv", "ndjson": "jsonl"}
+_OTHER_SUFFIXES = {
+    "txt": "text", "tab": "tsv", "ndjson": "jsonl", "pot": "po", "xlf": "xliff", "yml": "yaml",
+}  # fmt: skip
 # Translating these line by line would break their syntax.
-_UNSUPPORTED = re.compile(r"\.(?:json|x?html?|xml|xlf|xliff|tmx|ttml|pot?|ass|ssa|ya?ml|toml|rtf)")
+_UNSUPPORTED = re.compile(r"\.(?:x?html?|xml|tmx|ttml|ass|ssa|toml|rtf)")
 _SRT_START = re.compile(r"\s*\d+\s*\n\s*\d+:\d\d:\d\d[,.]\d+\s*-->")
 
 
-def open_document(path: Path | None, settings: FileSettings, language: str) -> Document:
-    """Read and check a whole file, or standard input for None. `language` is its FLORES code."""
+def open_document(
+    path: Path | None, settings: FileSettings, language: str, target: str | None = None
+) -> Document:
+    """Read and check a whole file, or standard input for None.
+
+    `language` is its FLORES code, and `target` that of the translation, if one will be written.
+    """
     named = settings.input_format or (path and format_of(path))
-    source = Source.read(path, settings.encoding, language)
     if path and not named and _UNSUPPORTED.fullmatch(path.suffix.lower()):
-        raise InputError(
-            f"{path}: {path.suffix} files are not supported. Convert it to text, CSV, JSON Lines, "
-            "SRT or VTT, or name its format with --input-format (text goes line by line)."
-        )
-    if not settings.input_format and named in (None, "text"):
-        named = _sniff(source, has_columns=not named and settings.column is not None)
-    name = str(named).lower()
-    return FORMATS.load(_OTHER_SUFFIXES.get(name, name))(source, settings)
+        raise InputError(f"{path}: {path.suffix} files are not supported.")
+    if settings.input_format or named not in (None, "text"):
+        return _format_named(str(named)).read(path, settings, language, target)
+    source = Source.read(path, settings.encoding, language)
+    named = _sniff(source, has_columns=not named and settings.column is not None)
+    return _format_named(named)(source, settings, target)
 
 
 def text_document(text: str) -> Document:
@@ -67,6 +76,10 @@ def format_of(path: Path) -> str | None:
     """The format that a file's name promises."""
     suffix = path.suffix.lower().removeprefix(".")
     return suffix if suffix in FORMATS else _OTHER_SUFFIXES.get(suffix)
+
+
+def _format_named(name: str) -> type[Document]:
+    return FORMATS.load(_OTHER_SUFFIXES.get(name.lower(), name.lower()))
 
 
 def _sniff(source: Source, has_columns: bool) -> str:

@@ -1,9 +1,12 @@
 """What every format has in common."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
-from typing import BinaryIO, NamedTuple
+from pathlib import Path
+from typing import BinaryIO, ClassVar, NamedTuple, Self
 
+from ...core.errors import InputError
 from ...core.settings.files import FileSettings
 from .source import Source
 
@@ -16,14 +19,25 @@ class Slot(NamedTuple):
     line: int
     text: str
     render: Callable[[str], str]
+    key: str | None = None
+    """A name that outlasts edits elsewhere in the file, such as a JSON path. Else its line."""
 
 
 class Document(ABC):
-    """A checked file. Each format only divides it into slots and the text between them."""
+    """A checked file. Each format only divides it into slots and the text between them.
 
-    def __init__(self, source: Source, settings: FileSettings) -> None:
+    `target` is the FLORES code that it will be written in, or None if it is only read.
+    """
+
+    is_binary: ClassVar[bool] = False
+    encoding_declaration: ClassVar[re.Pattern[bytes] | None] = None
+    """How a file of this format states its encoding. The first group is the name."""
+    output_encoding = "utf-8"
+
+    def __init__(self, source: Source, settings: FileSettings, target: str | None = None) -> None:
         self.source = source
         self.settings = settings
+        self.target = target
         self.notes = source.notes
         self.prepare()
         self.count = 0
@@ -36,6 +50,15 @@ class Document(ABC):
                     f"{MAX_SEGMENT_CHARACTERS:,} for a line or cell. Break it into several.",
                 )
 
+    @classmethod
+    def read(
+        cls, path: Path | None, settings: FileSettings, language: str | None, target: str | None
+    ) -> Self:
+        source = Source.read(
+            path, settings.encoding, language, cls.encoding_declaration, cls.is_binary
+        )
+        return cls(source, settings, target)
+
     def prepare(self) -> None:  # noqa: B027
         """Work out the file's layout, before `parts` is first called."""
 
@@ -46,8 +69,41 @@ class Document(ABC):
     def segments(self) -> Iterator[str]:
         return (slot.text for slot in self._slots())
 
+    def keys(self) -> Iterator[str]:
+        """Each segment's key. Segments on one line may share theirs."""
+        return (str(slot.line) if slot.key is None else slot.key for slot in self._slots())
+
     def write(self, translations: Iterable[str], out: BinaryIO) -> None:
-        """Write the file as UTF-8, with one translation in each segment's place."""
+        """Write the file with one translation in each segment's place."""
+        for text in self._filled(translations):
+            out.write(text.encode(self.output_encoding))
+
+    def translations_in(self, output: Path) -> list[str] | None:
+        """What a translation of this file, perhaps edited since, holds for each segment.
+
+        Slots are matched by their keys, or else in order. None if that cannot be done.
+        """
+        if (edited := self._reopen(output)) is None:
+            return None
+        ours, theirs = [slot.key for slot in self._slots()], list(edited._slots())
+        if ours == [slot.key for slot in theirs]:
+            return [slot.text for slot in theirs]
+        by_key = {slot.key: slot.text for slot in theirs}
+        distinct = len(by_key) == len(theirs) and len(set(ours)) == len(ours)
+        if distinct and all(key is not None and key in by_key for key in ours):
+            return [by_key[key] for key in ours]
+        return None
+
+    def _reopen(self, output: Path) -> Self | None:
+        # `--encoding` describes the input, not what was written from it.
+        settings = self.settings.model_copy(update={"encoding": None})
+        try:
+            return self.read(output, settings, self.target, None)
+        except InputError:
+            return None
+
+    def _filled(self, translations: Iterable[str]) -> Iterator[str]:
+        """The text of each part, with the translations rendered."""
         remaining = iter(translations)
         for part in self.parts():
             if isinstance(part, Slot):
@@ -55,7 +111,7 @@ class Document(ABC):
                 if translation is None:
                     raise ValueError(f"Fewer translations than the {self.count} segments.")
                 part = part.render(translation)
-            out.write(part.encode())
+            yield part
         if next(remaining, None) is not None:
             raise ValueError(f"More translations than the {self.count} segments.")
 

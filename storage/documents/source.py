@@ -13,12 +13,13 @@ import weakref
 from collections.abc import Iterator
 from contextlib import nullcontext
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, cast
 
 from ...core.decoding import decode
 from ...core.errors import InputError
 
 MAX_LINE_CHARACTERS = 32_000_000
+MAX_WHOLE_BYTES = 100_000_000
 _BLOCK_BYTES = 1 << 16
 _IN_MEMORY_BYTES = 1 << 20
 # Exports from fixed-width fields leave these after a line's or a cell's text.
@@ -38,24 +39,42 @@ _TOO_LONG = (
 
 class Source:
     def __init__(
-        self, name: str, stream: BinaryIO, encoding: str | None, language: str | None
+        self,
+        name: str,
+        stream: BinaryIO,
+        encoding: str | None,
+        language: str | None,
+        declaration: re.Pattern[bytes] | None = None,
+        is_binary: bool = False,
     ) -> None:
+        """`declaration` finds the encoding that the file states. A binary file is not decoded."""
         self.name = name
+        self.language = language
         self._copy = tempfile.SpooledTemporaryFile(_IN_MEMORY_BYTES)  # noqa: SIM115
         self._lock = threading.Lock()
         weakref.finalize(self, self._copy.close)
-        self._fill(stream)
+        self._fill(stream, is_binary)
         self.notes: list[str] = []
-        self.encoding = self._choose_encoding(encoding and _codec_name(encoding), language)
+        if is_binary:
+            return
+        named = _codec_name(encoding) if encoding else None
+        self.encoding = self._choose_encoding(named, self._declared(declaration), language)
         self._check_encoding(self.encoding)
         self._line_end = "\n" if any("\n" in text for text in self._texts()) else "\r"
 
     @classmethod
-    def read(cls, path: Path | None, encoding: str | None, language: str | None) -> "Source":
+    def read(
+        cls,
+        path: Path | None,
+        encoding: str | None,
+        language: str | None,
+        declaration: re.Pattern[bytes] | None = None,
+        is_binary: bool = False,
+    ) -> "Source":
         name = "standard input" if path is None else str(path)
         try:
             with nullcontext(sys.stdin.buffer) if path is None else open(path, "rb") as stream:
-                return cls(name, stream, encoding, language)
+                return cls(name, stream, encoding, language, declaration, is_binary)
         except FileNotFoundError:
             raise InputError(f"Cannot read {name}: there is no such file.") from None
         except OSError as error:
@@ -72,6 +91,20 @@ class Source:
 
     def error(self, line: int, problem: str) -> InputError:
         return InputError(f"{self.name}, line {line}: {problem}")
+
+    def text(self) -> str:
+        """The whole file exactly as typed, with its line ends and any byte-order mark."""
+        if self._copy.seek(0, io.SEEK_END) > MAX_WHOLE_BYTES:
+            raise InputError(
+                f"{self.name} is over the limit of {MAX_WHOLE_BYTES // 10**6} MB for a format "
+                "that is read whole. Split it into several files."
+            )
+        return "".join(codecs.iterdecode(self._blocks(), self.encoding.removesuffix("-sig")))
+
+    def stream(self) -> BinaryIO:
+        """The bytes, for one reader at a time, who must not close them."""
+        self._copy.seek(0)
+        return cast(BinaryIO, self._copy)
 
     def lines(self) -> Iterator[str]:
         """Each line without its end. U+2028, form feeds and the like stay inside their line."""
@@ -99,18 +132,31 @@ class Source:
         # Joining files leaves byte-order marks at the start of later lines too.
         return line.rstrip("\r").lstrip("\ufeff")
 
-    def _choose_encoding(self, named: str | None, language: str | None) -> str:
+    def _declared(self, declaration: re.Pattern[bytes] | None) -> str | None:
+        """The code page that the file states, if it can be read in that. Editors leave it stale."""
+        if not (found := declaration and declaration.search(next(self._blocks(), b""))):
+            return None
+        try:
+            name = _codec_name(found[1].decode("ascii", "replace"))
+            self._check_encoding(name)
+        except InputError:
+            return None
+        return None if name.startswith("utf") else name
+
+    def _choose_encoding(
+        self, named: str | None, declared: str | None, language: str | None
+    ) -> str:
         sample = self._sample()
         found = decode(sample, language)
         if found and not found.guessed:
             # One --encoding serves a whole folder, and must not garble the Unicode files in it.
             if not named or found.encoding != "utf-8":
-                return found.encoding
+                return self._with_byte_order(found.encoding)
             if _SINGLE_BYTE.match(named):
                 if not sample.isascii():
                     self.notes.append(f"{self.name} is valid UTF-8, and was read as that.")
                 return "utf-8"
-        if named:
+        if named := named or declared:
             return {"utf-16": "utf-16-le", "utf-32": "utf-32-le"}.get(named, named)
         # UTF-8 with a few damaged bytes is refused: as a code page, all of it would be garbled.
         as_utf8 = sample.decode("utf-8", "replace")
@@ -127,6 +173,12 @@ class Source:
             f"(giving {example[:30]!r}). If that is wrong, name it with --encoding."
         )
         return found.encoding
+
+    def _with_byte_order(self, encoding: str) -> str:
+        """UTF-16 and UTF-32 named so that the mark is read as a character, and can be copied."""
+        if encoding not in ("utf-16", "utf-32"):
+            return encoding
+        return encoding + ("-le" if next(self._blocks()).startswith(codecs.BOM_LE) else "-be")
 
     def _sample(self) -> bytes:
         """Whole lines from where the file stops being plain ASCII, so memory stays bounded."""
@@ -148,12 +200,13 @@ class Source:
                 "right encoding with --encoding.",
             ) from None
 
-    def _fill(self, stream: BinaryIO) -> None:
+    def _fill(self, stream: BinaryIO, is_binary: bool) -> None:
         block = stream.read(_BLOCK_BYTES)
-        if kind := next((kind for mark, kind in _SIGNATURES.items() if block.startswith(mark)), ""):
+        kind = next((kind for mark, kind in _SIGNATURES.items() if block.startswith(mark)), "")
+        if kind and not is_binary:
             raise InputError(
                 f"{self.name} is a binary file ({kind}), not text. "
-                "Save or export it as text, CSV, JSON Lines, SRT or VTT."
+                "Save or export it as text, CSV, HTML or a Word file named .docx."
             )
         unbroken = 0
         while block:

@@ -105,7 +105,7 @@ def test_nul_padding_is_dropped(opened):
 
 
 def test_formats_that_lines_would_break_are_refused(opened):
-    with pytest.raises(InputError, match="--input-format"):
+    with pytest.raises(InputError, match="not supported"):
         opened("a.html", "<p>Hallo</p>")
     assert opened("a.html", "<p>Hallo</p>", input_format="text").count == 1
 
