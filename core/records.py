@@ -1,6 +1,6 @@
 """The values that pass between stages, strategies and users."""
 
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, Literal, TypeAlias
 
 Json: TypeAlias = dict[str, Any]
@@ -20,6 +20,8 @@ Flag: TypeAlias = Literal[
 ]
 
 DIRECT = "direct"
+MEMORY = "memory"
+"""What `chosen` says of a translation that was found in `--memory`."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,14 +35,6 @@ Row: TypeAlias = Json | Failure
 
 
 @dataclass(frozen=True, slots=True)
-class Sentence:
-    """What a strategy translates. Only an evaluation knows the reference."""
-
-    text: str
-    reference: str | None = None
-
-
-@dataclass(frozen=True, slots=True)
 class View:
     """A sentence in some language: the source itself, or its translation into a pivot."""
 
@@ -49,6 +43,20 @@ class View:
     flags: tuple[Flag, ...] = ()
     score: float | None = field(default=None, compare=False)
     """The mean log-probability of the translation into the pivot."""
+
+
+@dataclass(frozen=True, slots=True)
+class Sentence:
+    """What a strategy translates, with all that is known about it beforehand."""
+
+    text: str
+    reference: str | None = None
+    """Only an evaluation knows it."""
+    _: KW_ONLY
+    views: tuple[View, ...] = ()
+    """People's translations into other languages. Each takes the place of that pivot's hop."""
+    examples: tuple[tuple[str, str], ...] = ()
+    """Similar sentences with people's translations into the target language, for an LLM."""
 
 
 @dataclass(slots=True)
