@@ -76,7 +76,8 @@ class WrittenFiles:
                 [_key(path), digest, old.digest if old else digest],
             )
             connection.execute(
-                "INSERT OR REPLACE INTO written_files VALUES (?, ?, ?, ?)",
+                "INSERT OR REPLACE INTO written_files (path, digest, input, made_from) "
+                "VALUES (?, ?, ?, ?)",
                 [_key(path), digest, new.input, made_from],
             )
         if old is None or old.digest != digest:
