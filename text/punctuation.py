@@ -10,6 +10,8 @@ _PLAIN = str.maketrans(
     {mark: plain for plain, marks in _QUOTES.items() for mark in marks}
     | {"–": "-", "‑": "-", "—": " - ", "…": "..."}
 )
+MARKS = "„“”‟«»《》〈〉「」『』‚‘’‛‹›´`–‑—…\u200b"
+"""The characters that are replaced for a model whose vocabulary lacks them."""
 _FRENCH_PADDING = re.compile(r"(?<=«)[\xa0\u202f]|[\xa0\u202f](?=[»?!])|« ([^«»]*) »")
 _MOSES_SPACING = re.compile(r"(?<=\() | (?=[):;])|(?<=\d) (?=%)")
 _DOUBLE_QUOTE = re.compile('["„“”‟«»「」『』]')
