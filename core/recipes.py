@@ -9,7 +9,8 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from .records import Json
 
-Precision = Literal["fp32", "bf16", "int8"]
+Precision = Literal["fp32", "bf16", "int8", "int8-screened"]
+"""The last is int8 with a screened vocabulary: only the likeliest tokens are scored exactly."""
 
 _ENCODER = json.JSONEncoder(
     sort_keys=True, ensure_ascii=False, separators=(",", ":"), allow_nan=False
@@ -66,19 +67,28 @@ class Recipe(Frozen):
         recipe = self.to_json()
         return [digest(recipe + canonical_json(item)) for item in inputs]
 
+    def is_outdated(self, output: Json) -> bool:
+        """Whether a stored result is known to be wrong, and so must be computed again."""
+        return False
+
 
 class DecodeRecipe(Recipe):
     """Beam search under the rule `method`.
 
     Input: `{"views": [[language, text], ...], "target": language}`, and for contrastive decoding
     `"other_sources": [[language, text], ...]` and `"wrong_languages": [language, ...]`.
-    Output: `{"text", "score", "flags", "tokens", "runners_up": [{"text", "score", "flags"}, ...]}`.
+    Output: `{"text", "score", "flags", "tokens", "runners_up": [{"text", "score", "flags"}, ...]}`,
+    and `"given_room": true` if it is truncated although the length cap could grow.
     """
 
     model: TranslationModel
     beam: int
     source_contrast: float = 0.0
     language_contrast: float = 0.0
+
+    def is_outdated(self, output: Json) -> bool:
+        """Rows from when the length cap was fixed: it cut off sound translations too."""
+        return "truncated" in output["flags"] and not output.get("given_room")
 
 
 class LikelihoodRecipe(Recipe):

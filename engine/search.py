@@ -3,6 +3,7 @@
 With one view it is `transformers`' search with `early_stopping=True` and length penalty 1.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -12,6 +13,10 @@ from torch import Tensor
 
 from .rules import Rule
 from .stepper import Searchable, Tokens
+
+# Reading from a GPU makes it wait for the host, so there the search looks only now and then.
+_STEPS_BETWEEN_LOOKS = {"cpu": 1, "cuda": 4, "mps": 4}
+_CAP_GROWTH = 16
 
 
 @dataclass(frozen=True)
@@ -23,7 +28,9 @@ class Problem:
     prefixes: Sequence[Tokens]
     """Per view, the decoder's start token and any forced tokens."""
     max_length: int
-    """The most tokens after the start token, forced ones and the end token included."""
+    """The length cap: the most tokens after the start token, forced ones and the end included."""
+    room: int = 0
+    """How far the cap may grow, where it would cut off a best hypothesis that is no loop."""
 
 
 class Hypothesis(NamedTuple):
@@ -46,51 +53,94 @@ class _Beams(NamedTuple):
         return _Beams(*(tensor[sentences] for tensor in self))
 
 
+class _Step(NamedTuple):
+    length: int
+    best: _Beams
+    history: Tensor
+    """[sentences, beams, tokens so far]: what the continuations' parents hold."""
+
+
+class _Sentence:
+    """What the host knows of a sentence's search."""
+
+    def __init__(self, problem: Problem, beam: int) -> None:
+        self.finished: list[Hypothesis] = []
+        self.cap, self._last_cap = problem.max_length, problem.max_length + problem.room
+        self._beam = beam
+        self.is_done = False
+
+    def add(self, hypotheses: list[Hypothesis]) -> None:
+        """Take one step's hypotheses, best first. Only at the cap are unended ones among them."""
+        if self.is_done:
+            return
+        if self._needs_room(hypotheses):
+            self.cap = min(self.cap + _CAP_GROWTH, self._last_cap)
+            hypotheses = [hypothesis for hypothesis in hypotheses if hypothesis.ended]
+        self.finished += hypotheses
+        self.is_done = len(self.finished) >= self._beam
+
+    def ranked(self) -> list[Hypothesis]:
+        return sorted(self.finished, key=lambda hypothesis: -hypothesis.score)[: self._beam]
+
+    def _needs_room(self, hypotheses: list[Hypothesis]) -> bool:
+        best = max([*self.finished, *hypotheses], key=lambda hypothesis: hypothesis.score)
+        return not best.ended and self.cap < self._last_cap and not is_loop(best.tokens)
+
+
+def is_loop(tokens: Sequence[int]) -> bool:
+    """Whether the last quarter, and at least the last 8 tokens, have all been said before."""
+    size = max(len(tokens) // 4, 8)
+    tail = tokens[-size:]
+    return any(tokens[start : start + size] == tail for start in range(len(tokens) - size))
+
+
 @torch.inference_mode()
 def beam_search(
     stepper: Searchable, problems: Sequence[Problem], rule: Rule, beam: int, end_token: int
 ) -> list[list[Hypothesis]]:
     """Each sentence's finished hypotheses, best first."""
     device, views = stepper.device, len(problems[0].inputs)
-    longest = max(problem.max_length for problem in problems)
     decoding = stepper.begin([view for p in problems for view in p.inputs], beam)
     prefixes = torch.tensor([prefix for p in problems for prefix in p.prefixes], device=device)
-    forced = prefixes.shape[1] - 1
+    length = forced = prefixes.shape[1] - 1
     for position in range(forced):
         decoding.step(prefixes[:, position, None])
 
     fed = prefixes[:, forced, None]  # [sentences × views, beams]
     scores = torch.full((len(problems), 1), forced * rule.forced_score(views), device=device)
     history = fed.new_empty(len(problems), 1, 0)  # [sentences, beams, tokens so far]
-    caps = torch.tensor([problem.max_length for problem in problems], device=device)
-    finished: list[list[Hypothesis]] = [[] for _ in problems]
-    active = list(range(len(problems)))  # Which problem each row of the batch is.
+    active = sentences = [_Sentence(problem, beam) for problem in problems]  # One for each row.
+    unseen: list[_Step] = []
 
-    for length in range(forced + 1, longest + 1):
+    while True:
+        length += 1
         # Only one token ends a beam, so its best `beam + 1` include `beam` that continue.
         steps, tokens = rule.best(decoding.step(fed), len(active), views, beam + 1)
         best = _best_continuations(scores, steps, tokens, 2 * beam)
-        ends = (best.tokens == end_token) | (caps <= length)[:, None]
-        for row, hypothesis in _finishing(best, ends[:, :beam], history, length, end_token):
-            finished[active[row]].append(hypothesis)
+        unseen.append(_Step(length, best, history))
+        best = _going_on(best, best.tokens == end_token, beam)
 
-        best = _going_on(best, ends, beam)
-        alive = best.scores[:, 0].isfinite().tolist()
-        order = _compact([alive[row] and len(finished[i]) < beam for row, i in enumerate(active)])
-        if not order:
-            break
-        if len(order) < len(active):
-            kept = torch.tensor(order, device=device)
-            decoding.keep((kept[:, None] * views + torch.arange(views, device=device)).flatten())
-            best, history, caps = best.of_sentences(kept), history[kept], caps[kept]
-            active = [active[row] for row in order]
+        is_due = len(unseen) >= _STEPS_BETWEEN_LOOKS[device.type]
+        if is_due or any(sentence.cap <= length for sentence in active):
+            while unseen:
+                _collect(unseen.pop(0), active, beam, end_token)
+            alive = best.scores[:, 0].isfinite().tolist()
+            order = _compact(
+                [alive[row] and not s.is_done and s.cap > length for row, s in enumerate(active)]
+            )
+            if not order:
+                return [sentence.ranked() for sentence in sentences]
+            if len(order) < len(active):
+                kept = torch.tensor(order, device=device)
+                kept_views = kept[:, None] * views + torch.arange(views, device=device)
+                decoding.keep(kept_views.flatten())
+                best, history = best.of_sentences(kept), history[kept]
+                active = [active[row] for row in order]
 
         history = history.take_along_dim(best.parents[:, :, None], 1)
         history = torch.cat([history, best.tokens[:, :, None]], 2)
         decoding.follow(best.parents.repeat_interleave(views, 0))
         fed, scores = best.tokens.repeat_interleave(views, 0), best.scores
-
-    return [sorted(found, key=lambda hypothesis: -hypothesis.score)[:beam] for found in finished]
 
 
 def _best_continuations(scores: Tensor, steps: Tensor, tokens: Tensor, count: int) -> _Beams:
@@ -100,20 +150,27 @@ def _best_continuations(scores: Tensor, steps: Tensor, tokens: Tensor, count: in
     return _Beams(totals, places // steps.shape[2], tokens.flatten(1).gather(1, places))
 
 
-def _finishing(
-    best: _Beams, ends: Tensor, history: Tensor, length: int, end_token: int
-) -> list[tuple[int, Hypothesis]]:
-    """The continuations that `ends` marks, each with its sentence's row."""
-    rows, ranks = (ends & best.scores[:, : ends.shape[1]].isfinite()).nonzero(as_tuple=True)
-    if not len(rows):
-        return []
-    scores = (best.scores[rows, ranks] / length).tolist()
-    starts = history[rows, best.parents[rows, ranks]].tolist()
-    lasts = best.tokens[rows, ranks].tolist()
-    return [
-        (row, Hypothesis(score, start if last == end_token else [*start, last], last == end_token))
-        for row, score, start, last in zip(rows.tolist(), scores, starts, lasts, strict=True)
+def _collect(step: _Step, sentences: list[_Sentence], beam: int, end_token: int) -> None:
+    """Give each sentence those of its `beam` best continuations that end, or meet its cap."""
+    lasts = step.best.tokens[:, :beam].tolist()
+    rows = [
+        row
+        for row, sentence in enumerate(sentences)
+        if end_token in lasts[row] or sentence.cap <= step.length
     ]
+    if not rows:
+        return
+    best = step.best.of_sentences(torch.tensor(rows, device=step.history.device))
+    scores = (best.scores[:, :beam] / step.length).tolist()
+    starts = step.history[rows].take_along_dim(best.parents[:, :beam, None], 1).tolist()
+    for row, its_scores, its_starts in zip(rows, scores, starts, strict=True):
+        hypotheses = [
+            Hypothesis(score, start if last == end_token else [*start, last], last == end_token)
+            for score, start, last in zip(its_scores, its_starts, lasts[row], strict=True)
+            if math.isfinite(score) and (last == end_token or sentences[row].cap <= step.length)
+        ]
+        if hypotheses:
+            sentences[row].add(hypotheses)
 
 
 def _going_on(best: _Beams, ends: Tensor, beam: int) -> _Beams:

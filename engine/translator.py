@@ -20,6 +20,9 @@ from .vocabulary import Vocabulary
 MOST_TOKENS = 1024
 """No supported model was trained on longer sequences. A longer input is cut, and flagged."""
 
+# Some scripts take two and a half times English's tokens on average, and single sentences more.
+_MOST_GROWTH = 3
+
 _NOT_A_NUMBER = Failure("the model's scores are not numbers; try --precision fp32")
 
 
@@ -123,7 +126,8 @@ class Translator:
             flags.append("unknown_characters")
         cap = min(vocabulary.family.length_ratio * max(map(len, views)) + 10, MOST_TOKENS - 1)
         prefixes = [vocabulary.decoder_prefix(to) for _, _, to in rows]
-        return Problem([self._cut(tokens) for tokens in inputs], prefixes, cap), flags
+        room = min(_MOST_GROWTH * cap, MOST_TOKENS - 1) - cap
+        return Problem([self._cut(tokens) for tokens in inputs], prefixes, cap, room), flags
 
     def _cut(self, tokens: Tokens) -> Tokens:
         return tokens if len(tokens) <= MOST_TOKENS else (*tokens[: MOST_TOKENS - 1], tokens[-1])
@@ -144,6 +148,8 @@ class Translator:
             entry = {"text": text, "score": round(hypothesis.score, 6), "flags": sorted(flags)}
             found.setdefault(text, entry)
         best, *others = found.values()
+        if "truncated" in best["flags"]:
+            best["given_room"] = True
         return best | {"tokens": len(hypotheses[0].tokens) + 1, "runners_up": others}
 
 
