@@ -9,9 +9,11 @@ class Stage(NamedTuple):
 
 
 SELECT = Stage("select", "path_rankings")
+RECASE = Stage("recase", "recasings")
 GENERATE = Stage("generate", "translations")
 ENSEMBLE = Stage("ensemble", "ensembles")
 RANK = Stage("rank", "quality")
 MERGE = Stage("merge", "merges")
+ALIGN = Stage("align", "alignments")
 SCORE = Stage("score", "scores")
-STAGES = (SELECT, GENERATE, ENSEMBLE, RANK, MERGE, SCORE)
+STAGES = (SELECT, RECASE, GENERATE, ENSEMBLE, RANK, MERGE, ALIGN, SCORE)
