@@ -16,6 +16,7 @@ from .terminal import show_error, watching
 COMMANDS = {
     "translate": "Translate a file, a folder, standard input or --text.",
     "combine": "Rank and merge other systems' translations.",
+    "review": "Hand flagged segments to a reviewer, and take the corrections back.",
     "select": "Rank the pivot languages for a direction.",
     "evaluate": "Translate a corpus with several systems, and score them side by side.",
     "score": "Score translations against a reference.",
@@ -24,6 +25,7 @@ COMMANDS = {
     "serve": "Run a config's schedules, with the Prefect UI.",
     "cache": "Look into the database, export from it, or shrink it.",
     "doctor": "Say what is installed, reachable and missing.",
+    "languages": "List the languages, their codes, and which of them a model knows.",
     "precision": "Compare fp32, bf16 and int8 on your own model and text.",
 }
 

@@ -4,63 +4,44 @@ import contextlib
 import logging
 from collections.abc import Iterator
 
-from rich.console import Console
-from rich.progress import (
-    BarColumn,
-    MofNCompleteColumn,
-    Progress,
-    TaskID,
-    TextColumn,
-    TimeRemainingColumn,
-)
+from rich.console import Console, Group
+from rich.live import Live
+from rich.progress_bar import ProgressBar
+from rich.table import Table
+from rich.text import Text
 
 from ..core.records import Json
 from ..runtime import watchers
+from ..runtime.progress import Status
 
 # Users' text and file names must never be read as rich's markup or emoji codes.
 stderr = Console(stderr=True, markup=False, emoji=False, highlight=False, soft_wrap=True)
 stdout = Console(markup=False, emoji=False, highlight=False)
 
 
-class _Bars(watchers.Watcher):
-    """A bar for the whole job and one for the stage at work, shown only while a stage computes."""
+class _Bar(watchers.Watcher):
+    """The whole run's bar, with the stage at work below it."""
 
     def __init__(self) -> None:
-        self._progress = Progress(
-            TextColumn("{task.description}", markup=False),
-            BarColumn(),
-            MofNCompleteColumn(),
-            TimeRemainingColumn(),
-            console=stderr,
-            transient=True,
-            redirect_stdout=False,
-            speed_estimate_period=3600,  # A large model's chunk outlasts the default of 30 s.
-            disable=not stderr.is_terminal,
-        )
-        self._bars: dict[str, TaskID] = {}
+        self._live = Live(console=stderr, transient=True, redirect_stdout=False)
 
-    def overall(self, label: str, done: int, total: int) -> None:
-        self._update("overall", label, done, total)
-        # Results are printed between windows, and must not land inside the bars.
-        if done >= total or stdout.is_terminal:
+    def show(self, status: Status) -> None:
+        # Results are printed between stages, and must not land inside the bar.
+        if status.fraction >= 1 or (stdout.is_terminal and not status.stage):
             self.stop()
-
-    def stage(self, label: str, done: int, total: int) -> None:
-        self._update("stage", label, done, total)
-        if done >= total:
-            self.stop()
+        elif stderr.is_terminal:
+            bar = Table.grid(padding=(0, 1))
+            figures = _joined(f"{int(100 * status.fraction)}%", status.time_left, status.rows)
+            bar.add_row(ProgressBar(1, status.fraction, width=20), figures)
+            self._live.update(Group(bar, _joined(status.where, status.stage)))
+            self._live.start(refresh=True)
 
     def stop(self) -> None:
-        if self._progress.live.is_started:
-            self._progress.stop()
+        self._live.stop()
 
-    def _update(self, bar: str, label: str, done: int, total: int) -> None:
-        if bar not in self._bars:
-            self._bars[bar] = self._progress.add_task(label, total=total)
-        elif done == 0:
-            self._progress.reset(self._bars[bar], total=total)
-        self._progress.update(self._bars[bar], description=label, completed=done, total=total)
-        self._progress.start()
+
+def _joined(*parts: str) -> Text:
+    return Text(" · ".join(filter(None, parts)), no_wrap=True, overflow="ellipsis")
 
 
 class _Notes(logging.Handler):
@@ -71,15 +52,15 @@ class _Notes(logging.Handler):
 @contextlib.contextmanager
 def watching() -> Iterator[None]:
     """Show the progress and notes of any run inside the block."""
-    bars, notes, logger = _Bars(), _Notes(), logging.getLogger("pivotmt")
-    token = watchers.terminal.set(bars)
+    bar, notes, logger = _Bar(), _Notes(), logging.getLogger("pivotmt")
+    token = watchers.terminal.set(bar)
     logger.addHandler(notes)
     logger.setLevel(logging.INFO)
     logger.propagate = False  # Prefect and COMET add root handlers, which would print it twice.
     try:
         yield
     finally:
-        bars.stop()
+        bar.stop()
         logger.propagate = True
         logger.removeHandler(notes)
         watchers.terminal.reset(token)

@@ -14,6 +14,7 @@ from ..core.recipes import Recipe, Runtime
 from ..core.records import Failure, Json, Row
 from ..core.settings import Settings
 from ..core.stages import STAGES, Stage
+from ..core.startup import measuring
 from ..storage.database import Database
 from ..storage.rows import NewRow, find_rows, store_rows
 from .runner import Runner
@@ -62,6 +63,8 @@ class _Chunk(NamedTuple):
     inputs: list[Json]
     rows: list[Row]
     seconds: float
+    """Without `startup`, the seconds that went on loading models and the like."""
+    startup: float
 
 
 def runtime_of(settings: Settings) -> Runtime:
@@ -90,20 +93,24 @@ class StageCache:
         """A result or a failure per input. Equal inputs share one object: do not change it."""
         keys, window, count = recipe.keys(inputs), self.window[stage], self.counts[stage]
         missing = {key: item for key, item in zip(keys, inputs, strict=True) if key not in window}
-        for key, stored in find_rows(self._database, stage.table, list(missing)).items():
+        found = find_rows(self._database, stage.table, list(missing))
+        for key, stored in found.items():
             del missing[key]
             self._use(stage, key, stored.output, stored.seconds)
             count.cached += stored.run != self._run
+        label = f"{stage.name} {dispatch.label}".strip()
         if self._dry_run:
             for key, item in missing.items():
                 window[key] = dispatch.stand_in(item) if dispatch.stand_in else NOT_COMPUTED
             count.missing += len(missing)
-        elif missing:
-            started = time.perf_counter()
-            try:
-                self._compute(stage, recipe, missing, dispatch)
-            finally:
-                count.seconds += time.perf_counter() - started
+        elif found or missing:
+            with self._watchers.progress.stage(stage, label, len(found), len(missing)) as advance:
+                started = time.perf_counter()
+                try:
+                    for rows in self._compute(stage, label, recipe, missing, dispatch):
+                        advance(rows)
+                finally:
+                    count.seconds += time.perf_counter() - started if missing else 0.0
         return [window[key] for key in keys]
 
     def end_window(self) -> list[tuple[str, bytes]]:
@@ -119,23 +126,32 @@ class StageCache:
         return used
 
     def _compute(
-        self, stage: Stage, recipe: Recipe, missing: dict[bytes, Json], dispatch: Dispatch
-    ) -> None:
-        label, runtime = f"{stage.name} {dispatch.label}".strip(), dispatch.runtime or self._runtime
-        self._watchers.stage(label, done := 0, len(missing))
+        self,
+        stage: Stage,
+        label: str,
+        recipe: Recipe,
+        missing: dict[bytes, Json],
+        dispatch: Dispatch,
+    ) -> Iterator[int]:
+        """Gives the number of rows of each commit."""
+        if not missing:
+            return
+        runtime = dispatch.runtime or self._runtime
         workers = 1 if dispatch.compute else self._runner.slots
         groups = _grouped(missing, dispatch, workers)
 
         def work(number: int, keys: list[bytes], refusal: Failure | None) -> _Chunk:
             began, inputs = time.perf_counter(), [missing[key] for key in keys]
-            if refusal:
-                rows: list[Row] = [refusal] * len(inputs)
-            elif dispatch.compute:
-                rows = dispatch.compute(inputs)
-            else:
-                name = f"{label} {number}/{len(groups)}"
-                rows = self._runner.compute(stage.name, name, recipe, inputs, runtime)
-            return _Chunk(keys, inputs, rows, time.perf_counter() - began)
+            with measuring(self._watchers.log) as startup:
+                if refusal:
+                    rows: list[Row] = [refusal] * len(inputs)
+                elif dispatch.compute:
+                    rows = dispatch.compute(inputs)
+                else:
+                    name = f"{label} {number}/{len(groups)}"
+                    rows = self._runner.compute(stage.name, name, recipe, inputs, runtime)
+            seconds = max(time.perf_counter() - began - startup.seconds, 0.0)
+            return _Chunk(keys, inputs, rows, seconds, startup.seconds)
 
         admit = dispatch.admit or (lambda inputs: None)
         jobs = (
@@ -148,8 +164,8 @@ class StageCache:
             for chunk in chunks:
                 if dispatch.on_chunk:
                     dispatch.on_chunk(chunk.inputs, chunk.rows)
-                done += len(chunk.keys)
-            self._watchers.stage(label, done, len(missing))
+                self._watchers.progress.leave_out(chunk.startup / slots)
+            yield sum(len(chunk.keys) for chunk in chunks)
 
     def _commit(self, stage: Stage, recipe: Recipe, chunks: list[_Chunk]) -> None:
         results: list[NewRow] = []

@@ -12,6 +12,7 @@ from ..core.settings import Settings
 from ..storage.database import Database, now
 from ..storage.runs import Outputs, begin_run, end_run, record_window
 from .cache import StageCache
+from .flagged import Flagged, worst
 from .models import Models
 from .runner import Runner
 from .watchers import Watchers
@@ -28,9 +29,11 @@ class Run:
         self.models = Models(self.database, settings.refresh_models)
         self.runner = _runner_for(settings)
         self.watchers = Watchers()
-        self.note = self.watchers.note
+        self.note, self.log = self.watchers.note, self.watchers.log
+        self.progress = self.watchers.progress
         self.cache = StageCache(self.database, self.id, self.runner, self.watchers, settings)
         self.flags: Counter[str] = Counter()
+        self.worst: list[Flagged] = []
         self.verdict: str | None = None
         """Why the run counts as failed, though its output is worth writing."""
         self.extras: Json = {}
@@ -54,13 +57,14 @@ class Run:
             raise
         end_run(self.database, self.id, "completed", self.summary())
 
-    def flush(self, outputs: Outputs | None = None) -> None:
+    def flush(self, *outputs: Outputs) -> None:
         """End a window: record its outputs and the rows that it used, and forget them."""
         used = self.cache.end_window()
         if (used or outputs) and not self.settings.dry_run:
-            record_window(self.database, self.id, used, outputs)
-            if outputs:
-                self.flags.update(flag for segment in outputs.segments for flag in segment.flags)
+            record_window(self.database, self.id, used, *outputs)
+            for each in outputs:
+                self.flags.update(flag for segment in each.segments for flag in segment.flags)
+                self.worst = worst(self.worst, each)
 
     def summary(self) -> Json:
         stages = {

@@ -1,7 +1,9 @@
-"""How a run tells others what it is doing: progress bars, or the Prefect UI."""
+"""How a run tells others what it is doing: the terminal, or the Prefect UI."""
 
 import logging
 from contextvars import ContextVar
+
+from .progress import Progress, Status
 
 logger = logging.getLogger("pivotmt")
 
@@ -9,11 +11,11 @@ logger = logging.getLogger("pivotmt")
 class Watcher:
     """Override what is of interest."""
 
-    def overall(self, label: str, done: int, total: int) -> None:
-        """Progress through the whole job, in segments or steps."""
+    def show(self, status: Status) -> None:
+        """The run has moved on."""
 
-    def stage(self, label: str, done: int, total: int) -> None:
-        """Progress through the rows that one stage has to compute."""
+    def log(self, message: str, level: int = logging.INFO) -> None:
+        """A line for the run's log in Prefect."""
 
     def artifact(self, key: str, markdown: str) -> None:
         """A table or text worth keeping with the run."""
@@ -32,20 +34,25 @@ class Watchers(Watcher):
     def __init__(self) -> None:
         self.members = [watcher] if (watcher := terminal.get()) else []
         self.notes: list[str] = []
+        self.progress = Progress(self.show)
 
     def note(self, message: str) -> None:
         """Warn the user, once per run."""
         if message not in self.notes:
             self.notes.append(message)
             logger.warning(message)
+            self.log(message, logging.WARNING)
 
     def overall(self, label: str, done: int, total: int) -> None:
-        for watcher in self.members:
-            watcher.overall(label, done, total)
+        self.progress.reach(done, total, label)
 
-    def stage(self, label: str, done: int, total: int) -> None:
+    def show(self, status: Status) -> None:
         for watcher in self.members:
-            watcher.stage(label, done, total)
+            watcher.show(status)
+
+    def log(self, message: str, level: int = logging.INFO) -> None:
+        for watcher in self.members:
+            watcher.log(message, level)
 
     def artifact(self, key: str, markdown: str) -> None:
         for watcher in self.members:

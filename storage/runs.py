@@ -19,6 +19,8 @@ class Outputs:
     start: int
     segments: Sequence[Segment]
     references: Sequence[str] | None = None
+    file: str | None = None
+    """The input's name, by which the run's page points to a flagged segment."""
 
 
 def begin_run(database: Database, run: str, command: str, name: str, settings: Json) -> None:
@@ -38,22 +40,21 @@ def end_run(database: Database, run: str, status: str, summary: Json) -> None:
 
 
 def record_window(
-    database: Database, run: str, used: Sequence[tuple[str, bytes]], outputs: Outputs | None
+    database: Database, run: str, used: Sequence[tuple[str, bytes]], *outputs: Outputs
 ) -> None:
     """Record the `(table, key)` rows that a run used, with the outputs that they led to."""
+    rows = [(one, n, segment) for one in outputs for n, segment in enumerate(one.segments)]
     with database.transaction() as connection:
-        columns = {"stage": [table for table, _ in used], "key": [key for _, key in used]}
-        bulk.insert(connection, "run_rows", columns, {"run": run})
-        if outputs is None:
-            return
-        segments = outputs.segments
+        keys = {"stage": [table for table, _ in used], "key": [key for _, key in used]}
+        bulk.insert(connection, "run_rows", keys, {"run": run})
         columns = {
-            "position": list(range(outputs.start, outputs.start + len(segments))),
-            "source": [segment.source for segment in segments],
-            "translation": [segment.translation for segment in segments],
-            "details": [json.dumps(segment.to_json(), ensure_ascii=False) for segment in segments],
+            "system": [one.system for one, _, _ in rows],
+            "direction": [one.direction for one, _, _ in rows],
+            "position": [one.start + n for one, n, _ in rows],
+            "source": [segment.source for _, _, segment in rows],
+            "translation": [segment.translation for _, _, segment in rows],
+            "details": [json.dumps(each.to_json(), ensure_ascii=False) for _, _, each in rows],
         }
-        if outputs.references is not None:
-            columns["reference"] = list(outputs.references)
-        constants = {"run": run, "system": outputs.system, "direction": outputs.direction}
-        bulk.insert(connection, "run_outputs", columns, constants)
+        if any(one.references for one in outputs):
+            columns["reference"] = [one.references and one.references[n] for one, n, _ in rows]
+        bulk.insert(connection, "run_outputs", columns, {"run": run})

@@ -16,6 +16,7 @@ from prefect.events import emit_event
 from prefect.logging import get_run_logger
 
 from ...report.run_summary import run_artifacts
+from ..progress import Status
 from ..run import Run
 from ..watchers import Watcher
 from .server import why_unreachable
@@ -61,20 +62,16 @@ class Publisher(Watcher):
             get_run_logger().warning("%s", note)
         for key, markdown in run_artifacts(self._run.summary(), self._run.watchers.notes).items():
             self.artifact(key, markdown)
-        if error_type is None and not self._overall:
+        if error_type is None:
             self._percent = 100.0
         self._closing.set()
         self._thread.join(_CLOSE_SECONDS)
         if self._thread.is_alive():
             self.connected = False
 
-    def overall(self, label: str, done: int, total: int) -> None:
-        self._percent = 100 * min(done / total, 1) if total else 100.0
-        # The UI reads this as Markdown, and a label may be a file's name.
-        self._overall = f"{done:,} of {total:,}: `{' '.join(label.replace('`', ' ').split())}`"
-
-    def stage(self, label: str, done: int, total: int) -> None:
-        self._stage = f"{label}: {done:,} of {total:,} rows" if done < total else ""
+    def show(self, status: Status) -> None:
+        self._percent = 100 * status.fraction
+        self._overall, self._stage = status.time_left, status.rows
 
     def artifact(self, key: str, markdown: str) -> None:
         self._pending.append(partial(self._create, key, "markdown", markdown))
