@@ -25,7 +25,7 @@ COMMANDS = {
     "serve": "Run a config's schedules, with the Prefect UI.",
     "cache": "Look into the database, export from it, or shrink it.",
     "doctor": "Say what is installed, reachable and missing.",
-    "languages": "List the languages, their codes, and which of them a model knows.",
+    "languages": "List the language codes, or those that a model knows.",
     "precision": "Compare fp32, bf16 and int8 on your own model and text.",
 }
 

@@ -35,6 +35,8 @@ class Dispatch:
     """False keeps neighbours together, for inputs that share work."""
     concurrency: int = 1
     """Chunks in flight at once, for tasks that mostly wait."""
+    overlap: bool = False
+    """Start the next chunk before the last is committed, for a device that would wait."""
     runtime: Runtime | None = None
     """By default the run's own."""
     compute: Callable[[list[Json]], list[Row]] | None = None
@@ -86,6 +88,8 @@ class StageCache:
         self.tokens_used: dict[Stage, int] = dict.fromkeys(STAGES, 0)
         self.window: dict[Stage, dict[bytes, Row]] = {stage: {} for stage in STAGES}
         """The rows met since the last `end_window`."""
+        self._counted: set[bytes] = set()
+        """In a dry run: the missing rows so far, which a real run would compute only once."""
 
     def rows(
         self, stage: Stage, recipe: Recipe, inputs: Sequence[Json], dispatch: Dispatch
@@ -94,6 +98,7 @@ class StageCache:
         keys, window, count = recipe.keys(inputs), self.window[stage], self.counts[stage]
         missing = {key: item for key, item in zip(keys, inputs, strict=True) if key not in window}
         found = find_rows(self._database, stage.table, list(missing))
+        found = {key: row for key, row in found.items() if not recipe.is_outdated(row.output)}
         for key, stored in found.items():
             del missing[key]
             self._use(stage, key, stored.output, stored.seconds)
@@ -102,7 +107,8 @@ class StageCache:
         if self._dry_run:
             for key, item in missing.items():
                 window[key] = dispatch.stand_in(item) if dispatch.stand_in else NOT_COMPUTED
-            count.missing += len(missing)
+            count.missing += len(missing.keys() - self._counted)
+            self._counted.update(missing)
         elif found or missing:
             with self._watchers.progress.stage(stage, label, len(found), len(missing)) as advance:
                 started = time.perf_counter()
@@ -159,7 +165,9 @@ class StageCache:
             for number, keys in enumerate(groups, 1)
         )
         slots = max(dispatch.concurrency, workers)
-        for chunks in ([job()] for job in jobs) if slots == 1 else _concurrently(jobs, slots):
+        in_turn = ([job()] for job in jobs)
+        is_plain = slots == 1 and not dispatch.overlap
+        for chunks in in_turn if is_plain else _concurrently(jobs, slots, dispatch.overlap):
             self._commit(stage, recipe, chunks)
             for chunk in chunks:
                 if dispatch.on_chunk:
@@ -202,7 +210,9 @@ def _grouped(missing: dict[bytes, Json], dispatch: Dispatch, workers: int) -> li
     return [keys[len(keys) * i // count : len(keys) * (i + 1) // count] for i in range(count)]
 
 
-def _concurrently(jobs: Iterator[Callable[[], _Chunk]], slots: int) -> Iterator[list[_Chunk]]:
+def _concurrently(
+    jobs: Iterator[Callable[[], _Chunk]], slots: int, overlap: bool
+) -> Iterator[list[_Chunk]]:
     """Chunks as they finish. After an error none starts, yet those in flight are still given."""
     landed: SimpleQueue[_Chunk | BaseException] = SimpleQueue()
 
@@ -212,17 +222,22 @@ def _concurrently(jobs: Iterator[Callable[[], _Chunk]], slots: int) -> Iterator[
         except BaseException as error:
             landed.put(error)
 
-    flying, errors = 0, []
-    while True:
+    def fill() -> None:
+        nonlocal flying
         while not errors and flying < slots and (work := next(jobs, None)):
             # A daemon, so that Ctrl-C need not wait for a stalled request.
             Thread(target=contextvars.copy_context().run, args=(fly, work), daemon=True).start()
             flying += 1
-        if not flying:
-            break
+
+    flying, errors = 0, []
+    fill()
+    while flying:
         outcomes = [landed.get() for _ in range(max(landed.qsize(), 1))]
         flying -= len(outcomes)
         errors += [outcome for outcome in outcomes if isinstance(outcome, BaseException)]
+        if overlap:
+            fill()
         yield [outcome for outcome in outcomes if isinstance(outcome, _Chunk)]
+        fill()
     if errors:
         raise errors[0]
