@@ -9,6 +9,8 @@ A format whose strings hold their own placeholders, such as `%s` or `<b>`, needs
 """
 
 import re
+from collections import defaultdict, deque
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from typing import Generic, Literal, TypeAlias, TypeVar
 
@@ -102,6 +104,43 @@ class Inline(Generic[Payload]):
         for name, opening in opens.items():
             parts += [opening, self._closes[name]]
         return _with_text_joined(parts)
+
+    def adopt(
+        self, other: "Inline[Payload]", key: Callable[[Payload], Hashable] = lambda payload: payload
+    ) -> str:
+        """The text of `other`, a translation read from a file, with this one's token numbers.
+
+        Markup is matched by the `key` of its payloads, and else in order.
+        """
+        text = other.source
+        self._settle_text()
+        ours, theirs = self._identities(key), other._identities(key)
+        names: dict[str, str] = {}
+        for exact in (True, False):
+            free: dict[Hashable, deque[str]] = defaultdict(deque)
+            taken = set(names.values())
+            for name, identity in ours.items():
+                if name not in taken:
+                    free[name[0], exact and identity].append(name)
+            for name, identity in theirs.items():
+                if name not in names and (matches := free[name[0], exact and identity]):
+                    names[name] = matches.popleft()
+
+        def renumbered(token: re.Match[str]) -> str:
+            name = token[2] + token[3]
+            return token[0].replace(name, names[name]) if name in names else ""
+
+        return _TOKEN.sub(renumbered, text)
+
+    def _identities(self, key: Callable[[Payload], Hashable]) -> dict[str, Hashable]:
+        pairs = {
+            name: (key(opening.payload), key(self._closes[name].payload))
+            for name, opening in self._opens.items()
+        }
+        return pairs | {
+            name: (atom if isinstance(atom, str) else key(atom.payload),)
+            for name, atom in self._atoms.items()
+        }
 
     def _ancestors(self, name: str) -> set[str]:
         ancestors: set[str] = set()

@@ -39,6 +39,20 @@ def test_a_damaged_translation_loses_no_markup():
     assert written(built().read(damaged)) == "[a $ ]{b c}<g1>^|()"
 
 
+def test_an_edited_output_takes_the_numbers_of_its_source():
+    def links(*targets):
+        inline = Inline()
+        for target in targets:
+            inline.open("[")
+            inline.text(target.upper())
+            inline.close(f"]({target})")
+        return inline
+
+    assert (
+        links("a", "b", "c").adopt(links("b", "z", "a", "y")) == "<g2>B</g2><g3>Z</g3><g1>A</g1>Y"
+    )
+
+
 def test_any_order_of_tokens_gives_each_once_and_well_nested():
     chance = random.Random(0)
     tokens = "<x1/> <g2> </g2> <g3> </g3> <m4/> <n5/> <g6> </g6> <x7/> <g8> a".split()  # noqa: SIM905
