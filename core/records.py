@@ -1,7 +1,8 @@
 """The values that pass between stages, strategies and users."""
 
-from dataclasses import KW_ONLY, dataclass, field
-from typing import Any, Literal, TypeAlias
+import unicodedata
+from dataclasses import KW_ONLY, asdict, dataclass, field
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 Json: TypeAlias = dict[str, Any]
 Flag: TypeAlias = Literal[
@@ -59,6 +60,23 @@ class Sentence:
     """Similar sentences with people's translations into the target language, for an LLM."""
 
 
+class Entry(NamedTuple):
+    """A person's translation, as a memory holds it. The languages are FLORES codes."""
+
+    source_language: str
+    target_language: str
+    source: str
+    translation: str
+
+
+@dataclass(frozen=True, slots=True)
+class Decision:
+    """One token of an ensemble's output, with its probability under each view, by path."""
+
+    token: str
+    probabilities: dict[str, float]
+
+
 @dataclass(slots=True)
 class Candidate:
     """One translation of a sentence.
@@ -72,6 +90,7 @@ class Candidate:
     via: str | None = None
     score: float | None = None
     flags: list[Flag] = field(default_factory=list)
+    decisions: list[Decision] = field(default_factory=list)
 
     @property
     def is_runner_up(self) -> bool:
@@ -85,7 +104,7 @@ class Candidate:
             "text": self.text,
             "score": self.score,
             "flags": self.flags,
-        }
+        } | ({"decisions": list(map(asdict, self.decisions))} if self.decisions else {})
 
 
 @dataclass(slots=True)
@@ -146,3 +165,8 @@ def base_path(path: str) -> str:
 def merge_flags(*groups: list[Flag] | tuple[Flag, ...]) -> list[Flag]:
     """Every flag once, in order of appearance."""
     return list(dict.fromkeys(flag for group in groups for flag in group))
+
+
+def wording(text: str) -> str:
+    """Equal for texts that differ only in spacing, or in how their accents are encoded."""
+    return " ".join(unicodedata.normalize("NFC", text).split())
