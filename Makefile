@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
 # COMET's old pins have no wheels from Python 3.13 on.
-EXTRAS ?= $(shell $(PYTHON) -c "import sys; print('test,ray' + ',comet' * (sys.version_info < (3, 13)))")
+EXTRAS ?= $(shell $(PYTHON) -c "import sys; print('test,ray,qlora' + ',comet' * (sys.version_info < (3, 13)))")
 # A package index to take torch from, such as PyTorch's CPU-only one.
 TORCH_INDEX ?=
 TESTS ?=

@@ -15,7 +15,7 @@ def command(
     outputs: list[Path],
     /,
     *,
-    reference: Annotated[Path, Parameter(name="--ref")],
+    reference: Annotated[list[Path] | None, Parameter(name="--ref")] = None,
     target: Target,
     source_file: Annotated[Path | None, Parameter(name="--source")] = None,
     source: Annotated[str | None, Parameter(name="--from")] = None,
@@ -24,16 +24,16 @@ def command(
     as_json: AsJson = False,
     options: Options = None,
 ) -> None:
-    """Score translations against a reference.
+    """Score translations against references, or by a metric that needs none.
 
     Parameters
     ----------
     outputs
         A file of translations for each system. The first is the baseline of the p-values.
     reference
-        The reference translations, a segment a line.
+        The reference translations, a segment a line. Repeat it for several.
     source_file
-        The source text, which comet and tng need.
+        The source text, which comet, metricx and tng need.
     source
         The source language. tng needs it for a script without spaces.
     """

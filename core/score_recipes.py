@@ -1,13 +1,17 @@
 """Recipes of the score and select stages."""
 
+from .merging_recipes import MergeRecipe, PluginRecipe
 from .recipes import Recipe, Weights
 from .records import Json
+
+PLUGIN = "FILE.py:CLASS"
 
 
 class ScoreRecipe(Recipe):
     """One segment's statistics under the metric `method`.
 
-    Input: those of `source`, `translation` and `reference` that the metric reads.
+    Input: those of `source`, `translation` and `reference` that the metric reads. Several
+    references are a list under `references`.
     Output: `{"statistics": [number, ...]}`.
     """
 
@@ -30,9 +34,24 @@ class ChrfRecipe(ScoreRecipe):
     word_order: int
 
 
-class CometScoreRecipe(ScoreRecipe):
-    method: str = "comet"
+class ModelScoreRecipe(ScoreRecipe):
     weights: Weights
+
+
+class PluginScoreRecipe(ScoreRecipe):
+    method: str = PLUGIN
+    plugin: PluginRecipe
+    source: str | None
+    target: str
+
+
+class PluginMbrRecipe(MergeRecipe):
+    """MBR with a user's metric as its utility."""
+
+    method: str = "mbr-plugin"
+    plugin: PluginRecipe
+    source: str
+    target: str
 
 
 class TopNgramRecipe(ScoreRecipe):

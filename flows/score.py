@@ -1,42 +1,40 @@
 """Score existing translations against a reference."""
 
-from collections import Counter
-from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 from ..core.errors import InputError
 from ..core.evaluation import UNKNOWN_LANGUAGE, SystemRecord
 from ..core.languages import resolve_language
 from ..core.records import Json, Segment
+from ..core.settings import Settings
 from ..core.settings.load import load_settings
-from ..methods.metrics import METRICS
 from ..runtime.flow import Request, flow, running
 from ..runtime.reports import check_format
 from ..runtime.results import PathLike, as_path, check_outputs
 from ..runtime.run import Run
-from ..storage.corpora import read_aligned
 from ..storage.runs import Outputs
+from .evaluation.given_texts import Column, are_texts, check_aligned, columns_of
 from .evaluation.scoreboard import Evaluation, Scoreboard
-from .stages.score import SystemOutput, build_metrics, check_metrics, score_system
+from .stages.score import SystemOutput, build_metrics, check_metrics, metric_class, score_system
 
 
 def score(
-    outputs: PathLike | Sequence[PathLike],
+    outputs: Any,
     *,
-    reference: PathLike,
+    reference: Any = None,
     target: str,
     source: str | None = None,
-    source_file: PathLike | None = None,
+    source_file: Any = None,
     out: PathLike | None = None,
     summary: PathLike | None = None,
     **settings: Any,
 ) -> Evaluation:
-    """Score the files `outputs`, in the language `target`, against the file `reference`.
+    """Score each system's `outputs`, in the language `target`, against each `reference`.
 
-    The first output is the baseline of the p-values. `comet` and `tng` need `source_file`, whose
-    language is `source`. `out` and `settings` are as for `evaluate`, but runs are compared only
-    under a named `experiment`.
+    Both are a file, a list of texts or a column, or several of those; systems may be named in a
+    dict. The first is the baseline of the p-values. Some metrics need the source text,
+    `source_file`, whose language is `source`. `out` and `settings` are as for `evaluate`, but runs
+    are compared only under a named `experiment`.
     """
     files = {"source_file": source_file, "out": out, "summary": summary}
     return score_flow.start(ScoreRequest(outputs, reference, target, source, **files, **settings))
@@ -59,61 +57,72 @@ def score_flow(outputs: list[str], reference: str, target: str, settings: Json) 
 class ScoreRequest(Request):
     def __init__(
         self,
-        outputs: PathLike | Sequence[PathLike],
-        reference: PathLike,
+        outputs: Any,
+        reference: Any,
         target: str,
         source: str | None = None,
-        source_file: PathLike | None = None,
+        source_file: Any = None,
         out: PathLike | None = None,
         summary: PathLike | None = None,
         **given: Any,
     ) -> None:
         settings = load_settings(given, "score")
         source, target = source and resolve_language(source), resolve_language(target)
-        named = [outputs] if isinstance(outputs, str | Path) else outputs
-        paths = [Path(path).expanduser() for path in named]
-        reference, source_file = Path(reference).expanduser(), as_path(source_file)
-        if not paths:
-            raise InputError("Give at least one file of translations to score.")
-        for name in check_metrics(settings.metrics):
-            if source_file is None and "source" in METRICS.load(name).reads:
-                raise InputError(
-                    f"The metric {name} reads the source too. Give it with --source FILE."
-                )
-        if settings.fail_on_regression and not settings.experiment:
-            raise InputError(
-                "--fail-on-regression needs --experiment NAME to find the previous run."
-            )
         self.out, self.summary = check_format(as_path(out)), as_path(summary)
-        files = [(path, target) for path in [reference, *paths]]
-        files += [(source_file, source)] if source_file else []
-        check_outputs(settings, [path for path, _ in files], out=self.out, summary=self.summary)
-        references, *texts = (
-            lines[: settings.limit] for lines in read_aligned(files, settings.encoding)
-        )
-        if not references:
-            raise InputError(f"{reference} is empty, so there is nothing to score.")
-        self.sources = texts.pop() if source_file else [""] * len(references)
-        self.references, direction = references, f"{source or UNKNOWN_LANGUAGE}:{target}"
+        _check_settings(settings, {"source": source_file, "reference": reference})
+        # Beside files, a list of strings names files, so that a mistyped name is not scored.
+        has_lists = any(map(_holds_texts, (reference, source_file)))
+        are_files = isinstance(outputs, list | tuple) and not has_lists
+        systems = columns_of(outputs, "outputs", settings.encoding, target, are_files=are_files)
+        references = columns_of(reference, "reference", settings.encoding, target)
+        sources = columns_of(source_file, "source_file", settings.encoding, source)
+        if not systems or len(sources) > 1:
+            raise InputError("Give at least one file of translations, and at most one source.")
+        check_aligned(columns := [*references, *systems, *sources])
+        check_outputs(settings, [one.path for one in columns], out=self.out, summary=self.summary)
+
+        blank = [""] * len(systems[0].lines[: settings.limit])
+        self.sources = sources[0].lines[: settings.limit] if sources else blank
+        self.references = _joined(references)[: settings.limit] or blank
+        corpus = ", ".join(one.name for one in references) or "no reference"
+        direction = f"{source or UNKNOWN_LANGUAGE}:{target}"
         self.systems = [
-            (SystemRecord(name, direction, corpus=reference.name), lines)
-            for name, lines in zip(_system_names(paths), texts, strict=True)
+            (SystemRecord(one.name, direction, corpus=corpus), one.lines[: settings.limit])
+            for one in systems
         ]
-        self.run = Run("score", settings)
-        self.metrics = build_metrics(self.run, settings, settings.metrics, source, target)
-        self.board = Scoreboard(self.run, settings.experiment)
-        self.name = f"score against {reference.name}"
-        shown = {"outputs": list(map(str, paths)), "reference": str(reference)}
-        self.parameters = shown | {"target": target}
+        self.run = run = Run("score", settings)
+        self.metrics = build_metrics(
+            run, settings, settings.metrics, source, target, len(references)
+        )
+        self.board = Scoreboard(run, settings.experiment)
+        self.name = f"score against {corpus}"
+        self.parameters = {
+            "outputs": [str(one.path or one.name) for one in systems],
+            "reference": ", ".join(str(one.path or one.name) for one in references),
+            "target": target,
+        }
 
 
-def _system_names(paths: Sequence[Path]) -> list[str]:
-    """The files' names, or their paths where those clash. A repeated file gets a number."""
-    distinct = len({path.name for path in paths}) == len(set(paths))
-    seen: Counter[Path] = Counter()
-    names = []
-    for path in paths:
-        seen[path] += 1
-        name = path.name if distinct else str(path)
-        names.append(name if seen[path] == 1 else f"{name} ({seen[path]})")
-    return names
+def _check_settings(settings: Settings, given: Json) -> None:
+    for name in check_metrics(settings.metrics):
+        kind = metric_class(name)
+        needs = kind.reads if kind.needs is None else kind.needs
+        if "source" in needs and given["source"] is None:
+            raise InputError(f"The metric {name} reads the source too. Give it with --source FILE.")
+        if "reference" in needs and given["reference"] is None:
+            raise InputError(
+                f"The metric {name} needs a reference. Give one with --ref FILE, or choose "
+                "--metrics that need none: metricx, tng or off_target."
+            )
+    if settings.fail_on_regression and not settings.experiment:
+        raise InputError("--fail-on-regression needs --experiment NAME to find the previous run.")
+
+
+def _holds_texts(given: Any) -> bool:
+    return are_texts(given) or (isinstance(given, list | tuple) and any(map(are_texts, given)))
+
+
+def _joined(references: list[Column]) -> list[str]:
+    """Each segment's references, as the lines of one text."""
+    rows = zip(*(one.lines for one in references), strict=True)
+    return ["\n".join(text.replace("\n", " ") for text in row) for row in rows]

@@ -6,7 +6,7 @@ from ..core.merging_recipes import PluginRecipe, RankRecipe
 from ..core.recipes import LikelihoodRecipe, Runtime
 from ..core.records import Failure, Json, Row
 from ..methods.rankers import RANKERS
-from ..methods.rankers.plugin import Plugin
+from ..methods.rankers.plugin import PluginRanker
 from .decorator import task
 from .loaded import loaded, translator, using
 
@@ -20,7 +20,7 @@ def rank(
         with translator(recipe.model, runtime) as model:
             return model.likelihoods(inputs, runtime.batch_size)
     if isinstance(recipe, PluginRecipe):
-        held = using((recipe.path, recipe.to_json()), lambda: Plugin(recipe))
+        held = using((recipe.path, recipe.to_json()), lambda: PluginRanker(recipe))
     else:
         held = loaded(RANKERS.load(recipe.method), recipe.weights, runtime)
     with held as ranker:

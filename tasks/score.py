@@ -1,12 +1,13 @@
 """The score stage: outputs and references in, per-segment statistics out."""
 
 import math
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
+from typing import Any
 
 from ..core.recipes import Runtime, Weights
 from ..core.records import Failure, Json, Row
 from ..core.score_recipes import ScoreRecipe
-from ..methods.comet import Comet
 from ..methods.metrics import METRICS
 from .decorator import task
 from .loaded import loaded
@@ -16,9 +17,12 @@ from .loaded import loaded
 class _LoadedModels:
     runtime: Runtime
 
-    def comet(self, weights: Weights, samples: list[dict[str, str]]) -> list[float]:
-        with loaded(Comet, weights, self.runtime) as model:
-            return model.score(samples, self.runtime.batch_size)
+    @property
+    def batch_size(self) -> int | None:
+        return self.runtime.batch_size
+
+    def loaded(self, kind: Any, weights: Weights) -> AbstractContextManager[Any]:
+        return loaded(kind, weights, self.runtime)
 
 
 @task

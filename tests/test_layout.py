@@ -13,7 +13,7 @@ ROWS = [
     ["cli"],
     ["deployments"],
     ["flows"],
-    ["flows.evaluation", "flows.training"],
+    ["flows.evaluation", "flows.training", "flows.translation"],
     ["flows.strategies"],
     ["flows.stages"],
     ["runtime"],

@@ -45,6 +45,8 @@ def contents(settings: Group, what: Changes, pin: Pin) -> dict[str, str]:
 
 def _fingerprint(text: str, pin: Pin) -> str:
     """A hub id or a built-in name stands for itself. `FILE.py:CLASS` keeps its class."""
+    if route := re.fullmatch(r"([^:=/]+:[^:=/]+=)(.+)", text):  # One of --routes.
+        return route[1] + _fingerprint(route[2], pin)
     name = re.sub(r"(?<=\.py):\w+$", "", text)
     path = Path(name).expanduser()
     try:

@@ -5,7 +5,7 @@ from typing import Literal
 
 from platformdirs import user_cache_path
 
-from .changes import DATA, NOTHING, OUTPUT
+from .changes import CANDIDATES, DATA, NOTHING, OUTPUT
 from .fields import Group, ModelName, Names, UserPath, setting
 from .panels import CORPUS, METRICS, RANK, SELECT
 
@@ -27,13 +27,18 @@ class EvaluationSettings(Group):
     metrics: Names = setting(
         ("bleu", "chrf", "chrf++", "hallucination"), METRICS, DATA, "doctor", shared=True
     )
-    """Any of bleu, spbleu, chrf, chrf++, comet, hallucination, tng and off_target."""
+    """Any of bleu, spbleu, chrf, chrf++, comet, metricx, metricx_qe, hallucination, tng, off_target
+    and FILE.py:CLASS."""
     spbleu_model: ModelName = setting("flores200", METRICS, DATA, "select", file=True, shared=True)
     """spBLEU's SentencePiece model: flores200 or flores101, which are downloaded, or a file."""
     comet_model: ModelName = setting(
         "Unbabel/wmt22-comet-da", METRICS, OUTPUT, "select", *RANK.commands, file=True
     )
     """The reference-based COMET model: a Hugging Face id or a folder."""
+    metricx_model: ModelName = setting(
+        "google/metricx-24-hybrid-large-v2p6", METRICS, CANDIDATES, *RANK.commands, file=True
+    )
+    """MetricX-24, as a metric, ranker or utility: a Hugging Face id or a folder."""
     hallucination_chrf: Literal["chrf", "chrf++", "chrf+++", "chrf3"] = setting(
         "chrf", METRICS, DATA, shared=True
     )

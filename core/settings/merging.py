@@ -26,33 +26,45 @@ def _check_servers(models: tuple[str, ...]) -> tuple[str, ...]:
     return models
 
 
+def _check_utility(name: str) -> str:
+    if name not in ("chrf", "comet", "metricx") and ".py" not in name:
+        raise ValueError("choose chrf, comet or metricx, or your own as FILE.py:CLASS")
+    return name
+
+
 def split_server(model: str) -> tuple[str, str | None]:
     """`name@http://host/v1` as its name and address. A name may itself hold an `@`."""
     name, found, rest = model.partition("@http")
     return (name, check_url("http" + rest)) if found else (model, None)
 
 
+Translator = Annotated[ModelName, AfterValidator(lambda name: _check_servers((name,))[0])]
+
+
 class MergingSettings(Group):
     candidates: Names = setting(("direct", "pivots", "multiavg"), RANK, CANDIDATES, pinned=True)
-    """Where candidates come from: direct, pivots, a rule (multiavg, maxens, logavg) or llm."""
-    direct_model: ModelName | None = setting(None, MODEL, OUTPUT, only=GENERATING, file=True)
+    """Where candidates come from: direct, pivots, a rule (multiavg, maxens, logavg), sampled or llm."""
+    direct_model: Translator | None = setting(None, MODEL, OUTPUT, only=GENERATING, file=True)
     """A model fine-tuned on the pair, for the direct path."""
     samples: int = setting(0, LLM, CANDIDATES, pinned=True, ge=0)
-    """How many of each LLM's own translations join the candidates."""
+    """How many samples join the candidates: each LLM's, and the model's with `sampled`."""
     sample_models: Annotated[Names, AfterValidator(_check_servers)] = setting(
         (), LLM, CANDIDATES, pinned=True
     )
-    """The LLMs whose translations are candidates, each NAME or NAME@URL, if not --llm-model."""
+    """More models, for candidates or `eva`: NAME, NAME@URL, a folder or HUB-ID@local."""
     temperature: float = setting(0.0, LLM, OUTPUT, ge=0, le=2)
     """The temperature of an LLM's own translations. Merging always uses 0."""
     ranker: str = setting("agreement", RANK, CANDIDATES, "doctor", file=True, pinned=True)
-    """agreement, cometkiwi, embedding, pairranker, oracle, oracle-comet, fixed or FILE.py:CLASS."""
+    """agreement, cometkiwi, metricx, embedding, pairranker, oracle, oracle-comet, fixed or
+    FILE.py:CLASS."""
     ranker_model: ModelName | None = setting(None, RANK, CANDIDATES, file=True, pinned=True)
     """The ranker's weights, if not its default: a Hugging Face id or a folder."""
     top_k: int = setting(3, RANK, OUTPUT, ge=1)
     """How many of the best candidates a merger reads."""
-    utility: Literal["chrf", "comet"] = setting("chrf", RANK, OUTPUT, only=(*MERGING, "doctor"))
-    """The metric by which `mbr` compares two candidates."""
+    utility: Annotated[str, AfterValidator(_check_utility)] = setting(
+        "chrf", RANK, OUTPUT, only=(*MERGING, "doctor"), file=True
+    )
+    """The metric by which `mbr` compares two candidates: chrf, comet, metricx or FILE.py:CLASS."""
     merger_model: ModelName | None = setting(None, RANK, OUTPUT, only=MERGING, file=True)
     """The merger's weights: a Hugging Face id or a folder."""
     llm_model: str | None = setting(None, LLM, OUTPUT, "doctor")

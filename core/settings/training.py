@@ -37,9 +37,9 @@ class TrainingSettings(Group):
     dropout: float = setting(0.1, TRAIN, TRAINING, pinned=True, ge=0, lt=1)
     """The dropout of the model, or for llm of its adapters."""
     epochs: int | None = setting(None, TRAIN, TRAINING, pinned=True, ge=1)
-    """The most passes over the data, per stage. With a limit, the rate falls linearly to zero."""
+    """The most passes over the data, per phase. With a limit, the rate falls linearly to zero."""
     max_steps: int | None = setting(None, TRAIN, TRAINING, pinned=True, ge=1)
-    """The most steps, per stage."""
+    """The most steps, per phase."""
     warmup_steps: int = setting(0, TRAIN, TRAINING, pinned=True, ge=0)
     """Steps over which the rate first rises."""
     validate_every: int | None = setting(None, TRAIN, TRAINING, pinned=True, ge=1)
@@ -50,6 +50,8 @@ class TrainingSettings(Group):
     """For llm: the rank of the adapters."""
     lora_alpha: int = setting(64, TRAIN, TRAINING, only=("train llm",), pinned=True, ge=1)
     """For llm: the adapters' scale is alpha over rank."""
+    qlora: bool = setting(False, TRAIN, TRAINING, only=("train llm",))
+    """For llm: hold the base model in 4 bits while training. It needs the extra `qlora`."""
     seed: int = setting(0, TRAIN, TRAINING, pinned=True)
     """Decides the order of the data, dropout and new weights."""
     checkpoint_seconds: float = setting(300, TRAIN, NOTHING, ge=0)

@@ -12,8 +12,8 @@ from ...core.merging_recipes import PluginRecipe, RankRecipe
 from ...core.records import Candidate, Failure, Json, Sentence
 from ...core.stages import RANK
 from ...methods.mergers.fusion import Scorer
+from ...methods.plugins import is_plugin, plugin_recipe
 from ...methods.rankers import RANKERS
-from ...methods.rankers.plugin import is_plugin, plugin_recipe
 from ...runtime.cache import Dispatch
 from .agreement import agreement_scores
 from .candidates import Gather, Pools, all_views, prepare_candidates
@@ -58,7 +58,7 @@ def in_order(job: Job, pool: list[Candidate], scores: Sequence[float | None]) ->
 def prepare_ranking(job: Job) -> Ranking:
     name = job.settings.ranker
     if is_plugin(name):
-        return Ranking(_StoredScores(job, plugin_recipe(name)).against_source)
+        return Ranking(_StoredScores(job, plugin_recipe(name, "ranker")).against_source)
     if name == "agreement":
         if job.settings.ranker_model:
             job.run.note("The ranker `agreement` uses --model, and ignores --ranker-model.")

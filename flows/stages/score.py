@@ -3,17 +3,21 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
+from itertools import cycle, islice
 from typing import TypeAlias
 
 import numpy as np
 
 from ...core.errors import InputError, RunFailed
 from ...core.evaluation import Score, SystemRecord
-from ...core.records import Failure, Segment, base_path
+from ...core.records import Failure, Json, Segment, base_path
+from ...core.score_recipes import PLUGIN
 from ...core.settings import Settings
 from ...core.stages import SCORE
 from ...methods.metrics import METRICS
 from ...methods.metrics.base import Metric, MetricContext, Table
+from ...methods.plugins import is_plugin
 from ...methods.significance import bootstrap, p_value, unbeaten
 from ...runtime.cache import Dispatch
 from ...runtime.run import Run
@@ -55,24 +59,31 @@ def check_metrics(names: Sequence[str]) -> list[str]:
     """The names as the table of metrics spells them, each once."""
     if not names:
         raise InputError(f"--metrics names no metric. Choose from: {', '.join(METRICS.entries)}.")
-    spelt = list(dict.fromkeys(name.lower().replace("-", "_") for name in names))
+    spelt = [name if is_plugin(name) else name.lower().replace("-", "_") for name in names]
     for name in spelt:
-        METRICS.check(name)
-    return spelt
+        metric_class(name)
+    return list(dict.fromkeys(spelt))
+
+
+def metric_class(name: str) -> type[Metric]:
+    return METRICS.load(PLUGIN if is_plugin(name) else name)
 
 
 def build_metrics(
-    run: Run, settings: Settings, names: Sequence[str], source: str | None, target: str
+    run: Run,
+    settings: Settings,
+    names: Sequence[str],
+    source: str | None,
+    target: str,
+    references: int = 1,
 ) -> Metrics:
-    context = MetricContext(
-        settings,
-        source,
-        target,
-        pin_weights=run.models.weights,
-        download=lambda url: download(url, settings.download_path),
-        warn=run.note,
-    )
-    return {name: METRICS.load(name)(context) for name in check_metrics(names)}
+    fetch = partial(download, folder=settings.download_path)
+    shared = (settings, source, target, references, run.models.weights, fetch, run.note)
+    metrics: Metrics = {}
+    for name in check_metrics(names):
+        metrics[name] = metric_class(name)(MetricContext(name, *shared))
+        metrics[name].references = references
+    return metrics
 
 
 def lead_metric(metrics: Metrics) -> str:
@@ -81,7 +92,7 @@ def lead_metric(metrics: Metrics) -> str:
 
 def table_of(run: Run, metric: Metric, outputs: Sequence[Output]) -> Table:
     """The outputs' statistics. A dry run only counts the missing rows, and gives an empty table."""
-    inputs = [{name: getattr(output, name) for name in metric.reads} for output in outputs]
+    inputs = [_input(metric, output) for output in outputs]
     rows = run.cache.rows(
         SCORE, metric.recipe, inputs, Dispatch(metric.recipe.method, metric.chunk_size)
     )
@@ -93,6 +104,17 @@ def table_of(run: Run, metric: Metric, outputs: Sequence[Output]) -> Table:
             raise RunFailed(f"{metric.label} could not score a segment: {row.reason}")
         statistics.append(row["statistics"])
     return metric.table(statistics)
+
+
+def _input(metric: Metric, output: Output) -> Json:
+    """Several references are stored as the lines of one text."""
+    item = {name: getattr(output, name) for name in metric.reads}
+    if "reference" in item and metric.references != 1:
+        lines = item.pop("reference").split("\n")
+        if metric.references:
+            # The previous run of an experiment may have had more references, or fewer.
+            item["references"] = list(islice(cycle(lines), metric.references))
+    return item
 
 
 def score_system(run: Run, metrics: Metrics, system: SystemOutput) -> Scored:

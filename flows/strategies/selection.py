@@ -5,9 +5,11 @@ from importlib import metadata
 from ...core.errors import InputError
 from ...core.merging_recipes import MergeRecipe
 from ...core.records import Candidate, Failure, Sentence, SentenceResult
+from ...core.score_recipes import PluginMbrRecipe
 from ...core.strategy import Strategy
 from ...methods import comet
 from ...methods.mergers import fusion
+from ...methods.plugins import is_plugin, plugin_recipe
 from ..stages.candidates import merge_input, prepare_candidates
 from ..stages.job import Job
 from ..stages.merge import adopt, first_candidate, stored_merges
@@ -39,6 +41,12 @@ def mbr(job: Job) -> Strategy:
 
 
 def _mbr_recipe(job: Job) -> MergeRecipe:
+    if is_plugin(job.settings.utility):
+        plugin = plugin_recipe(job.settings.utility, "utility")
+        return PluginMbrRecipe(plugin=plugin, source=job.source, target=job.target)
+    if job.settings.utility == "metricx":
+        weights = job.run.models.weights(job.settings.metricx_model)
+        return MergeRecipe(method="mbr-metricx", weights=weights)
     if job.settings.utility == "chrf":
         return MergeRecipe(method="mbr-chrf", library=f"fastchrf {metadata.version('fastchrf')}")
     library = f"unbabel-comet {comet.library_version()}"
@@ -54,7 +62,7 @@ def fuse(job: Job) -> Strategy:
     if not ranking.is_absolute:
         raise InputError(
             f"`fuse` scores texts one by one, which the ranker {job.settings.ranker} cannot. "
-            "Use agreement, cometkiwi or embedding."
+            "Use agreement, cometkiwi, metricx or embedding."
         )
     gather = prepare_candidates(job)
 

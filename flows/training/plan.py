@@ -1,5 +1,6 @@
 """From a method and its settings to the plan of a training, refusing what cannot work."""
 
+from importlib.util import find_spec
 from typing import NamedTuple
 
 from ...core.errors import InputError
@@ -39,6 +40,8 @@ def with_defaults(method: Method, training: TrainingSettings) -> TrainingSetting
     for name, about in training.about().items():
         if name in training.model_fields_set and not about.belongs_to(f"train {method}"):
             raise InputError(f"{flag(name)} is only for `{about.commands[0]}`. Remove it.")
+    if training.qlora and find_spec("bitsandbytes") is None:
+        raise InputError("--qlora needs bitsandbytes. In pivotmt's clone: pip install '.[qlora]'.")
     defaults = DEFAULTS[method]
     rate, base = training.learning_rate or defaults.learning_rate, training.base or defaults.base
     return training.model_copy(update={"learning_rate": rate, "base": base})

@@ -12,6 +12,8 @@ MERGERS = Registry(
     {
         "mbr-chrf": ".mbr:ChrfMbr",
         "mbr-comet": ".mbr:CometMbr",
+        "mbr-metricx": ".mbr:MetricXMbr",
+        "mbr-plugin": ".mbr:PluginMbr",
         "genfuser": ".genfuser:GenFuser",
         "fid": ".fid:load_fid",
         "trice": ".trice:load_trice",

@@ -27,16 +27,19 @@ class _Request(NamedTuple):
     """The most tokens of the reply."""
 
 
+def dtype_on(device: torch.device) -> torch.dtype:
+    """In fp32, the paper's 8B model would not fit most GPUs."""
+    return torch.bfloat16 if device.type == "cuda" and has_fast_bf16(device) else torch.float32
+
+
 class LocalLlm:
-    def __init__(self, folder: Path, device: torch.device) -> None:
-        # In fp32, the paper's 8B model would not fit most GPUs.
-        options = (
-            {"dtype": torch.bfloat16} if device.type == "cuda" and has_fast_bf16(device) else {}
-        )
+    def __init__(self, folder: Path, device: torch.device, **options: Any) -> None:
+        """`options` are for `from_pretrained`."""
+        options.setdefault("dtype", dtype_on(device))
         model, self.tokenizer = load_pretrained(
             AutoModelForCausalLM, folder, "a causal language model", **options
         )
-        self.model: Any = model.to(device)
+        self.model: Any = model if "device_map" in options else model.to(device)
         self.device = device
         self._special = special_tokens(self.tokenizer)
         self._end: int = self.tokenizer.eos_token_id

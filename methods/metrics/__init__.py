@@ -1,6 +1,7 @@
 """Metrics, by name. Each turns a segment into statistics, and summed statistics into a score."""
 
 from ...core.registry import Registry
+from ...core.score_recipes import PLUGIN
 
 METRICS = Registry(
     "metric",
@@ -11,8 +12,11 @@ METRICS = Registry(
         "chrf": ".chrf:Chrf",
         "chrf++": ".chrf:ChrfPlusPlus",
         "comet": ".comet:Comet",
+        "metricx": ".metricx:MetricXMetric",
+        "metricx_qe": ".metricx:MetricXQe",
         "hallucination": ".hallucination:Hallucination",
         "tng": ".top_ngram:TopNgram",
         "off_target": ".off_target:OffTarget",
+        PLUGIN: ".plugin:PluginMetric",
     },
 )

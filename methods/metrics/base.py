@@ -2,8 +2,11 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
+from statistics import fmean
 from typing import Any, ClassVar, Protocol, TypeAlias
 
 import numpy as np
@@ -22,9 +25,12 @@ Table: TypeAlias = NDArray[np.float64]
 class MetricContext:
     """What a metric is built from. Its functions come from `storage/`, which we may not import."""
 
+    name: str
     settings: Settings
     source: str | None
     target: str
+    references: int
+    """How many each segment has."""
     pin_weights: Callable[[str], Weights]
     """The exact version of a hub model or a folder."""
     download: Callable[[str], Path]
@@ -35,15 +41,22 @@ class MetricContext:
 class MetricModels(Protocol):
     """Runs models for a metric. The task supplies it, since it keeps them loaded."""
 
-    def comet(self, weights: Weights, samples: list[dict[str, str]]) -> list[float]: ...
+    @property
+    def batch_size(self) -> int | None: ...
+
+    def loaded(self, kind: Any, weights: Weights) -> AbstractContextManager[Any]: ...
 
 
 class Metric(ABC):
     """A metric for one direction. Building one is quick, and refuses what cannot be scored."""
 
-    label: ClassVar[str]
-    lower_is_better: ClassVar[bool] = False
+    label: str
+    lower_is_better: bool = False
     reads: ClassVar[tuple[str, ...]] = ("translation", "reference")
+    needs: ClassVar[tuple[str, ...] | None] = None
+    """What it cannot do without, if that is less than it `reads`."""
+    references = 1
+    """How many each segment has."""
     chunk_size: ClassVar[int] = 4096
     recipe: ScoreRecipe
     signature: str
@@ -72,7 +85,9 @@ class Metric(ABC):
 
 
 class MeanMetric(Metric):
-    """A hundred times the mean of one value a segment: a percentage, if the values are 0 or 1."""
+    """The mean of one value a segment, by default as a percentage."""
+
+    scale: ClassVar[int] = 100
 
     def value(self, statistics: list[float]) -> float:
         return statistics[0]
@@ -81,4 +96,21 @@ class MeanMetric(Metric):
         return np.array([[self.value(row), 1] for row in statistics], dtype=np.float64)
 
     def score(self, totals: Sequence[float]) -> float:
-        return 100 * totals[0] / totals[1]
+        return self.scale * totals[0] / totals[1]
+
+
+def mean_over_references(
+    score: Callable[[list[Json]], list[float]], inputs: list[Json]
+) -> list[list[float]]:
+    """The statistics of a metric that reads one reference at a time."""
+    groups = []
+    for item in inputs:
+        rest = {name: value for name, value in item.items() if name != "references"}
+        groups.append([rest | {"reference": one} for one in item.get("references", ())] or [item])
+    scores = iter(score([item for group in groups for item in group]))
+    return [[fmean(islice(scores, len(group)))] for group in groups]
+
+
+def model_signature(weights: Weights) -> str:
+    name = weights.location if weights.revision else Path(weights.location).name
+    return f"model:{name}@{(weights.revision or weights.fingerprint)[:8]}"

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from sacrebleu import BLEU
 
 from ...core.errors import InputError
-from ...core.languages import script_of
+from ...core.languages import language_name, script_of, uses_spaces
 from ...core.records import Json
 from ...core.score_recipes import BleuRecipe
 from .base import Metric, MetricContext, MetricModels
@@ -31,6 +31,12 @@ class Bleu(BleuScore):
 
     def __init__(self, context: MetricContext) -> None:
         tokenizer = _TOKENIZERS.get(script_of(context.target), "13a")
+        if tokenizer == "13a" and not uses_spaces(context.target):
+            context.warn(
+                f"BLEU counts words between spaces, which {language_name(context.target)} does not "
+                "use, so it will be near 0. Use spBLEU or chrF: --metrics (or --select-metric) "
+                "spbleu or chrf."
+            )
         try:
             scorer = BLEU(tokenize=tokenizer)
         except RuntimeError as error:
@@ -41,7 +47,7 @@ class Bleu(BleuScore):
         # MeCab's version is part of the tokenizer's signature, and may change the counts.
         library = f"{LIBRARY} {scorer.tokenizer_signature}"
         self.recipe = BleuRecipe(tokenizer=tokenizer, library=library)
-        self.signature = signature_of(scorer)
+        self.signature = signature_of(scorer, context.references)
 
     @staticmethod
     def measure(recipe: BleuRecipe, inputs: list[Json], models: MetricModels) -> list[list[float]]:

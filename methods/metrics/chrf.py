@@ -17,7 +17,7 @@ class Chrf(Metric):
     def __init__(self, context: MetricContext) -> None:
         self.scorer = CHRF(word_order=self.word_order)
         self.recipe = ChrfRecipe(word_order=self.word_order, library=LIBRARY)
-        self.signature = signature_of(self.scorer)
+        self.signature = signature_of(self.scorer, context.references)
 
     @staticmethod
     def measure(recipe: ChrfRecipe, inputs: list[Json], models: MetricModels) -> list[list[float]]:

@@ -22,7 +22,7 @@ class Hallucination(MeanMetric):
         self.scorer = CHRF(word_order=word_order, beta=beta)
         self.recipe = ChrfRecipe(word_order=word_order, library=LIBRARY)
         variant = f"chrF{beta}{'+' * word_order}"
-        self.signature = f"{variant}<{_THRESHOLD}|{signature_of(self.scorer)}"
+        self.signature = f"{variant}<{_THRESHOLD}|{signature_of(self.scorer, context.references)}"
 
     def value(self, statistics: list[float]) -> float:
         return score_of(self.scorer, statistics) < _THRESHOLD

@@ -31,18 +31,18 @@ class SpBleu(BleuScore):
         scorer = BLEU(tokenize="none")
         scorer.tokenizer_signature = name if name in _OFFICIAL else f"spm-{model.fingerprint[:8]}"
         self.recipe = SpBleuRecipe(sentencepiece=model, library=LIBRARY)
-        self.signature = signature_of(scorer)
+        self.signature = signature_of(scorer, context.references)
 
     @staticmethod
     def measure(
         recipe: SpBleuRecipe, inputs: list[Json], models: MetricModels
     ) -> list[list[float]]:
         processor = _load(recipe.sentencepiece.location, recipe.sentencepiece.fingerprint)
-        pieces = [
-            {side: " ".join(processor.EncodeAsPieces(text.rstrip())) for side, text in item.items()}
-            for item in inputs
-        ]
-        return statistics_of(BLEU(tokenize="none", force=True), pieces)
+
+        def pieces(text: str) -> str:
+            return " ".join(processor.EncodeAsPieces(text.rstrip()))
+
+        return statistics_of(BLEU(tokenize="none", force=True), inputs, pieces)
 
 
 def _official(name: str, context: MetricContext) -> Path:

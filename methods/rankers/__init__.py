@@ -7,6 +7,7 @@ RANKERS = Registry(
     __package__,
     {
         "cometkiwi": ".cometkiwi:CometKiwi",
+        "metricx": ".metricx:MetricXRanker",
         "embedding": ".embedding:Embedding",
         "pairranker": ".pairranker:PairRanker",
         "oracle": ".oracle:ChrfOracle",

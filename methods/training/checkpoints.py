@@ -51,14 +51,14 @@ class Checkpoints:
 
     def restore(self, module: nn.Module, optimizer: torch.optim.Optimizer) -> None:
         state = self._read(STATE_FILE)
-        _load(module, state["weights"])
+        load_trainable(module, state["weights"])
         optimizer.load_state_dict(state["optimizer"])
 
     def save_best(self, best: Validation, module: nn.Module) -> None:
         self._write(_best_file(best), trainable(module))
 
     def restore_best(self, best: Validation, module: nn.Module) -> None:
-        _load(module, self._read(_best_file(best)))
+        load_trainable(module, self._read(_best_file(best)))
 
     def _write(self, name: str, content: object) -> None:
         partial = self._folder / "partial"
@@ -89,6 +89,6 @@ def _best_file(best: Validation) -> str:
 
 
 @torch.no_grad()
-def _load(module: nn.Module, weights: dict[str, Tensor]) -> None:
+def load_trainable(module: nn.Module, weights: dict[str, Tensor]) -> None:
     for name, parameter in trainable(module).items():
         parameter.copy_(weights[name])

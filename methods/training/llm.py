@@ -1,4 +1,7 @@
-"""LoRA (Hu et al., 2022) on all linear layers of a causal language model."""
+"""LoRA (Hu et al., 2022) on all linear layers of a causal language model.
+
+With `--qlora` (Dettmers et al., 2023) the frozen weights are held in 4 bits.
+"""
 
 import warnings
 from collections.abc import Iterator
@@ -6,12 +9,15 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import torch
+
 from ...core.records import Failure, Json
 from ...core.settings.training import TrainingSettings
 from ...core.training import LocalLlmRecipe
 from ..llm.replies import read_reply
-from ..mergers.local_llm import LocalLlm
+from ..mergers.local_llm import LocalLlm, dtype_on
 from .base import Phase, Setup, Trainer
+from .checkpoints import load_trainable, trainable
 
 
 class LlmTrainer(Trainer):
@@ -19,7 +25,8 @@ class LlmTrainer(Trainer):
         super().__init__(setup)
         assert setup.prompt
         self.recipe = LocalLlmRecipe(prompt=setup.prompt)
-        self.llm = LocalLlm(setup.base, setup.device)
+        load = _in_four_bits if setup.settings.qlora else LocalLlm
+        self.llm = load(setup.base, setup.device)
 
     def count_tokens(self, text: str) -> int:
         return len(self.llm.text_tokens(text))
@@ -31,8 +38,16 @@ class LlmTrainer(Trainer):
 
     def save(self, folder: Path) -> None:
         """With the adapters merged in, the folder needs no other, and any server can load it."""
+        if self.setup.settings.qlora:
+            self._move_adapters_to_full_weights()
         self.adapted.merge_and_unload().save_pretrained(folder)
         self.llm.tokenizer.save_pretrained(folder)
+
+    def _move_adapters_to_full_weights(self) -> None:
+        """Merging into 4-bit weights would round most of what was learnt away."""
+        full = LocalLlm(self.setup.base, torch.device("cpu"), dtype=dtype_on(self.setup.device))
+        self.adapted = _add_adapters(full.model, self.setup.settings)
+        load_trainable(full.model, trainable(self.llm.model))
 
     def _translate(self, items: list[Json]) -> list[str]:
         rows = self.llm.merge(self.recipe, items, self.setup.batch_size)
@@ -40,6 +55,24 @@ class LlmTrainer(Trainer):
             "" if isinstance(row, Failure) else read_reply(row, item).text or ""
             for row, item in zip(rows, items, strict=True)
         ]
+
+
+def _in_four_bits(folder: Path, device: torch.device) -> LocalLlm:
+    from transformers import BitsAndBytesConfig
+
+    config = BitsAndBytesConfig(
+        load_in_4bit=True,
+        bnb_4bit_quant_type="nf4",
+        bnb_4bit_use_double_quant=True,
+        bnb_4bit_compute_dtype=dtype_on(device),
+    )
+    llm = LocalLlm(folder, device, quantization_config=config, device_map={"": str(device)})
+    for module in llm.model.modules():
+        # On such a CPU a validation would repack the weights into a form that cannot be trained.
+        if hasattr(module, "support_avx512bf16_for_cpu"):
+            module.support_avx512bf16_for_cpu = False
+    llm.model.gradient_checkpointing_enable({"use_reentrant": False})
+    return llm
 
 
 def _add_adapters(model: Any, settings: TrainingSettings) -> Any:

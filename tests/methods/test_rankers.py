@@ -2,9 +2,10 @@ import pytest
 from tiny_scorers import save_pairranker, save_sentence_encoder
 
 from pivotmt.core.errors import InputError
+from pivotmt.methods.plugins import plugin_recipe
 from pivotmt.methods.rankers.embedding import Embedding
 from pivotmt.methods.rankers.pairranker import PairRanker
-from pivotmt.methods.rankers.plugin import Plugin, plugin_recipe
+from pivotmt.methods.rankers.plugin import PluginRanker
 
 
 def item(source, text, **more):
@@ -101,4 +102,5 @@ SCORE = "class Ranker:\n    def score(self, sources, texts, source, target):\n  
 def test_a_faulty_plugin_is_explained(tmp_path, code, message):
     (tmp_path / "my.py").write_text(code)
     with pytest.raises(InputError, match=message):
-        Plugin(plugin_recipe(f"{tmp_path}/my.py:Ranker")).score([item("Ja.", "Yes.")], None)
+        ranker = PluginRanker(plugin_recipe(f"{tmp_path}/my.py:Ranker", "ranker"))
+        ranker.score([item("Ja.", "Yes.")], None)

@@ -107,6 +107,23 @@ def test_lora_lowers_the_loss_and_its_folder_replies(task, strategy, prompt, qui
     assert translate(**use).summary["stages"]["merge"]["cached"] == 1
 
 
+def test_qlora_learns_in_four_bits_and_saves_whole_weights(quick, llama):
+    pytest.importorskip("bitsandbytes", reason="needs the qlora extra")
+    longer = {"max_steps": 30, "validate_every": 15, "learning_rate": 1e-2, "task": "translate"}
+    result = train("llm", **quick | longer, base=llama, dropout=0, qlora=True)
+    untuned = result.card["history"][0]["loss"]
+    assert result.card["validation"]["loss"] < 0.7 * untuned
+
+    def first_loss(base, name):
+        again = quick | longer | {"max_steps": 1, "out": quick["out"].with_name(name)}
+        return train("llm", **again, base=base).card["history"][0]["loss"]
+
+    assert first_loss(llama, "exact") != pytest.approx(untuned, abs=1e-4)
+    assert first_loss(result.folder, "reloaded") < 0.8 * untuned
+    before, after = (load_file(folder / "model.safetensors") for folder in (llama, result.folder))
+    assert all(after[name].shape == before[name].shape for name in before)
+
+
 def test_an_llm_given_another_prompt_says_so(quick, common, llama, caplog):
     folder = train("llm", **quick | {"max_steps": 1}, base=llama, task="translate").folder
     translate(text="rot", strategy="llm", merger_model=folder, **common)
