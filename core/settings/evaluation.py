@@ -25,7 +25,7 @@ class EvaluationSettings(Group):
     download_dir: UserPath | None = setting(None, CORPUS, NOTHING, "score", "train")
     """Where corpora and spBLEU's model are kept. The default is the platform's cache folder."""
     metrics: Names = setting(
-        ("bleu", "chrf", "chrf++", "hallucination"), METRICS, DATA, "doctor", shared=True
+        ("bleu", "chrf", "chrf++", "hallucination"), METRICS, DATA, "doctor", file=True, shared=True
     )
     """Any of bleu, spbleu, chrf, chrf++, comet, metricx, metricx_qe, hallucination, tng, off_target
     and FILE.py:CLASS."""
