@@ -43,7 +43,7 @@ Translator = Annotated[ModelName, AfterValidator(lambda name: _check_servers((na
 
 class MergingSettings(Group):
     candidates: Names = setting(("direct", "pivots", "multiavg"), RANK, CANDIDATES, pinned=True)
-    """Where candidates come from: direct, pivots, a rule (multiavg, maxens, logavg), sampled or llm."""
+    """Where candidates come from: direct, pivots, multiavg, maxens, logavg, sampled or llm."""
     direct_model: Translator | None = setting(None, MODEL, OUTPUT, only=GENERATING, file=True)
     """A model fine-tuned on the pair, for the direct path."""
     samples: int = setting(0, LLM, CANDIDATES, pinned=True, ge=0)

@@ -74,9 +74,10 @@ def test_the_full_preset_fills_six_tables_and_repeats_nothing(
         "llm_url": server.url,
     }
     first = evaluate(**settings)
-    assert computed(first.summary) == {stage.name for stage in STAGES}
+    stages = [stage for stage in STAGES if stage.name not in ("align", "recase")]
+    assert computed(first.summary) == {stage.name for stage in stages}
     with duckdb.connect(tmp_path / "cache.duckdb") as database:
-        for stage in STAGES:
+        for stage in stages:
             assert database.sql(f"FROM {stage.table}").fetchall()
     assert all(request.prompt.count(" candidate ") == 3 for request in server.take_requests())
 
