@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import Any
 
 from .errors import InputError
+from .startup import starting
 
 
 class Registry:
@@ -26,4 +27,5 @@ class Registry:
     def load(self, name: str) -> Any:
         self.check(name)
         module, attribute = self.entries[name].split(":")
-        return getattr(import_module(module, self.package), attribute)
+        with starting():
+            return getattr(import_module(module, self.package), attribute)

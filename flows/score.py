@@ -44,11 +44,12 @@ def score(
 def score_flow(outputs: list[str], reference: str, target: str, settings: Json) -> Evaluation:
     """Score existing translations against a reference."""
     with running(ScoreRequest, locals()) as request:
-        run, scored = request.run, []
-        for record, lines in request.systems:
+        run, scored, count = request.run, [], len(request.systems)
+        for number, (record, lines) in enumerate(request.systems, 1):
             segments = list(map(Segment, request.sources, lines))
             output = SystemOutput(record, None, segments, request.references)
-            scored.append(score_system(run, request.metrics, output))
+            with run.progress.part(1, count, f"system {number} of {count}"):
+                scored.append(score_system(run, request.metrics, output))
             run.flush(Outputs(record.system, record.direction, 0, segments, request.references))
         request.board.add(request.metrics, scored)
         return request.board.conclude(request.out, request.summary)

@@ -73,7 +73,10 @@ def train_flow(method: str, source: str, target: str, out: str, settings: Json) 
             logger.info(f"Would train on {len(train):,} pairs, and validate on {len(valid):,}.")
         else:
             with folder.claim(request.plan, request.training.overwrite):
-                card = request.fit(*request.examples())
+                with run.progress.part(1 if request.ranked else 0, 2):
+                    examples = request.examples()
+                with run.progress.part(1, 1):
+                    card = request.fit(*examples)
                 seen = set(map(sentence_hash, request.train.sources))
                 folder.publish(card, read_seen(folder_of(request.base)) | seen)
         run.extras["validation"] = card and card.validation.model_dump()
@@ -117,10 +120,11 @@ class TrainRequest(Request):
         note_recorded_leakage(job, self.train)
 
     def examples(self) -> tuple[list[Example], list[Example]]:
-        train, valid = (
-            build_examples(self.job, corpus, self.ranked, self.plan.family)
-            for corpus in (self.train, self.valid)
-        )
+        built, pairs = [], len(self.train.sources) + len(self.valid.sources)
+        for corpus in (self.train, self.valid):
+            with self.run.progress.part(len(corpus.sources), pairs):
+                built.append(build_examples(self.job, corpus, self.ranked, self.plan.family))
+        train, valid = built
         if not self.job.settings.dry_run:
             note_apparent_leakage(self.job, train, valid, self.monitor.bleu)
         return train.examples, valid.examples

@@ -120,7 +120,10 @@ def _input(metric: Metric, output: Output) -> Json:
 def score_system(run: Run, metrics: Metrics, system: SystemOutput) -> Scored:
     """Measure a system, and note in its record how its segments and its paths did."""
     outputs = system.outputs
-    tables = {name: table_of(run, metric, outputs) for name, metric in metrics.items()}
+    tables = {}
+    for name, metric in metrics.items():
+        with run.progress.part(1, len(metrics), metric.label, kind="score"):
+            tables[name] = table_of(run, metric, outputs)
     record, lead = system.record, lead_metric(metrics)
     metric = metrics[lead]
     path_tables = {

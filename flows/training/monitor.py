@@ -32,7 +32,8 @@ class RunMonitor:
         logger.info(f"{self._label(phase)}: resuming from the checkpoint at step {step:,}")
 
     def stepped(self, phase: int, step: int, total: int) -> None:
-        self._run.watchers.overall(self._label(phase), step, total)
+        phases = 2 if self._method == "trice" else 1
+        self._run.watchers.overall(self._label(phase), (phase - 1) * total + step, phases * total)
 
     def validated(self, validation: Validation) -> None:
         logger.info(

@@ -71,7 +71,8 @@ def _in_four_bits(folder: Path, device: torch.device) -> LocalLlm:
         # On such a CPU a validation would repack the weights into a form that cannot be trained.
         if hasattr(module, "support_avx512bf16_for_cpu"):
             module.support_avx512bf16_for_cpu = False
-    llm.model.gradient_checkpointing_enable({"use_reentrant": False})
+    with warnings.catch_warnings(action="ignore"):  # transformers 4 lacks the newer name.
+        llm.model.gradient_checkpointing_enable({"use_reentrant": False})
     return llm
 
 

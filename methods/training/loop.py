@@ -53,7 +53,9 @@ class Loop:
             due = schedule.next_validation(progress.step)
             self._step(phase, optimizer, schedule, progress.step)
             progress.step += 1
-            self.monitor.stepped(progress.stage, progress.step, schedule.last_step or due)
+            # Without a limit, the end is at least `patience` validations after the best one.
+            guess = due + self.settings.patience * schedule.next_validation(0)
+            self.monitor.stepped(progress.stage, progress.step, schedule.last_step or guess)
             if progress.step == due:
                 self._validate(phase, progress)
             if (
