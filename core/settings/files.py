@@ -5,7 +5,7 @@ from typing import Any
 from pydantic import field_validator
 
 from .changes import DATA, FILES, OUTPUT, TRAINING
-from .fields import Group, setting
+from .fields import Group, setting, split_commas
 from .panels import COMPUTING, DECODING, TEXT, TRANSLATING
 
 _DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "pipe": "|"}
@@ -17,11 +17,14 @@ class FileSettings(Group):
     preprocess: bool = setting(True, TEXT, TRAINING, only=DECODING, pinned=True)
     """Protect placeholders and normalise punctuation. The papers' presets turn this off."""
     input_format: str | None = setting(None, TEXT, FILES)
-    """The input's format (text, csv, tsv, jsonl, srt, vtt), if not as its name says."""
+    """The input's format, if not as its name says: text, csv, tsv, jsonl, srt, vtt, markdown,
+    html, docx, po, xliff, json, arb or yaml."""
     encoding: str | None = setting(None, TEXT, FILES, *COMPUTING)
     """The input's encoding, such as cp1252, if it is neither UTF-8 nor UTF-16."""
     column: str | None = setting(None, TEXT, FILES)
     """The column or JSON field to translate, or several, comma-separated. By default `text`."""
+    target_column: str | None = setting(None, TEXT, FILES)
+    """Keep `--column`, and fill the empty cells of this column or field. It may hold `{lang}`."""
     delimiter: str | None = setting(None, TEXT, FILES)
     """What separates a table's cells (one character, or `tab`), if not as detected."""
     skip_rows: int | None = setting(None, TEXT, FILES, ge=0)
@@ -30,15 +33,27 @@ class FileSettings(Group):
     """Whether a table has a header. Without one, `--column` is a number, from 1."""
     escape_formulas: bool = setting(False, TEXT, FILES, only=("translate",))
     """Put `'` before every cell of a table that a spreadsheet would run as a formula."""
+    unwrap: bool = setting(False, TEXT, FILES)
+    """In plain text, join hard-wrapped lines into paragraphs, and wrap their translations again."""
     source_languages: dict[str, str] = setting({}, TEXT, DATA, only=("translate",))
-    """For a folder: the source language of the files that match each glob. The first match wins."""
+    """For a folder: source languages by glob, as in `'*.fr.txt=fr'`. The first match wins."""
 
-    @field_validator("column", mode="before")
+    @field_validator("column", "target_column", mode="before")
     @classmethod
     def _column_as_text(cls, value: Any) -> Any:
         if isinstance(value, list | tuple):
             return ",".join(map(str, value))
         return str(value) if isinstance(value, int) else value
+
+    @field_validator("source_languages", mode="before")
+    @classmethod
+    def _pairs_as_mapping(cls, value: Any) -> Any:
+        if not isinstance(value, str | list):
+            return value
+        pairs = [pair.rpartition("=") for pair in split_commas(value)]
+        if not all(pattern and language for pattern, _, language in pairs):
+            raise ValueError("give GLOB=LANGUAGE, as in '*.fr.txt=fr,*.cs.txt=cs'")
+        return {pattern: language for pattern, _, language in pairs}
 
     @field_validator("delimiter")
     @classmethod

@@ -1,0 +1,187 @@
+"""One wording of a program's message: text and codes, as a slot's text and back."""
+
+import re
+import textwrap
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from itertools import groupby, pairwise
+from typing import Literal, TypeAlias
+
+import regex
+
+from ...text.inline import Inline, Role
+
+# In a masked text, one character stands for each code. The second is for those that end a line.
+MASK, _BREAK_MASK = "\0", "\1"
+MASKS = re.compile("[\0\1]")
+_CLOSED_LINE = re.compile("[.!?:;…。！？\1][\"'’”)\0]*$|\\S(?: {3}|\t)")
+_OPENS_BLOCK = re.compile("[-*•+#>|\1]|\\w{1,2}[.)] ")
+# A menu's `&Quit`, `E&xit` or `_Open`, but not `R&D`, `&amp;` or `_emphasis_`.
+_ACCELERATOR = regex.compile(
+    r"[^&_]{0,60}?((?<!\w)&(?=\p{L})|&(?=\p{Ll})|(?<!\S)_(?=\p{Lu}))(?!\w+[;=])[^&_]{1,60}"
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Code:
+    """A variable, a tag or anything else that a translation repeats as typed."""
+
+    typed: str
+    role: Role | Literal["open", "close"] = "word"
+    is_shown: bool = False
+    """Whether a slot's text holds it as typed, being a known placeholder. Else a token does."""
+    element: str = ""
+    """For an XML element, what identifies it. Its `typed` is XML, and needs no escaping."""
+
+
+Pieces: TypeAlias = Sequence[str | Code]
+
+
+def typed_text(pieces: Pieces) -> str:
+    return "".join(piece if isinstance(piece, str) else piece.typed for piece in pieces)
+
+
+def codes_in(pieces: Iterable[object]) -> list[Code]:
+    return [piece for piece in pieces if isinstance(piece, Code)]
+
+
+def mask(pieces: Pieces) -> str:
+    return "".join(
+        piece if isinstance(piece, str) else _BREAK_MASK if piece.role == "break" else MASK
+        for piece in pieces
+    )
+
+
+def unmask(masked: str, codes: Iterable[Code]) -> list[str | Code]:
+    first, *rest = MASKS.split(masked)
+    pieces = [first, *(piece for pair in zip(codes, rest, strict=True) for piece in pair)]
+    return [piece for piece in pieces if piece]
+
+
+def joined(pieces: Pieces) -> list[str | Code]:
+    """The pieces with neighbouring texts as one, so that equal wordings compare equal."""
+    runs = groupby(filter(None, pieces), key=lambda piece: isinstance(piece, str))
+    return [one for is_text, run in runs for one in ([typed_text([*run])] if is_text else run)]
+
+
+def split_edges(pieces: Pieces) -> tuple[str, list[str | Code], str]:
+    """The space before a wording, the wording, and the space after it."""
+    masked = mask(pieces)
+    body = masked.strip()
+    start = masked.find(body)
+    return masked[:start], unmask(body, codes_in(pieces)), masked[start + len(body) :]
+
+
+class Wording:
+    """`text` is for a slot: without outer space, wrapped lines or a menu's accelerator."""
+
+    def __init__(self, pieces: Pieces) -> None:
+        self._pieces = joined(pieces)
+        self._before, body, self._after = split_edges(pieces)
+        self._codes = codes_in(body)
+        wrapped = mask(body)
+        masked, self._line_break = _unwrap(wrapped)
+        self._width = max(40, *map(len, wrapped.split("\n")))
+        masked, self._accelerator = _take_accelerator(masked)
+        self._inline = _to_inline(unmask(masked, self._codes))
+        self.text = self._inline.source
+
+    def write(self, translation: str) -> list[str | Code]:
+        """The translation as this wording was typed."""
+        if translation == self.text:
+            return self._pieces
+        pieces: list[str | Code] = []
+        for part in self._inline.read(MASKS.sub("", translation)):
+            pieces += self._with_shown_codes(part) if isinstance(part, str) else [part.payload]
+        masked = _put_accelerator(mask(pieces).strip(), self._accelerator)
+        if self._line_break:
+            masked = "\n".join(
+                self._line_break.join(wrap(line, self._width)) for line in masked.split("\n")
+            )
+        return unmask(self._before + masked + self._after, codes_in(pieces))
+
+    def read(self, pieces: Pieces) -> str:
+        """The opposite of `write`, for a translation that a person may have edited."""
+        masked = mask(pieces).strip()
+        if self._line_break:
+            has_hard_break = "\n" in self.text
+            masked = _unwrap(masked)[0] if has_hard_break else re.sub(r"\s*\n\s*", " ", masked)
+        if self._accelerator:
+            masked = _take_accelerator(masked.removesuffix(f"({self._accelerator.upper()})"))[0]
+        hidden = {code.typed for code in self._codes if not code.is_shown}
+        codes = (
+            replace(code, is_shown=not code.element and code.typed not in hidden)
+            for code in codes_in(pieces)
+        )
+        edited = _to_inline(unmask(masked, codes))
+        return self._inline.adopt(edited, lambda code: code.element or code.typed)
+
+    def _with_shown_codes(self, text: str) -> list[str | Code]:
+        shown = {code.typed: code for code in self._codes if code.is_shown}
+        if not shown:
+            return [text]
+        any_code = "|".join(map(re.escape, sorted(shown, key=len, reverse=True)))
+        return [shown.get(part, part) for part in re.split(f"({any_code})", text)]
+
+
+def wrap(line: str, width: int) -> list[str]:
+    """The line broken at single spaces, so that joining the parts with a space restores it."""
+    words = re.split(r"(?<=\S) (?=\S)", line)
+    fillers = " ".join("x" * len(word) for word in words)
+    parts, start = [], 0
+    for filler in textwrap.wrap(fillers, width, break_long_words=False):
+        parts.append(line[start : start + len(filler)])
+        start += len(filler) + 1
+    return parts or [line]
+
+
+def _to_inline(pieces: Pieces) -> Inline[Code]:
+    inline: Inline[Code] = Inline()
+    for piece in pieces:
+        if isinstance(piece, str) or piece.is_shown:
+            inline.text(typed_text([piece]))
+        elif piece.role == "open":
+            inline.open(piece)
+        elif piece.role == "close":
+            inline.close(piece)
+        else:
+            inline.atom(piece, piece.role)
+    return inline
+
+
+def _unwrap(masked: str) -> tuple[str, str]:
+    """The text with lines joined where a sentence runs on, and the line break that was used."""
+    lines = masked.split("\n")
+    parts, line_break = [lines[0]], ""
+    for line, following in pairwise(lines):
+        if _runs_on(line.strip(), start := following.lstrip()) and not line.endswith("\r"):
+            line_break = line_break or "\n" + following.removesuffix(start)
+            parts[-1:] = [parts[-1].rstrip(), " ", start]
+        else:
+            parts += ["\n", following]
+    return "".join(parts), line_break
+
+
+def _runs_on(line: str, following: str) -> bool:
+    if not following or _OPENS_BLOCK.match(following) or _CLOSED_LINE.search(line[-200:]):
+        return False
+    return len(line) >= (25 if following[0].islower() else 55)
+
+
+def _take_accelerator(masked: str) -> tuple[str, str]:
+    """The text without its accelerator's sign, and that sign with its letter."""
+    if not (found := _ACCELERATOR.fullmatch(masked)):
+        return masked, ""
+    at = found.start(1)
+    return masked[:at] + masked[at + 1 :], masked[at : at + 2]
+
+
+def _put_accelerator(masked: str, accelerator: str) -> str:
+    """It goes on the same letter, or else on the first. A script without case gets `(&Q)`."""
+    if not accelerator or not masked:
+        return masked
+    sign, letter = accelerator
+    found = regex.search(letter, masked, regex.IGNORECASE) or regex.search(r"\p{Cased}", masked)
+    if not found:
+        return f"{masked}({accelerator.upper()})"
+    return masked[: found.start()] + sign + masked[found.start() :]
