@@ -1,16 +1,17 @@
 """The `pivotmt` command. Results go to stdout; progress and errors to stderr."""
 
 import logging
-import os
 import signal
 import sys
 from importlib.metadata import version
 from types import FrameType
 
 from cyclopts import App, CycloptsError, Parameter
+from pydantic import ValidationError
 
 from ..core.errors import PivotmtError
 from ..core.process import tune_process
+from ..core.settings.load import describe_problem
 from .terminal import show_error, watching
 
 COMMANDS = {
@@ -50,20 +51,24 @@ def run_command(arguments: list[str]) -> int:
         with watching():
             build_app()(arguments, exit_on_error=False, print_error=False)
     except CycloptsError as error:
-        error.verbose = False
-        show_error(str(error))
+        show_error(_complaint(error))
         return 2
     except PivotmtError as error:
         show_error(str(error))
         return error.exit_code
-    except BrokenPipeError:
-        # The reader, such as `head`, has had enough. Python would complain again at exit.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except BrokenPipeError:  # The reader, such as `head`, has had enough.
         return 1
     except KeyboardInterrupt:
         show_error("Interrupted. What was computed is cached, and the next run goes on from there.")
         return 130
     return 0
+
+
+def _complaint(error: CycloptsError) -> str:
+    if isinstance(cause := error.__cause__, ValidationError):
+        return " ".join(dict.fromkeys(map(describe_problem, cause.errors())))
+    error.verbose = False
+    return str(error)
 
 
 def _interrupt(number: int, frame: FrameType | None) -> None:
