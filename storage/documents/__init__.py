@@ -40,7 +40,7 @@ _SRT_START = re.compile(r"\s*\d+\s*\n\s*\d+:\d\d:\d\d[,.]\d+\s*-->")
 
 
 def open_document(
-    path: Path | None, settings: FileSettings, language: str, target: str | None = None
+    path: Path | None, settings: FileSettings, language: str | None, target: str | None = None
 ) -> Document:
     """Read and check a whole file, or standard input for None.
 

@@ -3,6 +3,7 @@
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import BinaryIO, ClassVar, NamedTuple, Self
 
@@ -11,6 +12,7 @@ from ...core.settings.files import FileSettings
 from .source import Source
 
 MAX_SEGMENT_CHARACTERS = 2_000_000
+_EDITORS_OWN = re.compile(r"""[\s"'\ufeff]+""")
 
 
 class Slot(NamedTuple):
@@ -21,6 +23,15 @@ class Slot(NamedTuple):
     render: Callable[[str], str]
     key: str | None = None
     """A name that outlasts edits elsewhere in the file, such as a JSON path. Else its line."""
+
+
+class ReadBack(NamedTuple):
+    translations: list[str]
+    frame: str
+    """If this differs between two versions of an output, more than translations was edited."""
+    adopt: Callable[[str, int, str], str]
+    """Given a translation, its place in the list and its source segment: the translation with
+    its markup's tokens numbered as in that segment."""
 
 
 class Document(ABC):
@@ -38,7 +49,7 @@ class Document(ABC):
         self.source = source
         self.settings = settings
         self.target = target
-        self.notes = source.notes
+        self.notes = list(source.notes)
         self.prepare()
         self.count = 0
         for slot in self._slots():
@@ -78,29 +89,34 @@ class Document(ABC):
         for text in self._filled(translations):
             out.write(text.encode(self.output_encoding))
 
-    def translations_in(self, output: Path) -> list[str] | None:
-        """What a translation of this file, perhaps edited since, holds for each segment.
+    def for_target(self, target: str) -> Self:
+        """The same file, to be written in another language. A pipe need not be read again."""
+        return self if target == self.target else type(self)(self.source, self.settings, target)
 
-        Slots are matched by their keys, or else in order. None if that cannot be done.
+    def read_back(self, output: Path) -> ReadBack | None:
+        """A translation of this file, or of an earlier version, as someone may have edited it.
+
+        None if it can no longer be read in this format.
         """
-        if (edited := self._reopen(output)) is None:
-            return None
-        ours, theirs = [slot.key for slot in self._slots()], list(edited._slots())
-        if ours == [slot.key for slot in theirs]:
-            return [slot.text for slot in theirs]
-        by_key = {slot.key: slot.text for slot in theirs}
-        distinct = len(by_key) == len(theirs) and len(set(ours)) == len(ours)
-        if distinct and all(key is not None and key in by_key for key in ours):
-            return [by_key[key] for key in ours]
-        return None
-
-    def _reopen(self, output: Path) -> Self | None:
         # `--encoding` describes the input, not what was written from it.
         settings = self.settings.model_copy(update={"encoding": None})
         try:
-            return self.read(output, settings, self.target, None)
+            edited = self.read(output, settings, self.target, None)
         except InputError:
             return None
+        return ReadBack(edited.translations(), edited.frame(), partial(self._adopt, edited))
+
+    def translations(self) -> list[str]:
+        """Of an output: what stands where each slot's translation was written."""
+        return list(self.segments())
+
+    def frame(self) -> str:
+        """Of an output: all else that it holds, without what editors change by themselves."""
+        copied = "".join(part for part in self.parts() if isinstance(part, str))
+        return _EDITORS_OWN.sub("", copied)
+
+    def _adopt(self, edited: Self, translation: str, place: int, segment: str) -> str:
+        return translation
 
     def _filled(self, translations: Iterable[str]) -> Iterator[str]:
         """The text of each part, with the translations rendered."""
