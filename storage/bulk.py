@@ -23,11 +23,12 @@ def insert(
     constants: Mapping[str, Any],
     *,
     skip_existing: bool = False,
-) -> None:
-    """Insert a row per entry of `columns`, each with the same `constants`."""
+) -> int:
+    """Insert a row per entry of `columns`, each with the same `constants`. Counts the new rows."""
     if not any(columns.values()):
-        return
+        return 0
     shared = "".join(f', ${name} AS "{name}"' for name in constants)
     verb = "INSERT OR IGNORE" if skip_existing else "INSERT"
+    statement = f"{verb} INTO {table} BY NAME SELECT *{shared} FROM batch"
     with batch(connection, **columns):
-        connection.execute(f"{verb} INTO {table} BY NAME SELECT *{shared} FROM batch", constants)
+        return connection.execute(statement, constants).fetchall()[0][0]

@@ -1,9 +1,15 @@
-"""Opening the DuckDB file: briefly, safely, and in turn with other processes."""
+"""Opening the DuckDB file: briefly, safely, and in turn with other processes.
+
+Starting DuckDB takes ten times as long as opening a file. So a process keeps one empty instance,
+and attaches the file to it for each connection. The file is locked only while it is attached.
+"""
 
 import contextlib
+import functools
 import logging
 import os
 import random
+import re
 import tempfile
 import threading
 import time
@@ -19,6 +25,8 @@ from . import schema
 
 LOCK_WAIT_SECONDS = 300.0
 _LOCK_SIGNS = ("Could not set lock", "being used by another process", "already open in")
+_OPEN_HERE_SIGN = "file handle conflict"
+_INTERRUPTED = re.compile(r"\AQuery interrupted\Z|\AInvalid Input Error: .*KeyboardInterrupt")
 _CONFIG = {"autoinstall_known_extensions": False}
 # Closing any handle on a file drops the whole process's lock on it, so threads take turns too.
 _TURN = threading.RLock()
@@ -31,12 +39,22 @@ def now() -> datetime:
     return datetime.now(UTC).replace(tzinfo=None)
 
 
+@functools.lru_cache(maxsize=1)
+def _instance(path: Path) -> DuckDBPyConnection:
+    # A large query spills beside the database, not into the working folder.
+    return duckdb.connect(config=_CONFIG | {"temp_directory": f"{path}.tmp"})
+
+
+if hasattr(os, "register_at_fork"):  # DuckDB's threads do not survive a fork.
+    os.register_at_fork(before=_instance.cache_clear)
+
+
 class Database:
     """A file at the current schema version. Creating this object creates or migrates it."""
 
     def __init__(self, path: Path) -> None:
         self.path = path.absolute()
-        with _TURN:
+        with _TURN, _interruptible():
             try:
                 if not self.path.exists() or self.path.stat().st_size == 0:
                     self._create()
@@ -52,9 +70,9 @@ class Database:
     def connect(self, *, read_only: bool = False) -> Iterator[DuckDBPyConnection]:
         """A connection that locks other processes out, so never hold it while a model works."""
         with _TURN:
-            connection = self._wait_for_lock(read_only)
             try:
-                yield connection
+                with _interruptible(), self._attached(read_only) as connection:
+                    yield connection
             except (duckdb.OperationalError, duckdb.FatalException) as error:
                 if any(sign in str(error).lower() for sign in ("corrupt", "could not read")):
                     raise self._damaged(_first_line(error)) from error
@@ -62,8 +80,6 @@ class Database:
                     f"The database {self.path} failed: {_first_line(error)}. Is the disk full? "
                     "What was stored is kept, and the next run goes on from there."
                 ) from error
-            finally:
-                connection.close()
 
     @contextlib.contextmanager
     def transaction(self) -> Iterator[DuckDBPyConnection]:
@@ -72,6 +88,22 @@ class Database:
             connection.begin()
             yield connection
             connection.commit()
+
+    @contextlib.contextmanager
+    def _attached(self, read_only: bool) -> Iterator[DuckDBPyConnection]:
+        instance, is_detached = _instance(self.path), False
+        try:
+            self._wait_for_lock(instance, read_only)
+            with instance.cursor() as connection:
+                yield connection.execute("USE pivotmt")
+            # It fails on a full disk, where the committed rows stay safe in the write-ahead log.
+            with contextlib.suppress(duckdb.Error), _interruptible():
+                instance.execute("DETACH pivotmt")
+                is_detached = True
+        finally:
+            if not is_detached:  # Whatever went wrong, closing the instance frees the file.
+                _instance.cache_clear()
+                instance.close()
 
     def _create(self) -> None:
         # A kill during creation can leave a file unopenable, so it only ever appears whole.
@@ -117,18 +149,22 @@ class Database:
             with self.connect() as connection:
                 schema.migrate(connection)
 
-    def _wait_for_lock(self, read_only: bool) -> DuckDBPyConnection:
+    def _wait_for_lock(self, instance: DuckDBPyConnection, read_only: bool) -> None:
+        name = str(self.path).replace("'", "''")
+        attach = f"ATTACH '{name}' AS pivotmt ({'READ_ONLY' if read_only else 'READ_WRITE'})"
         start, warned = time.monotonic(), False
         while True:
             if not self.path.exists():
                 raise RunFailed(f"The database {self.path} was removed during the run. Run again.")
             try:
-                return duckdb.connect(self.path, read_only=read_only, config=dict(_CONFIG))
-            except duckdb.ConnectionException as error:
-                raise InputError(
-                    f"This program has {self.path} open already. Close that connection first."
-                ) from error
+                with _interruptible():
+                    instance.execute(attach)
+                return
             except duckdb.Error as error:
+                if _OPEN_HERE_SIGN in str(error):
+                    raise InputError(
+                        f"This program has {self.path} open already. Close that connection first."
+                    ) from error
                 if any(sign in str(error) for sign in ("Permission denied", "Read-only file")):
                     raise InputError(
                         f"No permission to write to {self.path}. Name another database with --db."
@@ -151,6 +187,17 @@ class Database:
             f"The database {self.path} is damaged or unreadable ({reason}). It was left as it is. "
             "Restore it from a backup, move it away, or name another file with --db."
         )
+
+
+@contextlib.contextmanager
+def _interruptible() -> Iterator[None]:
+    """DuckDB wraps Ctrl-C in an error of its own, which callers would take for a fault."""
+    try:
+        yield
+    except (RuntimeError, duckdb.Error) as error:
+        if _INTERRUPTED.search(str(error)):
+            raise KeyboardInterrupt from None
+        raise
 
 
 def _first_line(error: Exception) -> str:

@@ -1,4 +1,4 @@
-"""Reading and writing the rows of the six stage tables."""
+"""Reading and writing the rows of the stages' tables."""
 
 import json
 from collections.abc import Sequence
@@ -43,7 +43,7 @@ def find_rows(database: Database, table: str, keys: Sequence[bytes]) -> dict[byt
 def store_rows(
     database: Database, table: str, recipe: Recipe, rows: Sequence[NewRow], run: str
 ) -> None:
-    """Commit the rows together. A row that another run already stored is kept."""
+    """Commit the rows together. A row that another run already stored is kept, unless outdated."""
     if not rows:
         return
     recipe_id = digest(recipe.to_json())
@@ -58,4 +58,13 @@ def store_rows(
         connection.execute(
             "INSERT OR IGNORE INTO recipes VALUES (?, ?)", [recipe_id, recipe.to_json()]
         )
-        bulk.insert(connection, table, columns, constants, skip_existing=True)
+        if bulk.insert(connection, table, columns, constants, skip_existing=True) == len(rows):
+            return
+        with bulk.batch(connection, key=columns["key"]):
+            stored = connection.execute(
+                f"SELECT key, output FROM {table} SEMI JOIN batch USING (key)"
+            ).fetchall()
+        if outdated := [key for key, output in stored if recipe.is_outdated(json.loads(output))]:
+            with bulk.batch(connection, key=outdated):
+                connection.execute(f"DELETE FROM {table} WHERE key IN (SELECT key FROM batch)")
+            bulk.insert(connection, table, columns, constants, skip_existing=True)

@@ -1,0 +1,77 @@
+"""Connections: what they cost, whom they lock out, and how they end."""
+
+import os
+import signal
+import subprocess
+import sys
+import threading
+
+import duckdb
+import pytest
+
+from pivotmt import InputError
+from pivotmt.core.recipes import Recipe
+from pivotmt.storage.database import Database
+from pivotmt.storage.rows import NewRow, find_rows, store_rows
+from pivotmt.storage.upkeep.queries import query
+
+SLOW = "SELECT sum(hash(i)) FROM range(100000000) AS numbers(i)"
+
+
+@pytest.fixture
+def database(tmp_path):
+    return Database(tmp_path / "José's memory.duckdb")
+
+
+def is_free(database):
+    code = "import duckdb, sys; duckdb.connect(sys.argv[1])"
+    return not subprocess.run([sys.executable, "-c", code, database.path]).returncode
+
+
+def test_duckdb_starts_once_and_holds_the_file_only_while_connected(database, monkeypatch):
+    monkeypatch.setattr(duckdb, "connect", None)
+    with Database(database.path).transaction() as connection:
+        connection.execute("INSERT INTO model_cards VALUES ('a', '{}')")
+        assert not is_free(database)
+    assert is_free(database)
+    assert os.listdir(database.path.parent) == [database.path.name]
+
+
+def test_a_failed_transaction_leaves_nothing_behind(database):
+    with pytest.raises(ZeroDivisionError), database.transaction() as connection:
+        connection.execute("INSERT INTO model_cards VALUES ('a', '{}')")
+        raise ZeroDivisionError
+    assert query(database, "model_cards", None)[1] == []
+
+
+def test_the_callers_own_connection_is_named(database):
+    with duckdb.connect(database.path), pytest.raises(InputError, match="open already"):
+        Database(database.path)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="sends a signal")
+def test_ctrl_c_inside_a_query_is_a_keyboard_interrupt(database):
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    threading.Timer(0.2, os.kill, [os.getpid(), signal.SIGINT]).start()
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            while True:
+                query(database, SLOW, None)
+    finally:
+        signal.signal(signal.SIGINT, before)
+    assert query(database, "SELECT 1 AS one", None)[1] == [{"one": 1}]
+
+
+def test_only_an_outdated_row_is_replaced(database):
+    class Picky(Recipe):
+        def is_outdated(self, output):
+            return output["text"] == "cut"
+
+    def store(**texts):
+        rows = [NewRow(key.encode(), {}, {"text": text}, 0.0) for key, text in texts.items()]
+        store_rows(database, "translations", Picky(method="a"), rows, "run")
+
+    store(a="cut", b="sound")
+    store(a="whole", b="other", c="new")
+    found = find_rows(database, "translations", [b"a", b"b", b"c"])
+    assert [found[key].output["text"] for key in sorted(found)] == ["whole", "sound", "new"]
