@@ -1,11 +1,14 @@
 """From a model's name to its files: pinning a hub model to a commit, and fetching exactly that."""
 
-import os
+import glob
+import logging
+from fnmatch import fnmatch
 from pathlib import Path
 
 from ..core.cards import content_hash, file_state
 from ..core.errors import InputError, RunFailed
 from ..core.recipes import Weights
+from . import snapshots
 
 # Other frameworks' copies of the same weights.
 _OTHER_FORMATS = [
@@ -14,6 +17,10 @@ _OTHER_FORMATS = [
 ]  # fmt: skip
 
 _hashes: dict[tuple[Path, str], str] = {}
+# Downloads for which the hub gave no list of files. It is asked only once in a process.
+_unverifiable: set[Path] = set()
+
+logger = logging.getLogger("pivotmt")
 
 
 def folder_hash(folder: Path) -> str:
@@ -42,40 +49,52 @@ def local_folder(weights: Weights) -> Path:
 
 
 def _download(name: str, commit: str | None) -> Path:
-    from huggingface_hub import HfApi, snapshot_download
+    """The hub's client may give a folder that lacks files, so the hub's own list decides."""
+    from huggingface_hub import snapshot_download
 
-    if commit and (folder := cached_snapshot(name, commit)):
-        return folder
+    here = cached_snapshot(name, commit) if commit else None
+    if here and (snapshots.expected_files(here) or here in _unverifiable):
+        return here
     try:
-        info = HfApi().model_info(name, revision=commit, timeout=20)
-        files = [sibling.rfilename for sibling in info.siblings or []]
-        has_safetensors = any(file.endswith(".safetensors") and "/" not in file for file in files)
-        skipped = _OTHER_FORMATS + (["pytorch_model*"] if has_safetensors else [])
-        return Path(snapshot_download(name, revision=info.sha or commit, ignore_patterns=skipped))
+        newest, files = _list_files(name, commit, timeout=5 if here else 20)
+        folder = snapshots.folder_of(name, newest)
+        snapshots.expect(folder, files)
+        if snapshots.missing_files(folder, files):
+            snapshots.remove_damaged(folder, files)
+            snapshot_download(name, revision=newest, allow_patterns=list(map(glob.escape, files)))
+        if missing := snapshots.missing_files(folder, files):
+            raise OSError(0, f"{missing[0]} did not arrive whole")
     except Exception as error:  # The hub's errors have no common base across its versions.
-        if folder := cached_snapshot(name, commit):
-            return folder
-        raise InputError(
-            f"Cannot get the model {name!r}: {explain_hub_error(name, error)}"
-        ) from error
+        reason = explain_hub_error(name, error)
+        if not (here := cached_snapshot(name, commit)):
+            raise InputError(f"Cannot get the model {name!r}: {reason}") from error
+        if not commit:
+            logger.warning(f"Using the copy of {name} that is here, as no newer could be fetched.")
+        _unverifiable.add(here)
+        return here
+    snapshots.remove_leftovers(folder)
+    return folder
+
+
+def _list_files(name: str, commit: str | None, timeout: float) -> tuple[str, snapshots.Files]:
+    """The commit, and those of its files that torch needs."""
+    from huggingface_hub import HfApi
+
+    info = HfApi().model_info(name, revision=commit, timeout=timeout, files_metadata=True)
+    files = {sibling.rfilename: sibling.size for sibling in info.siblings or []}
+    has_safetensors = any(file.endswith(".safetensors") and "/" not in file for file in files)
+    skipped = _OTHER_FORMATS + (["pytorch_model*"] if has_safetensors else [])
+    return info.sha or commit or "main", {
+        file: size
+        for file, size in files.items()
+        if not any(fnmatch(file, pattern) for pattern in skipped)
+    }
 
 
 def cached_snapshot(name: str, commit: str | None) -> Path | None:
-    """An earlier download, unless it was interrupted before it had the weights."""
-    from huggingface_hub import constants
-
-    repository = Path(constants.HF_HUB_CACHE) / f"models--{name.replace('/', '--')}"
-    main = repository / "refs" / "main"
-    if commit is None and main.is_file():
-        commit = main.read_text().strip()
-    snapshots = [repository / "snapshots" / commit] if commit else repository.glob("snapshots/*")
-    for folder in sorted(filter(Path.is_dir, snapshots), key=os.path.getmtime, reverse=True):
-        suffixes = {path.suffix for path in folder.rglob("*")}
-        if suffixes & {".safetensors", ".bin", ".ckpt"} and not any(
-            repository.glob("blobs/*.incomplete")
-        ):
-            return folder
-    return None
+    """An earlier download that is whole: of that commit, or else the newest."""
+    folders = [snapshots.folder_of(name, commit)] if commit else snapshots.newest_first(name)
+    return next(filter(snapshots.is_whole, folders), None)
 
 
 def explain_hub_error(name: str, error: Exception) -> str:
@@ -96,4 +115,4 @@ def explain_hub_error(name: str, error: Exception) -> str:
             f" Check the name, and set HF_TOKEN if it is private or gated. {way_out}"
         )
     reason = getattr(error, "strerror", None) or type(error).__name__
-    return f"the download failed ({reason}). Check the network and the disk. {way_out}"
+    return f"the download failed ({reason}). Check the network and the disk, and retry. {way_out}"
