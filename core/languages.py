@@ -40,7 +40,8 @@ _ALIASES = {
     "tl": "tgl_Latn", "ekk_latn": "est_Latn", "gug_latn": "grn_Latn", "ktu_latn": "kon_Latn",
     "zgh_tfng": "tzm_Tfng", "sat_beng": "sat_Olck", "ar": "arb_Arab", "arb": "arb_Arab",
     "ps": "pbt_Arab", "no": "nob_Latn", "ns": "nso_Latn", "ff": "fuv_Latn", "ak": "aka_Latn",
-    "ara": "arb_Arab", "nb": "nob_Latn", "farsi": "pes_Arab",
+    "ara": "arb_Arab", "nb": "nob_Latn", "farsi": "pes_Arab", "fa_af": "prs_Arab",
+    "az_arab": "azb_Arab", "ku_arab": "ckb_Arab",
 }  # fmt: skip
 _SHORT_CODES = {"pbt": "ps", "tgl": "tl", "nob": "no", "nso": "ns", "fuv": "ff", "twi": "tw"}
 _NAMES = {"zho_Hant": "Traditional Chinese", "nso_Latn": "Northern Sotho", "prs_Arab": "Dari"}
@@ -48,9 +49,15 @@ _BY_LOWERCASE = {code.lower(): code for code in CODES} | _ALIASES
 _UNSPACED_SCRIPTS = frozenset({"Hans", "Hant", "Jpan", "Thai", "Laoo", "Khmr", "Mymr", "Tibt"})
 
 
-@cache
 def resolve_language(spelling: str) -> str:
-    """The FLORES-200 code for `de`, `deu`, `German`, `deu_Latn` or a FLORES+ spelling."""
+    """The FLORES-200 code for `de`, `deu`, `de-AT`, `German`, `deu_Latn` or a FLORES+ spelling."""
+    if not isinstance(spelling, str):
+        raise InputError(f"A language must be text, such as 'de' or 'German', not {spelling!r}.")
+    return _resolve(spelling)
+
+
+@cache
+def _resolve(spelling: str) -> str:
     key = spelling.strip().lower().replace("-", "_")
     if key in _BY_LOWERCASE:
         return _BY_LOWERCASE[key]
@@ -59,12 +66,39 @@ def resolve_language(spelling: str) -> str:
         return matches[0]
     if matches:
         raise InputError(f"The language {spelling!r} is ambiguous. Use {' or '.join(matches)}.")
-    close = difflib.get_close_matches(spelling, CODES, n=1, cutoff=0.8)
+    if key.partition("_")[0] != key and (others := _match_loosely(key.partition("_")[0])):
+        raise InputError(
+            f"There is no {spelling!r}. {language_name(others[0])} is known only as "
+            f"{' and '.join(others)}, and is then written in that script."
+        )
+    close = difflib.get_close_matches(spelling[:20], CODES, n=1, cutoff=0.8)
     hint = f" Did you mean {close[0]}?" if close else ""
     raise InputError(
-        f"Unknown language {spelling!r}.{hint} Give a FLORES-200 code (deu_Latn), "
-        "an ISO code (de, deu) or an English name (German)."
+        f"Unknown language {spelling!r}.{hint} Give a FLORES-200 code (deu_Latn), an ISO code "
+        "(de, deu) or an English name (German). `pivotmt languages` lists them."
     )
+
+
+def _match_tag(tag: str) -> list[str]:
+    """Codes that fit a BCP 47 tag. Its region may imply a script, as in `zh-MO` and `pa-PK`."""
+    import langcodes
+    from langcodes.data_dicts import LIKELY_SUBTAGS, MACROLANGUAGES
+
+    language = langcodes.Language.get(tag)
+    spoken = "zh" if language.language == "cmn" else language.language or ""
+    regional = langcodes.Language.get(LIKELY_SUBTAGS.get(f"{spoken}-{language.territory}", "und"))
+    script = language.script or regional.script
+    usual = _ALIASES.get(f"{spoken}_{script}".lower()) or _ALIASES.get(spoken)
+    if usual and _is_written_in(usual, script):
+        return [usual]
+    own = [code for code in CODES if spoken in (code[:3], short_code(code))]
+    # A macrolanguage stands for its members: `qu` for Ayacucho Quechua.
+    members = [code for code in CODES if MACROLANGUAGES.get(code[:3]) == spoken]
+    return [code for code in own or members if _is_written_in(code, script)]
+
+
+def _is_written_in(code: str, script: str | None) -> bool:
+    return script is None or script_of(code) == {"Kore": "Hang"}.get(script, script)
 
 
 def _match_loosely(key: str) -> list[str]:
@@ -72,13 +106,7 @@ def _match_loosely(key: str) -> list[str]:
     import langcodes
 
     if langcodes.tag_is_valid(key):
-        language = langcodes.Language.get(key)
-        base = _ALIASES.get(language.language or "", language.language or "")[:3]
-        return [
-            code
-            for code in CODES
-            if base in (code[:3], short_code(code)) and language.script in (None, script_of(code))
-        ]
+        return _match_tag(key)
     named = [code for code in CODES if language_name(code).lower() == key.replace("_", "-")]
     if named:
         return named[:1] if named == ["arb_Arab", "arb_Latn"] else named

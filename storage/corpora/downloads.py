@@ -18,6 +18,15 @@ from ...core.errors import InputError, RunFailed
 _DAMAGE = (tarfile.TarError, zipfile.BadZipFile, zlib.error, EOFError)
 
 
+class NotOnServer(InputError):
+    """The address does not exist, though another spelling of it may."""
+
+
+def is_here(url: str, folder: Path) -> bool:
+    name = url.rpartition("/")[2]
+    return (folder / name).exists() or (folder / f"{name}.unpacked").exists()
+
+
 def download(url: str, folder: Path, sha256: str | None = None) -> Path:
     """The file at `url`, fetched unless `folder` already has it."""
     path = folder / url.rpartition("/")[2]
@@ -79,7 +88,7 @@ def _fetch(url: str, scratch: Path, destination: Path, sha256: str | None) -> No
     try:
         with httpx.stream("GET", url, headers=headers, follow_redirects=True, timeout=60) as reply:
             if reply.status_code == 404:
-                raise InputError(
+                raise NotOnServer(
                     f"{url} does not exist. Check the name, the version and the languages."
                 )
             if not reply.is_success:

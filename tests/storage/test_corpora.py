@@ -219,3 +219,23 @@ def test_the_three_shapes_of_a_hub_dataset(dataset, configs):
     assert (corpus.sources, corpus.references) == (["eins"], ["jedna"])
     with pytest.raises(InputError, match=r"no test split.*:validation"):
         load(spec)
+
+
+@pytest.mark.parametrize(
+    ("language", "code"), [(ZH, "zh_cn"), (ZH, "zh"), ("zho_Hant", "zh_TW"), ("prs_Arab", "prs")]
+)
+def test_opus_is_asked_in_its_own_spellings(serve_opus, server, language, code):
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w") as archive:
+        for side in ("de", code):
+            archive.writestr(
+                f"TED2020.de-{code}.{side}", "".join(f"{side} {n}\n" for n in range(20))
+            )
+    server.files[f"/TED2020/v1/de-{code}.txt.zip"] = content.getvalue()
+    assert load("opus:TED2020", language, DE).sources[0].startswith(f"{code} ")
+    server.requests.clear()
+    assert load("opus:TED2020", DE, language).references[0].startswith(f"{code} ")
+    assert not server.requests
+    if language == ZH:
+        with pytest.raises(InputError, match="zh_tw"):
+            load("opus:TED2020", DE, "zho_Hant")
