@@ -29,7 +29,12 @@ Config = Annotated[Path | None, Parameter(help="A TOML file of settings, for its
 Yes = Annotated[bool, Parameter(name=["--yes", "-y"], negative=(), help="Do not ask first.")]
 
 _ROWS_SHOWN = 100
-_LABELS = {"llm_replies": "of which paid LLM replies", "segments": "runs' segments", "runs": "runs"}
+_LABELS = {
+    "llm_replies": "of which paid LLM replies",
+    "segments": "runs' segments",
+    "runs": "runs",
+    "reasons": "runs' reasons for skipping files, which may quote them",
+}
 
 command = App(name="cache", help="Look into the database, export from it, or shrink it.")
 

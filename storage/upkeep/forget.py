@@ -56,8 +56,22 @@ def source_languages(database: Database, texts: Collection[str] | None = None) -
     return sorted(language for (language,) in found if language and "_" in language)
 
 
+def unknown_marks(database: Database) -> list[str]:
+    """For each model on record, the punctuation that was replaced before it read a text."""
+    with database.connect(read_only=True) as connection:
+        found = connection.execute(
+            "SELECT DISTINCT unnest(json_extract_string(card, '$..unknown_marks')) FROM model_cards"
+        ).fetchall()
+    return [marks for (marks,) in found if marks is not None]
+
+
 def derived_from(texts: Collection[str]) -> Mark:
     def mark(connection: DuckDBPyConnection) -> None:
+        # Why a file was skipped may quote its first row, which is not among its texts.
+        connection.execute(
+            "INSERT INTO doomed_reasons SELECT id FROM runs "
+            "WHERE list_count(json_extract_string(summary, '$.files[*].reason')) > 0"
+        )
         if not texts:
             return
         _link_items_to_texts(connection)

@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import re
 import shutil
 import tempfile
 from collections.abc import Iterator
@@ -10,7 +11,7 @@ from pathlib import Path
 import duckdb
 from duckdb import DuckDBPyRelation
 
-from ...core.errors import InputError
+from ...core.errors import InputError, RunFailed
 from ...core.records import Json
 from ..atomic import atomic_write
 from ..database import Database
@@ -21,6 +22,8 @@ _FORMATS = {
     ".jsonl": "FORMAT json",
     ".parquet": "FORMAT parquet",
 }
+_NO_ROOM = re.compile(r"No space left|not enough space|quota exceeded|too large")
+_MAKE_ROOM = "Free some space, or set TMPDIR to a folder on another disk."
 
 
 def query(database: Database, sql: str, limit: int | None) -> tuple[list[str], list[Json]]:
@@ -36,8 +39,7 @@ def export(database: Database, sql: str, out: Path) -> int:
     suffix = out.suffix.lower()
     if suffix not in _FORMATS:
         raise InputError(f"--out {out} must end in one of {', '.join(_FORMATS)}.")
-    with tempfile.TemporaryDirectory() as folder:
-        draft = Path(folder) / "export"
+    with _draft() as draft:
         with _reading(database, sql) as relation:
             shown = _readable(relation, for_spreadsheet=suffix in (".csv", ".tsv"))
             name = str(draft).replace("'", "''")
@@ -46,6 +48,17 @@ def export(database: Database, sql: str, out: Path) -> int:
         with draft.open("rb") as content, atomic_write(out) as file:
             shutil.copyfileobj(content, file)
     return count
+
+
+@contextlib.contextmanager
+def _draft() -> Iterator[Path]:
+    """DuckDB writes only to a file that it opens by name."""
+    try:
+        folder = tempfile.TemporaryDirectory()
+    except OSError as error:
+        raise RunFailed(f"Cannot write a temporary file: {error.strerror}. {_MAKE_ROOM}") from error
+    with folder:
+        yield Path(folder.name) / "export"
 
 
 @contextlib.contextmanager
@@ -63,6 +76,8 @@ def _reading(database: Database, sql: str) -> Iterator[DuckDBPyRelation]:
             yield connection.sql(sql)
         except duckdb.Error as error:
             reason = str(error).partition("\n\n")[0]
+            if isinstance(error, duckdb.IOException) and _NO_ROOM.search(reason):
+                raise RunFailed(f"The disk is full. {reason}. {_MAKE_ROOM}") from error
             raise InputError(
                 f"The query failed. {reason}\n`pivotmt cache sql 'SHOW TABLES'` lists the views."
             ) from error

@@ -19,7 +19,8 @@ from ...core.stages import STAGES
 from ..database import Database
 
 Mark = Callable[[DuckDBPyConnection], None]
-"""Fills the temporary tables `doomed_rows`, `doomed_outputs` (by rowid) and `doomed_runs`."""
+"""Fills the temporary tables `doomed_rows`, `doomed_outputs` (by rowid), `doomed_runs` and
+`doomed_reasons` (the runs whose summary must no longer say why files were skipped)."""
 
 LLM_REPLIES = (
     "SELECT key FROM merges WHERE recipe IN "
@@ -42,6 +43,16 @@ _KEPT = _KEPT_ROWS | {
     # Scores and selections are small, hold no text, and need their run's record.
     "runs": "id NOT IN (SELECT id FROM doomed_runs) "
     "OR id IN (SELECT run FROM evaluation_systems UNION SELECT run FROM selections)",
+}
+_COLUMNS = {
+    "runs": """* REPLACE (
+        CASE WHEN id IN (SELECT id FROM doomed_reasons) THEN json_merge_patch(summary, json_object(
+            'files', [
+                json_merge_patch(file, '{"reason": null}')
+                FOR file IN json_extract(summary, '$.files[*]')
+            ]
+        )) ELSE summary END AS summary
+    )"""
 }
 
 
@@ -76,13 +87,15 @@ def _mark_and_count(connection: DuckDBPyConnection, mark: Mark) -> dict[str, int
     connection.execute(
         "CREATE TEMP TABLE doomed_rows (stage VARCHAR, key BLOB);"
         "CREATE TEMP TABLE doomed_outputs (id BIGINT);"
-        "CREATE TEMP TABLE doomed_runs (id VARCHAR)"
+        "CREATE TEMP TABLE doomed_runs (id VARCHAR);"
+        "CREATE TEMP TABLE doomed_reasons (id VARCHAR)"
     )
     mark(connection)
     sources = {stage.name: f"doomed_rows WHERE stage = '{stage.table}'" for stage in STAGES} | {
         "llm_replies": f"doomed_rows WHERE key IN ({LLM_REPLIES})",
         "segments": "doomed_outputs",
         "runs": f"runs WHERE NOT ({_KEPT['runs']})",
+        "reasons": "doomed_reasons",
     }
     return {
         name: connection.execute(f"SELECT count(*) FROM {source}").fetchall()[0][0]
@@ -129,8 +142,11 @@ def _copy_kept(connection: DuckDBPyConnection, path: Path, draft: Path) -> None:
     connection.execute(f"COPY FROM DATABASE {old} TO pivotmt_draft (SCHEMA)")
     for schema, table in tables:  # A user's own tables come along whole.
         name = ".".join(_quoted(part, '"') for part in (schema, table))
-        kept = _KEPT.get(table, "true") if schema == "main" else "true"
-        connection.execute(f"INSERT INTO pivotmt_draft.{name} FROM {old}.{name} WHERE {kept}")
+        ours = table if schema == "main" else ""
+        connection.execute(
+            f"INSERT INTO pivotmt_draft.{name} SELECT {_COLUMNS.get(ours, '*')} "
+            f"FROM {old}.{name} WHERE {_KEPT.get(ours, 'true')}"
+        )
     connection.execute("CHECKPOINT pivotmt_draft; DETACH pivotmt_draft")
 
 

@@ -177,7 +177,10 @@ def test_prune_keeps_an_old_row_that_a_recent_run_used(as_json, db, filled, opti
 def test_forget_removes_all_that_came_from_a_file_and_nothing_else(as_json, db, filled):
     public = as_json("stats", "--db", filled / "public.duckdb")
     derived = {row["translation"] for row in as_json("sql", "hops")}
-    derived -= {row["translation"] for row in as_json("sql", "hops", "--db", public["database"])}
+    # A random model's loops are often a part of those that it gave for another text.
+    tables = ("translations", "ensembles", "run_outputs")
+    elsewhere = str([as_json("sql", table, "--db", public["database"]) for table in tables])
+    derived = {text for text in derived if text not in elsewhere}
     # Compression could hide the text from the search below, so a plain copy is added.
     with Database(db).connect() as connection:
         connection.execute("CREATE TABLE mine AS SELECT 'kept' AS note")
@@ -243,3 +246,29 @@ for number in range(25):
     with Database(db).connect() as connection:
         found = connection.sql("SELECT count(*) FROM model_cards WHERE name LIKE 'new %'")
         assert found.fetchall() == [(25,)]
+
+
+def test_forget_removes_the_row_that_a_skipped_file_was_quoted_with(cli, tmp_path, options):
+    (tmp_path / "in").mkdir()
+    table, db = tmp_path / "in" / "a.csv", tmp_path / "cache.duckdb"
+    table.write_text("Quokka,Wombat\nein Hund,eine Katze\n")
+    translate(table.parent, source="de", target="cs", out=tmp_path / "out", **options)
+    summaries = "SELECT summary::VARCHAR AS summary FROM runs"
+    assert "Quokka" in cli("cache", "sql", summaries, "--json").out
+    assert cli("cache", "forget", table, "--column", "Wombat", "--yes").code == 0
+    [row] = json.loads(cli("cache", "sql", summaries, "--json").out)
+    assert json.loads(row["summary"])["files"][0]["file"] == "a.csv"
+    assert "Quokka" not in row["summary"] and b"Quokka" not in db.read_bytes()
+    assert "nothing to remove" in cli("cache", "forget", table, "--column", "Wombat").out
+
+
+def test_export_blames_a_full_disk_and_not_the_query(cli, tmp_path):
+    resource = pytest.importorskip("resource")
+    Database(tmp_path / "cache.duckdb")
+    before = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (2_000_000, before[1]))
+    try:
+        result = cli("cache", "export", "FROM range(1000000)", "--out", tmp_path / "a.csv")
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, before)
+    assert result.code == 1 and "disk is full" in result.err and "query" not in result.err
