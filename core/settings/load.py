@@ -15,6 +15,7 @@ from ..decoding import decode
 from ..errors import InputError
 from ..records import Json
 from . import Settings
+from .fields import split_commas
 from .panels import PIVOTING
 from .presets import PRESETS
 
@@ -71,7 +72,9 @@ def taking_lines_as_they_are(settings: Settings) -> Settings:
 
 def read_config(path: str | Path) -> Json:
     """A config file's content, with keys in snake case and paths relative to the file."""
-    path = Path(path).expanduser()
+    if not isinstance(path, str | os.PathLike) or "\0" in str(path):
+        raise InputError("Bad value for --config: give a file's path.")
+    path = Path(os.path.expanduser(path))
     try:
         decoded = decode(path.read_bytes())
         if decoded is None:
@@ -84,21 +87,31 @@ def read_config(path: str | Path) -> Json:
     if decoded.guessed:
         logger.warning(f"Read {path} as {decoded.encoding}, which is a guess. Save it as UTF-8.")
     folder = path.absolute().parent
-    config = _anchor(content, folder)
+    config = anchor_paths(content, folder)
     for section in _SECTIONS:
         entries = config.get(section, [])
         if not isinstance(entries, list) or not all(isinstance(e, dict) for e in entries):
             raise InputError(f"In {path}, start each entry of `{section}` with [[{section}]].")
-        config[section] = [_anchor(entry, folder) for entry in entries]
+        config[section] = [anchor_paths(entry, folder) for entry in entries]
     return config
 
 
-def _anchor(table: Json, folder: Path) -> Json:
+def anchor_paths(table: Json, folder: Path) -> Json:
     """Make paths absolute, from the config's folder: a scheduled run may start in any other."""
     anchored = {key.replace("-", "_"): value for key, value in table.items()}
+
+    def placed(key: str, value: Any) -> Any:
+        is_path = isinstance(value, str) and _is_path(key, value, folder)
+        return str(folder / os.path.expanduser(value)) if is_path else value
+
     for key, value in anchored.items():
-        if isinstance(value, str) and _is_path(key, value, folder):
-            anchored[key] = str(folder / os.path.expanduser(value))
+        field = Settings.model_fields.get(key)
+        is_list = field and "tuple" in repr(field.annotation)
+        if is_list and isinstance(names := split_commas(value), tuple):
+            items = [placed(key, name) for name in names]
+            anchored[key] = value if items == list(names) else items
+        else:
+            anchored[key] = placed(key, value)
     return anchored
 
 
@@ -121,7 +134,7 @@ def _layers(given: Mapping[str, Any]) -> Json:
         if (value := os.environ.get(f"PIVOTMT_{name.upper()}"))
     }
     values = variables | {name: value for name, value in given.items() if value is not None}
-    config = read_config(values["config"]) if values.get("config") else {}
+    config = read_config(values["config"]) if values.get("config", "") != "" else {}
     return {key: value for key, value in config.items() if key not in _SECTIONS} | values
 
 
@@ -129,17 +142,36 @@ def _with_preset(values: Json) -> Json:
     name = values.get("preset")
     if name is None:
         return values
-    if name not in PRESETS:
+    if not isinstance(name, str) or name not in PRESETS:
         raise InputError(f"Unknown preset {name!r}. Choose one of: {', '.join(PRESETS)}.")
     return PRESETS[name] | values
 
 
 def _validate(values: Json, context: str = "") -> Settings:
+    for name, value in values.items():
+        if name in Settings.model_fields and (problem := _unusable(name, value)):
+            raise InputError(f"{context}Bad value for {flag(name)}: {problem}.")
     try:
         return Settings(**values)
     except ValidationError as error:
         # `from None`, since pydantic's error prints the values, and one may be an API key.
         raise InputError(context + " ".join(map(describe_problem, error.errors()))) from None
+
+
+def _unusable(name: str, value: Any) -> str | None:
+    """What pydantic would let through, to fail much later or to mean something else."""
+    kind = repr(Settings.model_fields[name].annotation)
+    if "float" in kind and str(value).lower().lstrip("+-") in ("nan", "inf", "infinity"):
+        return "give a finite number"
+    if isinstance(value, bool) and "bool" not in kind:
+        return "it is not a switch"
+    if isinstance(value, set | frozenset) and len(value) > 1:
+        return "give a list, since a set has no order"
+    if isinstance(value, str | os.PathLike) and "\0" in str(value):
+        return "it holds a null character"
+    if "pathlib" in kind and os.path.expanduser(str(value)).startswith("~"):
+        return "there is no such home folder"
+    return None
 
 
 def describe_problem(problem: Mapping[str, Any]) -> str:
