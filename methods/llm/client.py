@@ -8,6 +8,7 @@ import math
 import random
 import re
 import time
+from collections.abc import Iterator
 from email.utils import parsedate_to_datetime
 from typing import Any
 
@@ -32,14 +33,38 @@ class _TransportFault(Exception):
     """The request may succeed if it is sent again."""
 
 
+class _Overdue(Exception):
+    """The reply was still arriving when its time was up."""
+
+
+def _start(request: Any) -> None:
+    request.extensions["deadline"] = time.monotonic() + request.extensions["timeout"]["read"]
+
+
+def _hurry(response: Any) -> None:
+    """The SDK's timeout starts anew with every byte, so a reply that drips would never end."""
+    chunks = response.iter_raw
+
+    def until_deadline(*arguments: Any, **options: Any) -> Iterator[bytes]:
+        for chunk in chunks(*arguments, **options):
+            if time.monotonic() > response.request.extensions["deadline"]:
+                raise _Overdue
+            yield chunk
+
+    response.iter_raw = until_deadline
+
+
 class ChatClient:
     """For one model on one server. Threads share it, so all learn what the server rejects."""
 
     def __init__(self, url: str, key: str | None) -> None:
         self._url = url
         self._key = key
+        http = openai.DefaultHttpxClient(event_hooks={"request": [_start], "response": [_hurry]})
         # The SDK insists on a key, even for a server that takes none.
-        self._sdk = openai.OpenAI(base_url=url, api_key=key or "none", max_retries=0)
+        sdk = openai.OpenAI(base_url=url, api_key=key or "none", max_retries=0, http_client=http)
+        # The SDK imports this on first use, which must not count as a request's time.
+        self._completions = sdk.chat.completions.with_raw_response
         self._rejected: set[str] = set()
         self._resume_at = 0.0
 
@@ -62,17 +87,19 @@ class ChatClient:
             time.sleep(pause)
         parameters = self._parameters(recipe)
         try:
-            response = self._sdk.chat.completions.with_raw_response.create(
+            response = self._completions.create(
                 model=recipe.model,
                 messages=[{"role": "user", "content": prompt}],
                 timeout=recipe.connection.timeout,
                 **parameters,
             )
-        except openai.APITimeoutError:
-            raise _TransportFault(
-                f"{self._url} did not reply in {recipe.connection.timeout:g} s (--llm-timeout)"
-            ) from None
-        except openai.APIConnectionError as error:
+        except (openai.APIConnectionError, _Overdue) as error:
+            if isinstance(error, openai.APITimeoutError | _Overdue) or (
+                isinstance(error.__cause__, _Overdue)
+            ):
+                raise _TransportFault(
+                    f"{self._url} did not reply in {recipe.connection.timeout:g} s (--llm-timeout)"
+                ) from None
             raise _TransportFault(
                 self._redact(f"the connection to {self._url} failed: {error.__cause__ or error}")
             ) from None
@@ -83,7 +110,7 @@ class ChatClient:
             return self._refused(error, recipe)
         try:
             row = read_completion(response.text, prompt)
-        except (ValueError, LookupError, TypeError, AttributeError):
+        except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
             raise _TransportFault(f"{self._url} did not send a chat completion") from None
         if recipe.connection.reply_allowance and row["finish_reason"] == "length":
             return CUT_BY_CAP  # It is not the reply that the recipe would get.

@@ -8,6 +8,8 @@ import re
 from dataclasses import dataclass
 from typing import Literal
 
+import regex
+
 from ...core.languages import language_name
 from ...core.records import Json
 from ...text.sentences import split_sentences
@@ -21,18 +23,24 @@ _THOUGHT_END = re.compile(rf"[<\[]/{_THOUGHT}[>\]]", re.I)
 _THOUGHT_START = re.compile(rf"[<\[]{_THOUGHT}[>\]]", re.I)
 _BLOCKS = (
     re.compile(r"(?P<fence>```|~~~)(?:[\w-]*[ \t]*\n)?(?P<text>.*?)(?:(?P=fence)|\Z)", re.S),
-    re.compile(r"<(translation|answer|output|result|target)>(?P<text>.*?)</\1>", re.I | re.S),
+    re.compile(
+        r"<(translation|answer|output|result|target)>(?P<text>(?:(?!<\1>).)*?)</\1>", re.I | re.S
+    ),
     re.compile(r'\A\s*\{\s*"[\w ]+"\s*:\s*"(?P<text>[^"\\]*)"\s*\}\s*\Z'),
 )
 _COLON = re.compile(r"[:：]")
 _WORD = re.compile(r"[^\W\d_]+(?:['’][^\W\d_]+)?")
-_ASIDE = re.compile(r"\s*[*_]*[(\[（](?P<text>[^()\[\]（）]*)[)\]）][*_]*\s*\Z")
+# `(?r)` matches from the end. A search from the start would take quadratic time.
+_ASIDE = regex.compile(r"(?r)\s*[*_]*[(\[（](?P<text>[^()\[\]（）]*)[)\]）][*_]*\s*\Z")
 _LINE_MARK = re.compile(r"\A(?:>|#+|[-*•]|1[.)])\s+")
-_SENTENCE_END = re.compile(r"[.!?؟।。！？]\W*\Z")
+_SENTENCE_END = regex.compile(r"(?r)[.!?؟।。！？]\W*\Z")
 _RULE = re.compile(r"[-*_=]{3,}")
 _QUOTES = ('""', "''", "“”", "‘’", "„“", "„”", "‚‘", "«»", "»«", "‹›", "「」", "『』", "””")
 _QUOTE_MARKS = frozenset("".join(_QUOTES))
 _EMPHASIS = ("**", "__", "*", "_", "`")
+# No sound reply has more. Each is a pass over the text, and what is left is for the guards to flag.
+_MOST_CHATTY_LINES = 100
+_MOST_WRAPPINGS = 10
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,13 +86,16 @@ class _Cleaner:
         for block in _BLOCKS:
             if (found := block.search(text)) and not block.search(self.source):
                 text = found["text"]
-        lines = self._without_notes(self._without_preamble(text.strip().splitlines()))
+        lines, most = text.strip().splitlines(), self.source_lines + _MOST_CHATTY_LINES
+        lines = self._without_notes(self._without_preamble(lines[:most]) + lines[most:], most)
         # A line break that the source lacks would shift every later line of the output.
         breaks = "\n" if "\n" in self.source and len(lines) <= self.source_lines else " "
-        text, before = breaks.join(lines), None
-        while text != before:
+        text = breaks.join(lines)
+        for _ in range(_MOST_WRAPPINGS):
             before = text
             text = self._unwrapped(self._without_aside(self._without_label(text))).strip()
+            if text == before:
+                break
         return text
 
     def _without_preamble(self, lines: list[str]) -> list[str]:
@@ -114,15 +125,15 @@ class _Cleaner:
         # Keep an opening such as `Sure!` if the source has as many sentences as the reply.
         return bool(words and chatty) and self._is_whole(rest)
 
-    def _without_notes(self, lines: list[str]) -> list[str]:
+    def _without_notes(self, lines: list[str], most: int) -> list[str]:
         kept: list[str] = []
         after_gap = False
         for line in map(str.strip, lines):
             if not line:
                 after_gap = True
                 continue
-            if len(kept) >= self.source_lines:
-                ended = after_gap or _SENTENCE_END.search(kept[-1])
+            if self.source_lines <= len(kept) < most:
+                ended = after_gap or _SENTENCE_END.match(kept[-1])
                 if (ended and self._is_whole(kept)) or self._is_note(line):
                     break
             kept.append(line)
@@ -153,7 +164,7 @@ class _Cleaner:
         if not rest or not self._has_extra_colon(text):
             return text
         words = _WORD.findall(label.replace(self.source, "").casefold())
-        telling = [word for word in words if self._announces(word)]
+        telling = {word for word in words if self._announces(word)}
         if telling and all(word in telling or word in wordings.FILLER_WORDS for word in words):
             # The closing mark of `**Translation:**` follows the colon.
             unclosed = label.count("**") % 2
@@ -161,8 +172,8 @@ class _Cleaner:
         return text
 
     def _without_aside(self, text: str) -> str:
-        aside = _ASIDE.search(text)
-        if aside and aside.start() and not _ASIDE.search(self.source):
+        aside = _ASIDE.match(text)
+        if aside and aside.start() and not _ASIDE.match(self.source):
             remark = aside["text"]
             if wordings.NOTE.match(remark) or wordings.TRANSLATION.search(remark):
                 return text[: aside.start()]

@@ -29,6 +29,8 @@ class Answer:
     status: int = 200
     headers: dict = field(default_factory=dict)
     delay: float = 0.0
+    drip: float = 0.0
+    """Seconds between the body's bytes."""
 
 
 def completion(text, finish_reason="stop", tokens=(70, 30), delay=0.0):
@@ -88,7 +90,9 @@ class _Handler(BaseHTTPRequestHandler):
             self.send_header(name, value)
         self.send_header("Content-Length", str(len(text.encode())))
         self.end_headers()
-        self.wfile.write(text.encode())
+        for part in map(str.encode, text if answer.drip else [text]):
+            self.wfile.write(part)
+            time.sleep(answer.drip)
 
     def log_message(self, *arguments):
         pass

@@ -296,3 +296,10 @@ def test_all_that_changes_a_reply_is_in_the_key():
     assert len(keys | set(recipe.keys([{}]))) == len(changes) + 1
     slower = recipe.model_copy(update={"connection": Connection(timeout=1, key_variable="K")})
     assert slower.keys([{}]) == recipe.keys([{}])
+
+
+@pytest.mark.parametrize("status", [200, 500])
+def test_the_timeout_ends_a_reply_that_drips(run, server, status):
+    server.answer = lambda request: Answer(polite(request).body, status, drip=0.05)
+    with pytest.raises(RunFailed, match=r"did not reply in 0\.3 s"):
+        run(1, llm_timeout=0.3, llm_retries=0)
