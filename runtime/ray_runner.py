@@ -12,6 +12,7 @@ from ..core.errors import InputError, PivotmtError, RunFailed
 from ..core.recipes import Recipe, Runtime
 from ..core.records import Json, Row
 from ..core.settings import Settings
+from ..core.startup import started_elsewhere, starting
 from ..tasks.decorator import Task
 from ..tasks.ray_worker import Worker
 from . import ray_cluster
@@ -57,9 +58,10 @@ class RayRunner(Runner):
         import ray
         from ray.exceptions import RayActorError, RayTaskError
 
-        actor = self._take_actor()
+        with starting():
+            actor = self._take_actor()
         try:
-            rows: Any = ray.get(actor.handle.compute.remote(stage, recipe, inputs, runtime))
+            answer: Any = ray.get(actor.handle.compute.remote(stage, recipe, inputs, runtime))
         except RayTaskError as error:
             raise error.cause from None
         except RayActorError as error:
@@ -68,6 +70,8 @@ class RayRunner(Runner):
         finally:
             with self._lock:
                 actor.busy -= 1
+        rows, startup_seconds = answer
+        started_elsewhere(startup_seconds)
         if isinstance(rows, PivotmtError):
             raise rows
         return rows

@@ -6,6 +6,7 @@ from ..core.errors import PivotmtError
 from ..core.process import tune_process
 from ..core.recipes import Recipe, Runtime
 from ..core.records import Json, Row
+from ..core.startup import measuring
 from . import CHUNK_TASKS
 
 
@@ -18,11 +19,16 @@ class Worker:
 
     def compute(
         self, stage: str, recipe: Recipe, inputs: list[Json], runtime: Runtime
-    ) -> list[Row] | PivotmtError:
-        """An error for the user is returned, since Ray would wrap it in a traceback."""
+    ) -> tuple[list[Row] | PivotmtError, float]:
+        """The rows, and the seconds spent starting up.
+
+        An error for the user is returned, since Ray would wrap it in a traceback.
+        """
         if runtime.device.startswith("cuda"):  # A worker sees only the GPU that it was given.
             runtime = runtime.model_copy(update={"device": "cuda"})
         try:
-            return CHUNK_TASKS.load(stage).fn(recipe, inputs, runtime)
+            with measuring() as startup:
+                rows = CHUNK_TASKS.load(stage).fn(recipe, inputs, runtime)
+            return rows, startup.seconds
         except PivotmtError as error:
-            return error
+            return error, 0.0
