@@ -9,6 +9,7 @@ import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import BinaryIO
 
@@ -21,7 +22,7 @@ _STANDARD_STREAMS = {"/dev/stdout": 1, "/dev/stderr": 2}
 def check_writable(path: Path) -> None:
     """Refuse, before any long work, a path that `atomic_write` could not write."""
     try:
-        if _is_stream(path):
+        if is_stream(path):
             return
         target = Path(os.path.realpath(path))
         if target.is_dir():
@@ -43,7 +44,7 @@ def atomic_write(path: Path) -> Iterator[BinaryIO]:
     """
     check_writable(path)
     try:
-        with _open_stream(path) if _is_stream(path) else _replace(path) as out:
+        with _open_stream(path) if is_stream(path) else _replace(path) as out:
             yield out
     except OSError as error:
         if error.errno not in _NO_ROOM:
@@ -61,7 +62,8 @@ def _descriptor(path: Path) -> int | None:
     return _STANDARD_STREAMS.get(name)
 
 
-def _is_stream(path: Path) -> bool:
+def is_stream(path: Path) -> bool:
+    """Whether it is a pipe or a device, and not a file that can be read back."""
     if _descriptor(path) is not None:
         return True
     try:
@@ -83,8 +85,9 @@ def _replace(path: Path) -> Iterator[BinaryIO]:
     target.parent.mkdir(parents=True, exist_ok=True)
     # A hash, since the target's own name may already be as long as a name can be.
     prefix = f".pivotmt-{hashlib.sha256(os.fsencode(target.name)).hexdigest()[:12]}-"
-    for leftover in target.parent.glob(f"{prefix}*.partial"):
-        _remove_if_abandoned(leftover)
+    for leftover in _partial_files(target.parent):
+        if leftover.name.startswith(prefix):
+            _remove_if_abandoned(leftover)
     partial = target.with_name(f"{prefix}{secrets.token_hex(4)}.partial")
     try:
         with open(partial, "xb") as out:
@@ -98,6 +101,12 @@ def _replace(path: Path) -> Iterator[BinaryIO]:
             _move(partial, target)
     finally:
         partial.unlink(missing_ok=True)
+
+
+@lru_cache(maxsize=1024)
+def _partial_files(folder: Path) -> list[Path]:
+    """Listed once, or writing a folder of many files would take quadratic time."""
+    return list(folder.glob(".pivotmt-*.partial"))
 
 
 def _move(partial: Path, target: Path) -> None:
