@@ -13,14 +13,43 @@ _BARE_DOMAIN = (
 )
 _NAME = r"[\p{Latin}\p{Cyrillic}\d_.+%-]"
 _EMAIL = rf"(?<!{_NAME}){_NAME}{{1,64}}+@(?:[\p{{Latin}}\d-]{{1,63}}+\.)+\p{{Latin}}{{2,}}"
+_PRINTF = (
+    r"(?<!\d)%(?:\d\$|\(\w{1,60}\)|<\w{1,60}>)?[-+#0']?(?:\d{1,3}|\*)?(?:\.(?:\d{1,2}|\*))?"
+    r"(?:(?:ll?|hh?|[zjtL])?[sdifuxgcopeErqvXG@](?![a-z])|[sd](?=(?:px|ms|[smhdx])\b))"
+)
+_STRFTIME = r"%[-_0^:]?[EO]?[A-Za-z]"
+_DATE_FIELD = r"(?:[yY]{2,4}|M{2,4}|mm|dd|DD|HH|hh|ss)"
+_DATE = (
+    rf"(?<!\d)(?:%-?d[-/.,]? ?)?(?!%-?[sdif]){_STRFTIME}"
+    rf"(?:[-/:.,T]?+ ?(?!%s){_STRFTIME})*(?![A-Za-z])"
+    rf"|(?<!\w){_DATE_FIELD}(?:[-/.:]{_DATE_FIELD})+(?!\w)"
+)
+# Paths, options, names and colours in code. A space or a bracket must come first.
+_IDENTIFIER = (
+    r"(?<![^\s(\[\"'„“‚‘«»>=：，、\p{Han}\u3040-\u30ff])(?:"
+    r":[A-Za-z][A-Za-z\d_]+:?|--[a-z][a-z\d]+(?:-[a-z\d]+)*|#(?=[a-fA-F]*\d)[\da-fA-F]{6}"
+    r"|(?:(?:~|\.\.?)|/[a-z][\w.-]{0,60})(?:/[A-Za-z\d_.-]{1,100})+(?<!\.)/?"
+    r"|[A-Za-z][A-Za-z\d]{0,60}+(?:_[A-Za-z\d]++)++(?:\.[a-z]{1,4}\b)?)(?![\p{Latin}\d])"
+)
+# What these elements hold is not for translation. `<x1/>` is a format's own word: see inline.py.
+_WORD_ELEMENT = (
+    r"<(?:code|kbd|samp|var|tt|xliff:g)(?: [^<>]{0,500})?>[^<>\n]{0,500}"
+    r"</(?:code|kbd|samp|var|tt|xliff:g)>"
+    r"|<x\d{1,9}/>"
+)
 _VARIABLE = (
-    r"\{\{[^{}\n]{1,200}\}\}|\{%[^{}\n]{1,200}%\}|[$%#]?\{(?:[\w$.\[\]-]{0,100}(?:[:!,][^{}\n]{0,40})?)\}"
-    r"|%[A-Z_]{2,40}%|(?<!\d)%(?:\d\$|\(\w{1,60}\))?[-+#0]?\d{0,3}(?:\.\d{1,2})?l{0,2}[sdifuxg@](?![a-z])"
+    r"\{\{\{?[^{}\n]{1,200}\}\}\}?|\{ ?[$-][\w-]{1,60} ?\}|\$t\([^()\n]{1,200}\)|\$\w{1,60}\$(?!\w)"
+    r"|@(?:\.[a-z]{1,12})?:[\w.-]{1,100}(?<!\.)|%#@\w{1,60}@|(?<!\d)%L?[1-4](?![\w$]|[.,]\d)|%%"
+    r"|(?<![\w$])\$[1-3](?!\w|[.,]\d| [mb]illion)"
+    r"|\{%[^{}\n]{1,200}%\}|[$%#]?\{(?:[\w$.\[\]-]{0,100}(?:[:!,][^{}\n]{0,40})?)\}"
+    r"|%[A-Z_]{2,40}%"
+    f"|{_DATE}|{_PRINTF}"
     r"|(?<![A-Za-z\d$])\$[A-Za-z_][A-Za-z\d_]+|`[^`\s][^`\n]{0,200}(?<!\s)`(?!\w)|&(?:[a-z]{2,8}|#\d{1,7}|#x[\da-fA-F]{1,6});"
     r"|(?<![\p{Latin}\d@])@[A-Za-z_][A-Za-z\d_]+|(?<![A-Za-z])[A-Z]:\\[\w\\.-]*[\w\\]"
 )
 # Markup sits between words. The other kinds of placeholder take the place of a word.
 _TAG = (
+    r"(?!<[A-Z][a-z]+ [^<>=/]{1,2000}>)"  # `<Your Name>` is text.
     r"</?[A-Za-z][\w:.-]{0,60}(?: [^<>\n\t]{0,2000})?/?>|<!--[^<>]{0,2000}-->|</?\d[\d:.]{0,12}/?>"
     r"|\{\\[^{}\n]{1,200}\}|\[/?(?:b|i|u|url|color)(?:=[^\]\s]{1,500})?\]|\x1b\[[\d;]*m"
     r"|\\[nNrt]"
@@ -38,16 +67,24 @@ _CONTROL_TOKEN = (
 _CODE = r"(?<![A-Za-z\d-])(?=[A-Z\d-]{0,30}\d{5})[A-Z][A-Z\d]*+(?:-[A-Z\d]++)*+(?![a-z])"
 
 _PLACEHOLDER = regex.compile(
-    f"(?P<tag>{_TAG})|(?P<emoji>{_EMOJI})|{_URL}|{_EMAIL}|{_BARE_DOMAIN}|{_VARIABLE}"
-    f"|{_CONTROL_TOKEN}|{_CODE}"
+    f"{_WORD_ELEMENT}|(?P<tag>{_TAG})|(?P<emoji>{_EMOJI})|{_URL}|{_EMAIL}|{_BARE_DOMAIN}|{_VARIABLE}"
+    f"|{_CONTROL_TOKEN}|{_CODE}|{_IDENTIFIER}"
 )
 # Most sentences have none of these, and skip the search above.
 _HINT = regex.compile(
     r"[<{\[%@$&_`/\\\x1b\u20e3\u2190-\u2bff\u2139\u3030\u303d\u3297\u3299\U0001f000-\U0001faff]"
-    r"|\.[a-z0-9]|\d{5}"
+    r"|\.[a-z0-9]|\d{5}|:[A-Za-z]|--[a-z]|#\w|[yYMdD][-.][yYMdD]{2}"
 )
-LINE_BREAK = regex.compile(r"<br\b|\\[nNrt]")
+LINE_BREAK = regex.compile(r"<(?:br|BR)\b|<n\d+/>|\\[nNrt]")
 """Finds a tag or an escape that separates words, as a space does."""
+_ORDERED = regex.compile(
+    rf"(?!%(?:\d\$|[(<]))(?:{_PRINTF})$|\{{(?:[:!][^{{}}]*)?\}}|\{{%|\{{\{{ ?[#/^]"
+)
+
+
+def is_ordered(placeholder: str) -> bool:
+    """Whether its position gives it its meaning, as with `%s`, `{}` and a template's `{% if %}`."""
+    return bool(_ORDERED.match(placeholder))
 
 
 def match_placeholders(text: str) -> list[regex.Match[str]]:

@@ -2,36 +2,46 @@
 
 import re
 import unicodedata
+from functools import cache
 
-# Soft hyphens, zero-width spaces and control codes. Joiners stay, as they affect spelling.
-_INVISIBLE = re.compile("[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\xad\u200b\u2060\ufeff]")
-_QUOTES = {'"': "„“”‟«»", "'": "‚‘’‛‹›´`"}
-_PLAIN = str.maketrans(
-    {mark: plain for plain, marks in _QUOTES.items() for mark in marks}
-    | {"–": "-", "‑": "-", "—": " - ", "…": "..."}
+DIRECTION_MARKS = "\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069"
+"""For use in a pattern's character class."""
+# Soft hyphens and control codes. Joiners stay, as they affect spelling.
+_INVISIBLE = re.compile(f"[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\xad\u2060\ufeff{DIRECTION_MARKS}]")
+_ZERO_WIDTH_SPACE = "\u200b"
+_PLAIN = (
+    dict.fromkeys("„“”‟«»《》〈〉「」『』", '"')
+    | dict.fromkeys("‚‘’‛‹›´`", "'")
+    | {"–": "-", "‑": "-", "—": " - ", "…": "...", _ZERO_WIDTH_SPACE: " "}
 )
-MARKS = "„“”‟«»《》〈〉「」『』‚‘’‛‹›´`–‑—…\u200b"
+MARKS = "".join(_PLAIN)
 """The characters that are replaced for a model whose vocabulary lacks them."""
 _FRENCH_PADDING = re.compile(r"(?<=«)[\xa0\u202f]|[\xa0\u202f](?=[»?!])|« ([^«»]*) »")
 _MOSES_SPACING = re.compile(r"(?<=\() | (?=[):;])|(?<=\d) (?=%)")
 _DOUBLE_QUOTE = re.compile('["„“”‟«»「」『』]')
-_ANY_QUOTE = re.compile(r"[\"„“”‟«»「」『』《》]|(?<!\w)['‚‘’‹›]|['‚‘’‹›](?!\w)")
+_ANY_QUOTE = re.compile(r"[\"„“”‟«»「」『』《》〈〉]|(?<!\w)['‚‘’‹›]|['‚‘’‹›](?!\w)")
 
 
-def normalise(text: str, moses: bool) -> str:
-    """Composed letters and single spaces; with `moses`, plain quotes, dashes and dots too.
+def normalise(text: str, moses: bool, unknown_marks: str | None = None) -> str:
+    """Composed letters, single spaces, and plain stand-ins for the `MARKS` that a model lacks.
 
-    That is Moses's normalisation, which NLLB and M2M100 saw, less its rules that move commas and
-    rewrite numbers.
+    `moses` adds the spacing of Moses's normalisation, which NLLB and M2M100 saw. Where a model's
+    `unknown_marks` are not on record, such a model is taken to lack them all.
     """
+    if unknown_marks is None:
+        unknown_marks = MARKS if moses else _ZERO_WIDTH_SPACE
     if not text.isascii():
         text = unicodedata.normalize("NFC", text)
-    if moses:
-        if not text.isascii():
+        if "«" in unknown_marks:
             text = _FRENCH_PADDING.sub(lambda found: f'"{found[1]}"' if found[1] else "", text)
-        text = text.translate(_PLAIN).replace("''", '"')
-    text = " ".join(_INVISIBLE.sub("", text).split())
+    text = text.translate(_replacements(unknown_marks))
+    text = " ".join(_INVISIBLE.sub("", text.replace("''", '"') if moses else text).split())
     return _MOSES_SPACING.sub("", text) if moses else text
+
+
+@cache
+def _replacements(marks: str) -> dict[int, str]:
+    return {ord(mark): plain for mark, plain in _PLAIN.items() if mark in marks}
 
 
 def count_double_quotes(text: str) -> int:

@@ -11,17 +11,24 @@ import regex
 
 from .abbreviations import ORDINAL_STOPS, habits_of
 from .placeholders import match_placeholders
+from .punctuation import DIRECTION_MARKS
 
 # These scripts' stops end a sentence even where no space follows.
 _FIRM_STOPS = "。！？｡۔؟।॥።፧။។։།᱾"
 _STOPS = f".!?…．{_FIRM_STOPS}"
-_CLOSING = r"[\"'”’“‘»«›‹)\]）」』》】\u200e\u200f]|</\w{1,20}>"
+# What people type for their script's own stop, and the Greek question mark.
+_TYPED_STOP = (
+    r"(?<=\p{Ethiopic} ?)(?:፡ ?፡|::)|(?<=\p{Armenian}[»)]?):(?!\S)|၊၊"
+    r"|(?<=\p{Greek}[»)]?)[;\u037e](?!\w)"
+    r"|(?<=[\p{Devanagari}\p{Bengali}\p{Gurmukhi}\p{Oriya}] ?)\|{1,2}+(?!\S)"
+)
+_CLOSING = rf"[\"'”’“‘»«›‹)\]）」』》】{DIRECTION_MARKS}]|</\w{{1,20}}>"
 _BREAK = regex.compile(r"[\n\t\u2029]\s*+")
 _BOUNDARY = regex.compile(
-    rf"(?P<stop>[{_STOPS}]++)(?P<closing>(?:{_CLOSING}|\p{{Zs}}[»”](?!\w)|\p{{Zs}}\"(?!\S))*+)(?P<space>\s*+)"
+    rf"(?P<stop>[{_STOPS}]++|(?=[፡:၊;\u037e|])(?:{_TYPED_STOP}))(?P<closing>(?:{_CLOSING}|\p{{Zs}}[»”](?!\w)|\p{{Zs}}\"(?!\S))*+)(?P<space>\s*+)"
     rf"|{_BREAK.pattern}"
 )
-_POSSIBLE_BOUNDARY = regex.compile(rf"[{_STOPS}\n\t\u2029].", regex.DOTALL)
+_POSSIBLE_BOUNDARY = regex.compile(rf"[{_STOPS}፡:၊;\u037e|\n\t\u2029].", regex.DOTALL)
 _LAST_WORD = regex.compile(r"(?r)[\w.\-\u200c/°'’]*")
 _NEXT_WORD = regex.compile(r"(?:<[^<>]{1,80}>|[^\w,;:،，、<]){0,12}+(\w*)(\.?)")
 _OPENING_QUOTES = regex.compile(r"[“‘«‹]+$")
@@ -29,8 +36,21 @@ _OPENING_QUOTES = regex.compile(r"[“‘«‹]+$")
 _ELIDED = regex.compile(r"['‘’][nst] \p{Lu}")
 _DOTTED = regex.compile(r"(?:\p{L}{1,2}\.)+\p{L}{1,2}")
 _ORDINAL = regex.compile(r"(?:\d{1,3}\.?-)?\d{1,3}|\d\d?\.\d\d?|[IVX]{1,5}")
-# Japanese and Korean attach these to a quotation inside a sentence.
-_QUOTATIVE = regex.compile(r"と|って|(?:이?라고|라며|하고|하며|고|며)(?!\w)")
+# Japanese, Korean, Amharic and Burmese put these after a quotation inside a sentence.
+_QUOTATIVE = regex.compile(
+    r"と|って|ဟု|လို့|(?:이?라고|라며|하고|하며|고|며|ብ[ሎላዬ]|ብለ[ውን]|ሲ[ልሉ]|ስትል|በማለት|አ[ለሉ]|አለች)(?!\w)"
+)
+# A quotation that opens after a word, with no colon to announce it, is part of a sentence.
+_QUOTED_WITHIN = regex.compile(r"(?r)[\p{L}\p{M}] [\"“«„][^\"“”«»„]*")
+# Thai and Lao part sentences with a space, but also clauses, which start with these.
+_SENTENCE_SPACE = regex.compile(
+    r"(?<=[\u0e01-\u0e2e\u0e30-\u0e45\u0e47-\u0e4e\u0e81-\u0ec4\u0ec8-\u0ecd])"
+    r" ++(?=[\u0e01-\u0e44\u0e81-\u0ec4])"
+    r"(?!และ|หรือ|ซึ่ง|ที่|ของ|เพื่อ|โดย|ว่า|กับ|จึง|ก็|ได้|จะ|เป็น|ແລະ|ຫຼື|ເຊິ່ງ|ທີ່|ຂອງ|ເພື່ອ|ໂດຍ|ວ່າ|ກັບ)"
+)
+# In characters. Few sentences are longer than the first, and the second keeps parts meaningful.
+_LONGEST_UNSTOPPED = 200
+_SHORTEST_UNSTOPPED = 50
 _CUTS = [
     regex.compile(pattern)
     for pattern in (
@@ -45,6 +65,21 @@ _CUTS = [
 
 def split_sentences(text: str, language: str) -> list[str]:
     """The sentences of a text in the language with this FLORES-200 code. Any break ends one."""
+    sentences = _split_at_stops(text, language)
+    if language.endswith(("Thai", "Laoo")):
+        return [part for sentence in sentences for part in _split_at_spaces(sentence)]
+    return sentences
+
+
+def _split_at_spaces(text: str) -> list[str]:
+    cuts = [0]
+    for found in _SENTENCE_SPACE.finditer(text) if len(text) > _LONGEST_UNSTOPPED else ():
+        if cuts[-1] + _SHORTEST_UNSTOPPED <= found.end() <= len(text) - _SHORTEST_UNSTOPPED // 2:
+            cuts.append(found.end())
+    return _cut(text, cuts)
+
+
+def _split_at_stops(text: str, language: str) -> list[str]:
     if not _POSSIBLE_BOUNDARY.search(text):
         return [text] if text else []
     protected = _inside_placeholder(text)
@@ -110,7 +145,13 @@ def _ends_sentence(
     before, after = word.lstrip("'’-"), following[1]
     if not after or (found["closing"] and _QUOTATIVE.match(text, end)):
         return False
-    if stop[-1] in _FIRM_STOPS:
+    # Where no capital shows that a sentence starts, the quotation's own start has to tell.
+    is_quoted_question = found["closing"] and stop[-1] in "?!؟፧" and after.lower() == after.upper()
+    if is_quoted_question and _QUOTED_WITHIN.match(text, start, found.start()):
+        return False
+    if stop in ";\u037e":
+        return language.endswith("Grek") and after[0].isupper()
+    if stop[-1] in _FIRM_STOPS or stop[-1] not in _STOPS:
         return True
     if not found["space"]:
         return _is_east_asian(before[-1:]) and _is_east_asian(after[0]) and stop[-1] != "…"

@@ -1,27 +1,64 @@
-"""SRT and WebVTT: a segment per cue. Everything but the cues' text is copied as it is."""
+"""SRT and WebVTT: a segment per cue, or per sentence over several. Everything else is copied."""
 
 import re
 from collections.abc import Iterator
 from functools import partial
-from itertools import groupby
+from itertools import chain, groupby, islice
+from pathlib import Path
 
 from ...core.errors import InputError
+from ...text.wrapping import is_unfinished
 from .base import Document, Slot
+from .cues import Cue, joined_text, runs_on, shared_out
 
 _TIME = r"-?(?:\d+:)?\d+:\d+(?:[,.:]\d+)?"
 _TIMING = re.compile(rf"\s*{_TIME}\s*-->\s*{_TIME}")
 _BROKEN_TIMING = re.compile(r"\s*\d+:\d\S*\s*[-–—]+ ?>")
-_TAG = r"<[^<>]*>|\{\\[^{}]*\}"
-# A dash, a voice tag, a NAME: or a note of music starts another speaker's line.
-_NEW_SPEAKER = re.compile(rf"(?:\s|{_TAG})*?(?:[-–—♪♫]|<v[ .]|>>|&gt;&gt;|[A-ZÄÖÜÉ]{{2,}}:)")
-_WORD = re.compile(rf"(?:{_TAG}|\S)+")
-_UNSPACED = re.compile("[\u0e00-\u0eff\u3000-\u30ff\u3400-\u9fff\uff00-\uffef]")
-_LINE_WIDTH = 42
+# A sentence that has not ended by then is taken for captions or lyrics without stops.
+_MOST_CUES = 5
 _Lines = list[tuple[int, str]]
 
 
 class SrtDocument(Document):
     def parts(self) -> Iterator[str | Slot]:
+        for group in self._groups():
+            cues = [part for part in group if isinstance(part, Cue)]
+            if cues:
+                yield Slot(cues[0].line, joined_text(cues), partial(self._render, group, cues))
+            else:
+                yield from map(str, group)
+
+    def translations_in(self, output: Path) -> list[str] | None:
+        # A translation's sentences may seem to end in other cues, so the source's groups count.
+        if (edited := self._reopen(output)) is None:
+            return None
+        theirs = [part for part in edited._cues_and_rest() if isinstance(part, Cue)]
+        sizes = [sum(isinstance(part, Cue) for part in group) for group in self._groups()]
+        if sum(sizes) != len(theirs):
+            return None
+        remaining = iter(theirs)
+        return [joined_text(list(islice(remaining, size))) for size in sizes if size]
+
+    def _groups(self) -> Iterator[list[str | Cue]]:
+        """The file in order, with the cues of one sentence and what lies between them together."""
+        pending: list[str | Cue] = []
+        cues: list[Cue] = []
+        language = self.source.language or "und"
+        for part in chain(self._cues_and_rest(), [None]):
+            if isinstance(part, str):
+                pending.append(part)
+                continue
+            if not (part and cues and runs_on(cues[-1], part, language)):
+                if 1 < len(cues) <= _MOST_CUES and not is_unfinished(cues[-1].text):
+                    yield pending
+                else:
+                    yield from ([one] for one in pending)
+                pending, cues = [], []
+            if part:
+                pending.append(part)
+                cues.append(part)
+
+    def _cues_and_rest(self) -> Iterator[str | Cue]:
         in_cues = False
         numbered = enumerate(self.source.lines(), 1)
         for filled, group in groupby(numbered, key=lambda entry: bool(entry[1].strip())):
@@ -35,8 +72,7 @@ class SrtDocument(Document):
                 in_cues = True
                 yield from (f"{line}\n" for _, line in head)
                 if text:
-                    lines = [line for _, line in text]
-                    yield Slot(text[0][0], _unwrap(lines), partial(self._render, lines))
+                    yield Cue(text[0][0], [line for _, line in text], _times(head))
 
     def is_metadata(self, block: _Lines) -> bool:
         return False
@@ -50,8 +86,9 @@ class SrtDocument(Document):
             if _BROKEN_TIMING.match(line) and not _TIMING.match(line):
                 raise self._not_a_cue(number)
         timings = [index for index, (_, line) in enumerate(block) if _TIMING.match(line)]
+        named = {index for index in timings if index == 1 and 0 not in timings}
         starts = [
-            index - 1 if index == 1 or (index and block[index - 1][1].strip().isdigit()) else index
+            index - (index in named or (index > 0 and block[index - 1][1].strip().isdigit()))
             for index in timings
         ]
         if starts[:1] != [0]:
@@ -66,12 +103,12 @@ class SrtDocument(Document):
             "give --input-format text if these are not subtitles.",
         )
 
-    def _render(self, lines: list[str], translation: str) -> str:
-        if translation != (source := _unwrap(lines)) and translation.strip():
-            # A blank line would end the cue.
-            speakers = [line for line in self.escape(translation).split("\n") if line.strip()]
-            lines = speakers if "\n" in source else _wrap(" ".join(speakers), len(lines))
-        return "".join(f"{line}\n" for line in lines)
+    def _render(self, group: list[str | Cue], cues: list[Cue], translation: str) -> str:
+        written = iter(shared_out(cues, translation, self.escape))
+        return "".join(
+            part if isinstance(part, str) else "".join(f"{line}\n" for line in next(written))
+            for part in group
+        )
 
 
 class VttDocument(SrtDocument):
@@ -89,25 +126,12 @@ class VttDocument(SrtDocument):
         return re.sub(r"<(?![^<>]*>)", "&lt;", text)
 
 
-def _unwrap(lines: list[str]) -> str:
-    """A cue's text, with a line per speaker."""
-    text = lines[0].strip()
-    for line in map(str.strip, lines[1:]):
-        if _NEW_SPEAKER.match(line):
-            text += "\n"
-        elif not (_UNSPACED.match(text[-1]) and _UNSPACED.match(line)):
-            text += " "
-        text += line
-    return text
-
-
-def _wrap(text: str, count: int) -> list[str]:
-    """Break text into as many even lines as the cue had, or two if one would be too long."""
-    if count == 1 and len(re.sub(_TAG, "", text)) <= _LINE_WIDTH:
-        return [text]
-    breaks = [word.end() for word in _WORD.finditer(text.rstrip())][:-1]
-    breaks = breaks or [mark.end() for mark in re.finditer("[，、。！？](?=\\w)", text)]
-    count = max(count, 2)
-    ideals = (len(text) * index / count for index in range(1, count))
-    cuts = sorted({min(breaks, key=lambda at: abs(at - ideal)) for ideal in ideals if breaks})
-    return [text[a:b].strip() for a, b in zip([0, *cuts], [*cuts, len(text)], strict=True)]
+def _times(head: _Lines) -> tuple[float, float] | None:
+    """A cue's start and end, in seconds."""
+    if not head or not (timing := _TIMING.match(head[-1][1])):
+        return None
+    start, end = (
+        sum(float(part) * 60**power for power, part in enumerate(time.split(":")[::-1]))
+        for time in re.sub(r"(:\d+:\d+):|,", r"\1.", timing[0]).split("-->")
+    )
+    return start, end
