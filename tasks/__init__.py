@@ -11,6 +11,8 @@ CHUNK_TASKS = Registry(
         "ensemble": ".generate:ensemble",
         "rank": ".rank:rank",
         "merge": ".merge:merge",
+        "align": ".markup:align",
+        "recase": ".markup:recase",
         "score": ".score:score",
     },
 )

@@ -22,6 +22,10 @@ _LETTERS: dict[Role, str] = {"word": "x", "mark": "m", "break": "n"}
 _TOKEN = re.compile(r"< ?(/?) ?([gxmn])([0-9]{1,9}) ?/? ?>", re.IGNORECASE)
 
 
+def has_tokens(text: str) -> bool:
+    return bool(_TOKEN.search(text))
+
+
 @dataclass(frozen=True, slots=True)
 class Markup(Generic[Payload]):
     kind: Literal["open", "close", "atom"]

@@ -1,6 +1,6 @@
 """Putting translated parts together, with spaces as the target's script wants them."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from typing import Literal, TypeAlias
 
 import regex
@@ -18,16 +18,14 @@ _SPACE = regex.compile(r"\s")
 _CLOSING = regex.compile(r"</|\[/|[\p{Pe}\p{Pf}\p{Po}]")
 
 
-def join(parts: Iterable[tuple[str, Kind]], target: str) -> str:
+def spaced(parts: Sequence[tuple[str, Kind]], target: str) -> list[str]:
+    """The parts' texts, ready to join: one may gain a space at its end, and a space may go."""
     filled = [part for part in parts if part[0]]
-    if len(filled) == 1:
-        return filled[0][0]
     texts = [text for text, _ in filled]
-    if script_of(target) in _TIGHT_SCRIPTS:
-        _drop_spaces(filled, texts)
-    else:
-        _add_spaces(filled, texts)
-    return "".join(texts)
+    if len(filled) > 1:
+        (_drop_spaces if script_of(target) in _TIGHT_SCRIPTS else _add_spaces)(filled, texts)
+    remaining = iter(texts)
+    return [text and next(remaining) for text, _ in parts]
 
 
 def _drop_spaces(parts: list[tuple[str, Kind]], texts: list[str]) -> None:

@@ -4,11 +4,15 @@ import re
 from dataclasses import dataclass
 from itertools import count
 
-from .placeholders import LINE_BREAK, match_placeholders
+from .alignment import Alignment, Link
+from .placeholders import LINE_BREAK, is_ordered, match_placeholders
 
 _MARKER = re.compile(r"( ?)(?<![A-Za-z])(X\d+)( ?)")
-# `%s` and `{}` are filled in by position, so a translation must keep their order.
-_POSITIONAL = re.compile(r"%(?!\d\$|\()[^%]*(?:\s|$)|\{(?:[:!][^{}]*)?\}")
+_TOUCHES = re.compile(r"[A-Za-z\d]")
+# Models garble a marker into `x1`, `X 1` or `xylophone`, or spell it in their own script.
+_LIKE_MARKER = re.compile(r"[xX]|\d")
+_PART_OF_MARKER = re.compile(r"[xXХΧ]|\d{1,2}")
+_LEAST_SHARE = 0.2
 
 
 @dataclass(frozen=True, slots=True)
@@ -17,20 +21,24 @@ class Span:
 
     start: int
     end: int
-    text: str
+    typed: str
     is_word: bool
     """Whether it takes part in the sentence's grammar, as tags and emoji do not."""
     has_tag: bool
+    is_ordered: bool
+    """Whether it must not change places with another such span."""
 
 
 def find_spans(text: str) -> list[Span]:
     spans: list[Span] = []
     for found in match_placeholders(text):
         start, is_word, has_tag = found.start(), found.lastgroup is None, found.lastgroup == "tag"
+        ordered = has_tag or is_ordered(found[0])
         if spans and spans[-1].is_word == is_word and not text[spans[-1].end : start].strip():
             previous = spans.pop()
             start, has_tag = previous.start, has_tag or previous.has_tag
-        spans.append(Span(start, found.end(), text[start : found.end()], is_word, has_tag))
+            ordered = ordered or previous.is_ordered
+        spans.append(Span(start, found.end(), text[start : found.end()], is_word, has_tag, ordered))
     return spans
 
 
@@ -57,13 +65,68 @@ class Markers:
 
     def survived(self, translation: str) -> bool:
         """Whether each marker is there once, and in order where the order carries meaning."""
+        return self.are_all_in(translation) and self.in_order(translation) == translation
+
+    def are_all_in(self, translation: str) -> bool:
         found = [marker for _, marker, _ in _MARKER.findall(translation) if marker in self._spans]
-        tags = [marker for marker, span in self._spans.items() if span.has_tag]
-        positional = [m for m, span in self._spans.items() if _POSITIONAL.search(span.text)]
-        return sorted(found) == sorted(self._spans) and all(
-            [marker for marker in found if marker in ordered] == ordered
-            for ordered in (tags, positional)
+        return sorted(found) == sorted(self._spans)
+
+    def in_order(self, translation: str) -> str:
+        """Undo any exchange of markers that must keep their order."""
+        ordered = [marker for marker, span in self._spans.items() if span.is_ordered]
+        remaining = iter(ordered)
+        return _MARKER.sub(
+            lambda found: (
+                f"{found[1]}{next(remaining, found[2])}{found[3]}"
+                if found[2] in ordered
+                else found[0]
+            ),
+            translation,
         )
+
+    def put_back(self, sent: str, translation: str, links: list[Link]) -> str:
+        """The translation with each marker once, where the links say that it belongs."""
+        alignment = Alignment(sent, translation, links)
+        words = alignment.words
+        copies = [found for found in _MARKER.finditer(translation) if found[2] in self._spans]
+        free = {
+            word
+            for word, (start, end) in enumerate(words)
+            if not any(start < copy.end(2) and copy.start(2) < end for copy in copies)
+        }
+        edits: list[tuple[int, int, str]] = []
+        for original in _MARKER.finditer(sent):
+            if (marker := original[2]) not in self._spans:
+                continue
+            if own := [copy for copy in copies if copy[2] == marker]:
+                edits += [(copy.start(), copy.end(2), "") for copy in own[1:]]
+                continue
+            if run := _garbled(alignment, original, free):
+                free -= set(run)
+                edits.append((words[run[0]][0], words[run[-1]][1], marker))
+                continue
+            gap = alignment.best_gap(original.start(2), range(len(words) + 1), lambda _: 0.0)
+            at = words[gap - 1][1] if gap else 0
+            edits.append((at, at, f" {marker}" if gap else f"{marker} "))
+        text, position = "", 0
+        for start, end, new in sorted(edits, key=lambda edit: edit[:2]):
+            text += translation[position:start]
+            position = max(position, end)
+            left = " " if _TOUCHES.match(text[-1:]) and new[:1] == "X" else ""
+            right = " " if _TOUCHES.match(translation, position) and new[-1:].isdigit() else ""
+            text += left + new + right
+        return (text + translation[position:]).strip()
+
+    def adopt(self, other: "Markers", text: str) -> str | None:
+        """A text with `other`'s markers, with ours instead. None if the spans differ."""
+        ours, theirs = (
+            sorted((span.typed, marker) for marker, span in one._spans.items())
+            for one in (self, other)
+        )
+        if [span for span, _ in ours] != [span for span, _ in theirs]:
+            return None
+        names = {old: new for (_, old), (_, new) in zip(theirs, ours, strict=True)}
+        return _MARKER.sub(lambda found: found[1] + names.get(found[2], found[2]) + found[3], text)
 
     def restore(self, translation: str) -> str:
         return _MARKER.sub(self._restore_one, translation)
@@ -75,13 +138,29 @@ class Markers:
         if span.has_tag:
             spaced_left, spaced_right = self._spacing(span)
             left, right = left if spaced_left else "", right if spaced_right else ""
-        return f"{left}{span.text}{right}"
+        return f"{left}{span.typed}{right}"
 
     def _spacing(self, tag: Span) -> tuple[bool, bool]:
         """Whether a space may stand before and after a tag. None goes on its inner side."""
         spaced_left = self._typed[tag.start - 1 : tag.start].isspace()
         spaced_right = self._typed[tag.end : tag.end + 1].isspace()
-        if not (spaced_left or spaced_right or LINE_BREAK.search(tag.text)):
-            spaced_right = tag.text.startswith(("</", "[/"))
+        if not (spaced_left or spaced_right or LINE_BREAK.search(tag.typed)):
+            spaced_right = tag.typed.startswith(("</", "[/"))
             spaced_left = not spaced_right
         return spaced_left, spaced_right
+
+
+def _garbled(alignment: Alignment, marker: re.Match[str], free: set[int]) -> range:
+    """The words that a lost marker became. No other word is ever replaced."""
+    texts = [alignment.target[start:end] for start, end in alignment.words]
+    copied = {alignment.source[start:end] for start, end in alignment.source_words}
+    free = {word for word in free if texts[word] not in copied}
+    shares = alignment.shares(*marker.span(2))
+    alike = [word for word in sorted(free) if _LIKE_MARKER.search(texts[word])]
+    best = max(alike, key=lambda word: shares[word], default=None)
+    if best is None or shares[best] < _LEAST_SHARE:
+        return range(0)
+    before, after = (
+        w in free and bool(_PART_OF_MARKER.fullmatch(texts[w])) for w in (best - 1, best + 1)
+    )
+    return range(best - before, best + 1 + after)

@@ -1,15 +1,19 @@
 """Dividing a sentence into pieces for the model to translate, and text to copy."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeAlias
 
 import regex
 
 from ..core.languages import script_of, uses_spaces
+from ..core.records import SentenceResult, View
 from .abbreviations import habits_of
+from .capitals import to_capitals
+from .lists import item_mark_length
 from .markers import Markers, Span, between, find_spans
 from .punctuation import count_double_quotes, normalise
 from .sentences import cut_into_pieces
+from .tags import untagged
 
 # In characters. Models begin to drop clauses well before their position limit; without splitting,
 # only a text longer than any line of the benchmark corpora is cut.
@@ -19,7 +23,6 @@ PIECE_SIZE = 200
 _DENSE_SCRIPTS = {"Hans": 3, "Hant": 3, "Jpan": 2, "Hang": 2}
 _MOST_MARKERS = 8
 _LETTER = regex.compile(r"\p{L}")
-_BULLET = regex.compile(r"\s*+(?:(?:[-–—*#>+]++(?:\s++|$)|[•·◦‣=]++\s*+)++|[-–—](?=\p{L}))?")
 _LEADING_PAUSE = regex.compile(r"[\s,;:.!?)\]\"“”»«，、。：）،-]*")
 _TRAILING_PAUSE = regex.compile(r"(?r)[\s(\[\"„“»«（-]*")
 _FINAL_MARKS = ".!?,;:…。！？，、；：۔؟،؛।"
@@ -35,6 +38,19 @@ class Piece:
     opens: bool = True
     closes: bool = True
     """Whether the piece begins, and ends, its sentence."""
+    was_recased: bool = False
+    """Whether it was typed in capitals, and `sent` is not."""
+    result: SentenceResult | None = None
+
+    @property
+    def output(self) -> str:
+        return self.result.translation if self.result else ""
+
+    @property
+    def lost_marker(self) -> bool:
+        if not self.markers or not self.result or "failed" in self.result.flags:
+            return False
+        return not self.markers.survived(self.output)
 
 
 Outline: TypeAlias = list[str | Span | Piece]
@@ -48,6 +64,9 @@ class Outliner:
     split: bool
     preprocess: bool
     moses_punctuation: bool
+    unknown_marks: str | None = None
+    can_align: bool = False
+    """Whether a lost marker can be put back, so that any number of them may be risked."""
 
     def outline(self, sentence: str) -> Outline:
         """The first attempt: the sentence whole if its length allows, with markers."""
@@ -65,7 +84,7 @@ class Outliner:
         return outline
 
     def outline_around(self, piece: Piece) -> Outline:
-        """The second attempt, if markers got lost: translate the text between spans separately."""
+        """Where a lost marker cannot be put back: translate the text between spans separately."""
         spans = find_spans(piece.typed)
         outline: Outline = []
         for index, text in enumerate(between(piece.typed, spans)):
@@ -88,7 +107,23 @@ class Outliner:
             translation = self._leave_open(piece.sent, translation)
         if not piece.opens and piece.sent[:1].islower():
             translation = self._continue(piece.sent, translation)
+        if piece.was_recased:
+            translation = to_capitals(translation, self.target)
         return piece.markers.restore(translation) if piece.markers else translation
+
+    def prepare_view(self, piece: Piece, view: View) -> View | None:
+        """A person's translation of a sentence of one piece, as a model would be given it."""
+        text = untagged(view.text) if self.can_align else view.text
+        outline = replace(self, source=view.language, split=False).outline(text.strip())
+        pieces = [part for part in outline if isinstance(part, Piece)]
+        if len(pieces) != 1:
+            return None
+        sent: str | None = pieces[0].sent
+        if piece.markers and pieces[0].markers:
+            sent = piece.markers.adopt(pieces[0].markers, pieces[0].sent)
+        elif piece.markers or pieces[0].markers:
+            return None
+        return replace(view, text=sent) if sent else None
 
     def _outline_piece(self, text: str, opens: bool, closes: bool) -> Outline:
         if not self.preprocess:
@@ -96,16 +131,19 @@ class Outliner:
         spans = find_spans(text)
         if not _LETTER.search("".join(between(text, spans)) if spans else text):
             return [text]
-        start, end = _body(text, spans)
+        start, end = _body(text, spans, self.source if opens else None)
         body = text[start:end]
         spans = find_spans(body) if spans else spans
-        markers = Markers(body, spans) if 0 < len(spans) <= _MOST_MARKERS else None
+        if not _LETTER.search("".join(between(body, spans))):
+            return [text]
+        is_risked = self.can_align or len(spans) <= _MOST_MARKERS
+        markers = Markers(body, spans) if spans and is_risked else None
         piece = Piece(body, self._clean(markers.text if markers else body), markers, opens, closes)
         middle = self.outline_around(piece) if spans and not markers else [piece]
         return [text[:start], *middle, text[end:]]
 
     def _clean(self, text: str) -> str:
-        return normalise(text, self.moses_punctuation)
+        return normalise(text, self.moses_punctuation, self.unknown_marks)
 
     def _leave_open(self, sent: str, translation: str) -> str:
         """Models end every piece like a sentence; end it as its source does."""
@@ -125,14 +163,14 @@ class Outliner:
         return translation[0].lower() + translation[1:]
 
 
-def _body(text: str, spans: list[Span]) -> tuple[int, int]:
-    """Trim what needs no translation from the edges: bullets, tags, emoji, an unpaired quote."""
-    start, end = _reach(_BULLET, text), len(text.rstrip())
+def _body(text: str, spans: list[Span], language: str | None) -> tuple[int, int]:
+    """Trim what needs no translation from the edges: list marks, tags, emoji, an unpaired quote."""
+    start, end = item_mark_length(text, language), len(text.rstrip())
     if spans and not spans[0].is_word and spans[0].start <= start:
-        start = spans[0].end + _reach(_BULLET, text[spans[0].end :])
+        start = spans[0].end + item_mark_length(text[spans[0].end :], language)
     if spans and not spans[-1].is_word and spans[-1].end >= end:
         end = len(text[: spans[-1].start].rstrip())
-    if count_double_quotes(text[start:end]) == 1:
+    if start < end and count_double_quotes(text[start:end]) == 1:
         start += count_double_quotes(text[start])
         end -= count_double_quotes(text[end - 1])
         body = text[start:end]

@@ -1,53 +1,92 @@
 """Translating lines, cells and subtitles with a function that translates sentences."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import replace
-from typing import TypeAlias, TypeVar
+from dataclasses import dataclass, replace
+from typing import Any, TypeAlias
 
-from ..core.records import Candidate, Flag, Segment, SentenceResult, View, merge_flags
-from .joining import Kind, join
-from .markers import Span
+from ..core.records import Flag, Segment, Sentence, SentenceResult, merge_flags
+from .alignment import Align, moved
+from .assembly import assemble, least, parts_of
+from .capitals import is_in_capitals
+from .inline import has_tokens
+from .joining import Kind, spaced
 from .pieces import Outline, Outliner, Piece
-from .punctuation import lost_quotes
+from .placing import Placing, Stretch
 from .sentences import split_at_breaks, split_sentences
+from .tags import Tagged, lift_tags
 
-Translate: TypeAlias = Callable[[list[str]], list[SentenceResult]]
-Item = TypeVar("Item")
-_Results: TypeAlias = dict[str, SentenceResult]
+Translate: TypeAlias = Callable[[list[Sentence]], list[SentenceResult]]
+Describe: TypeAlias = Callable[[int, str], Sentence | SentenceResult]
+"""From a segment's index and one of its sentences, to what is known of it, or to its result."""
+Recase: TypeAlias = Callable[[list[str]], list[str]]
 
-# What `chosen` says when a sentence's pieces were won by different paths.
-PIECES = "pieces"
+
+@dataclass(slots=True, eq=False)
+class _Plan:
+    """A sentence as typed, or the space between two, and how it is being translated."""
+
+    text: str
+    outliner: Outliner
+    outline: Outline
+    record: Sentence | None = None
+    result: SentenceResult | None = None
+
+    @property
+    def pieces(self) -> list[Piece]:
+        return [part for part in self.outline if isinstance(part, Piece)]
 
 
 def translate_segments(
     texts: Sequence[str],
     source: str,
     target: str,
-    translate: Translate,
+    translate: Translate | Callable[[list[str]], list[SentenceResult]],
     *,
     split: bool,
     preprocess: bool,
     moses_punctuation: bool,
+    unknown_marks: str | None = None,
+    describe: Describe | None = None,
+    align: Align | None = None,
+    recase: Recase | None = None,
 ) -> list[Segment]:
-    """One segment per text. `translate` is called at most twice, and never with a text twice."""
-    outliner = Outliner(source, target, split, preprocess, moses_punctuation)
-    layouts = [_sentences_and_gaps(text, outliner) for text in texts]
-    outlines = {
-        text: outliner.outline(text) for layout in layouts for text in layout if text.strip()
-    }
-    results: _Results = {}
-    _translate_missing(outlines.values(), translate, results)
-    retried = {
-        text: _outline_again(outline, results, outliner)
-        for text, outline in outlines.items()
-        if any(_lost_marker(part, results) for part in outline)
-    }
-    _translate_missing(retried.values(), translate, results)
-    sentences = {
-        text: _assemble(text, outline, results, outliner)
-        for text, outline in (outlines | retried).items()
-    }
-    return [_segment(layout, sentences, target) for layout in layouts]
+    """One segment per text. `translate` is never given a sentence twice.
+
+    With `align`, it is called once, for whole sentences without their tags. Without, it may be
+    called again for the text between placeholders.
+    """
+    given: Any = translate
+    if describe is None:
+        describe = lambda _, text: Sentence(text)  # noqa: E731
+        given = lambda sentences: translate([one.text for one in sentences])  # type: ignore # noqa: E731
+    usual = Outliner(
+        source, target, split, preprocess, moses_punctuation, unknown_marks, bool(align)
+    )
+    distinct: dict[tuple[str, bool], _Plan] = {}
+    segments: list[tuple[Tagged, list[_Plan]]] = []
+    for index, text in enumerate(texts):
+        # A format's own tokens mean nothing to a model, whatever the settings.
+        outliner = replace(usual, preprocess=True) if not preprocess and has_tokens(text) else usual
+        tagged = lift_tags(text) if align and outliner.preprocess else Tagged(text, text, [])
+        keys = [(part, outliner.preprocess) for part in _sentences_and_gaps(tagged.text, outliner)]
+        for key in keys:
+            if key not in distinct:
+                distinct[key] = _plan(key[0], outliner, index, describe)
+        segments.append((tagged, [distinct[key] for key in keys]))
+
+    plans = [plan for plan in distinct.values() if plan.record]
+    results: dict[Sentence, SentenceResult] = {}
+    if recase:
+        _recase(plans, recase)
+    _translate_missing(plans, given, results)
+    if align:
+        _put_back_markers(plans, align)
+    else:
+        _outline_around_markers(plans)
+        _translate_missing(plans, given, results)
+    for plan in plans:
+        plan.result = assemble(plan.text, plan.outline, plan.outliner)
+    return _with_tags_placed(segments, target, align)
 
 
 def _sentences_and_gaps(text: str, outliner: Outliner) -> list[str]:
@@ -63,127 +102,123 @@ def _sentences_and_gaps(text: str, outliner: Outliner) -> list[str]:
     return layout
 
 
+def _plan(text: str, outliner: Outliner, index: int, describe: Describe) -> _Plan:
+    plan = _Plan(text, outliner, outliner.outline(text) if text.strip() else [text])
+    if plan.pieces:
+        known = describe(index, text)
+        if isinstance(known, SentenceResult):
+            return _Plan(text, outliner, [Piece(text, text, result=known)], result=known)
+        plan.record = known
+    return plan
+
+
+def _recase(plans: list[_Plan], recase: Recase) -> None:
+    prepared = (piece for plan in plans if plan.outliner.preprocess for piece in plan.pieces)
+    if pieces := [piece for piece in prepared if is_in_capitals(piece.sent)]:
+        for piece, text in zip(pieces, recase([piece.sent for piece in pieces]), strict=True):
+            piece.sent, piece.was_recased = text, text != piece.sent
+
+
 def _translate_missing(
-    outlines: Iterable[Outline], translate: Translate, results: _Results
+    plans: list[_Plan], translate: Translate, results: dict[Sentence, SentenceResult]
 ) -> None:
-    sent = (part.sent for outline in outlines for part in outline if isinstance(part, Piece))
-    if missing := [text for text in dict.fromkeys(sent) if text not in results]:
+    waiting = [(piece, record) for plan in plans for piece, record in _requests(plan)]
+    if missing := list(dict.fromkeys(record for _, record in waiting if record not in results)):
         results.update(zip(missing, translate(missing), strict=True))
+    for piece, record in waiting:
+        piece.result = results[record]
 
 
-def _lost_marker(part: str | Span | Piece, results: _Results) -> bool:
-    if not isinstance(part, Piece) or part.markers is None:
-        return False
-    result = results[part.sent]
-    return "failed" not in result.flags and not part.markers.survived(result.translation)
+def _requests(plan: _Plan) -> Iterable[tuple[Piece, Sentence]]:
+    assert plan.record
+    pieces = plan.pieces
+    for piece in pieces:
+        if piece.result is None:
+            # People's translations are of the whole sentence, so they fit no part of it.
+            whole = plan.record.views if len(pieces) == 1 else ()
+            views = filter(None, (plan.outliner.prepare_view(piece, view) for view in whole))
+            yield piece, replace(plan.record, text=piece.sent, views=tuple(views))
 
 
-def _outline_again(outline: Outline, results: _Results, outliner: Outliner) -> Outline:
-    again: Outline = []
-    for part in outline:
-        lost = isinstance(part, Piece) and _lost_marker(part, results)
-        again += outliner.outline_around(part) if lost and isinstance(part, Piece) else [part]
-    return again
+def _put_back_markers(plans: list[_Plan], align: Align) -> None:
+    damaged = [piece for plan in plans for piece in plan.pieces if piece.lost_marker]
+    lacking = [p for p in damaged if p.markers and not p.markers.are_all_in(p.output)]
+    pairs = [(piece.sent, piece.output) for piece in lacking]
+    links = dict(zip(pairs, align(pairs) if pairs else [], strict=True))
+    for piece in damaged:
+        assert piece.markers and piece.result
+        text, flags = piece.output, piece.result.flags
+        if (pair := (piece.sent, text)) in links:
+            flags = merge_flags(flags, ["failed"] if links[pair] is None else [])
+            text = piece.markers.put_back(*pair, links[pair] or [])
+        # A program would crash on `%d` in the place of `%s`. The sense may suffer, so say so.
+        if (ordered := piece.markers.in_order(text)) != text:
+            flags = merge_flags(flags, ["lost_placeholder"])
+        piece.result = replace(piece.result, translation=ordered, flags=flags)
 
 
-def _assemble(
-    text: str, outline: Outline, results: _Results, outliner: Outliner
-) -> SentenceResult | None:
-    """The sentence's result from its pieces'. None where nothing in it was for a model."""
-    pieces = [part for part in outline if isinstance(part, Piece)]
-    if not pieces:
-        return None
-    own = [results[piece.sent] for piece in pieces]
-    if len(own) == 1 and pieces[0].sent == text and not lost_quotes(text, own[0].translation):
-        return own[0]
-    translation, flags = _fill(outline, [(one.translation, one.flags) for one in own], outliner)
-    winners = {one.chosen for one in own}
-    return SentenceResult(
-        source=text,
-        translation=translation,
-        chosen=winners.pop() if len(winners) == 1 else PIECES,
-        flags=flags,
-        candidates=_candidates(outline, own, outliner),
-        confidence=_least([one.confidence for one in own]),
-        views=_views(outline, own, outliner),
-    )
+def _outline_around_markers(plans: list[_Plan]) -> None:
+    for plan in plans:
+        outline: Outline = []
+        for part in plan.outline:
+            if isinstance(part, Piece) and part.lost_marker:
+                outline += plan.outliner.outline_around(part)
+            else:
+                outline.append(part)
+        plan.outline = outline
 
 
-def _views(outline: Outline, own: list[SentenceResult], outliner: Outliner) -> list[View]:
-    views = []
-    for group in _shared([one.views for one in own], lambda view: view.language):
-        outputs = [(view.text, list(view.flags)) for view in group]
-        text, flags = _fill(outline, outputs, replace(outliner, target=group[0].language))
-        views.append(View(group[0].language, text, tuple(flags)))
-    return views
-
-
-def _shared(lists: list[list[Item]], key: Callable[[Item], str]) -> list[list[Item]]:
-    """Group the lists' items by key, keeping only the keys that every list has."""
-    others = [{key(item): item for item in items} for items in lists[1:]]
-    return [
-        [first, *(other[key(first)] for other in others)]
-        for first in lists[0]
-        if all(key(first) in other for other in others)
-    ]
-
-
-def _candidates(outline: Outline, own: list[SentenceResult], outliner: Outliner) -> list[Candidate]:
-    """A candidate for each path that every piece took."""
-    candidates = []
-    for group in _shared([one.candidates for one in own], lambda candidate: candidate.path):
-        text, flags = _fill(outline, [(one.text, one.flags) for one in group], outliner)
-        via = None
-        if all(one.via is not None for one in group):
-            via, _ = _fill(outline, [(one.via or "", []) for one in group], outliner)
-        score = _least([one.score for one in group])
-        candidates.append(Candidate(group[0].path, text, via, score, flags))
-    return candidates
-
-
-def _fill(
-    outline: Outline, outputs: list[tuple[str, list[Flag]]], outliner: Outliner
-) -> tuple[str, list[Flag]]:
-    """The outline's text with an output in each piece's place, and their flags."""
-    remaining = iter(outputs)
-    parts: list[tuple[str, Kind]] = []
-    flags: list[Flag] = []
-    for part in outline:
-        if isinstance(part, Piece):
-            output, output_flags = next(remaining)
-            flags += output_flags
-            lost_marker = part.markers is not None and not part.markers.survived(output)
-            if lost_marker or (outliner.preprocess and lost_quotes(part.sent, output)):
-                flags.append("lost_placeholder")
-            text = outliner.finish(part, output)
-            parts.append((text, "word" if text == part.typed else "translated"))
-        elif isinstance(part, Span):
-            parts.append((part.text, "word" if part.is_word else "copied"))
-        else:
-            parts.append((part, "copied"))
-    return join(parts, outliner.target), merge_flags(flags)
-
-
-def _segment(layout: list[str], results: dict[str, SentenceResult | None], target: str) -> Segment:
-    sentences: list[SentenceResult] = []
-    parts: list[tuple[str, Kind]] = []
-    for text in layout:
-        if result := results.get(text):
-            sentences.append(result)
-            parts.append(
-                (result.translation, "word" if result.translation == text else "translated")
+def _with_tags_placed(
+    layouts: list[tuple[Tagged, list[_Plan]]], target: str, align: Align | None
+) -> list[Segment]:
+    segments, placings = [], []
+    needing: list[tuple[Segment, Stretch]] = []
+    for tagged, plans in layouts:
+        texts = spaced([_as_part(plan) for plan in plans], target)
+        sentences = [plan.result for plan in plans if plan.result]
+        flags = merge_flags(*(one.flags for one in sentences))
+        confidence = least([one.confidence for one in sentences])
+        segments.append(
+            segment := Segment(tagged.typed, "".join(texts), flags, confidence, sentences)
+        )
+        if tagged.tags:
+            pairs = zip(plans, texts, strict=True)
+            placing = Placing(
+                tagged, [one for plan, text in pairs for one in _stretches(plan, text)]
             )
+            placings.append((segment, placing))
+            needing += [(segment, stretch) for stretch in placing.needing_links()]
+    if align and needing:
+        asked = [stretch.as_translated for _, stretch in needing if stretch.as_translated]
+        for (segment, stretch), pair, links in zip(needing, asked, align(asked), strict=True):
+            stretch.links = moved(links or [], pair, (stretch.source, stretch.target))
+            failed: list[Flag] = ["failed"] if links is None else []
+            segment.flags = merge_flags(segment.flags, failed)
+    for segment, placing in placings:
+        segment.translation = placing.translation()
+    return segments
+
+
+def _as_part(plan: _Plan) -> tuple[str, Kind]:
+    if plan.result is None:
+        return plan.text, "copied"
+    return plan.result.translation, "word" if plan.result.translation == plan.text else "translated"
+
+
+def _stretches(plan: _Plan, text: str) -> list[Stretch]:
+    """The sentence's parts beside what they became. `text` is all of that, as it was spaced."""
+    if plan.result is None or plan.result.translation == plan.text:
+        return [Stretch(plan.text, text)]
+    if plan.record is None:
+        written = [plan.result.translation]
+    else:
+        parts = parts_of(plan.outline, [piece.output for piece in plan.pieces], plan.outliner)
+        written = spaced(parts, plan.outliner.target)
+    stretches = []
+    for part, output in zip(plan.outline, written, strict=True):
+        if isinstance(part, Piece) and (body := output.rstrip(" ")) != part.typed:
+            stretches.append(Stretch(part.typed, body, (part.sent, part.output)))
+            stretches.append(Stretch("", output[len(body) :]))
         else:
-            parts.append((text, "copied"))
-    return Segment(
-        source="".join(layout),
-        translation=join(parts, target),
-        flags=merge_flags(*(one.flags for one in sentences)),
-        confidence=_least([one.confidence for one in sentences]),
-        sentences=sentences,
-    )
-
-
-def _least(values: list[float | None]) -> float | None:
-    known = [value for value in values if value is not None]
-    return min(known) if known and len(known) == len(values) else None
+            stretches.append(Stretch(part if isinstance(part, str) else part.typed, output))
+    return [*stretches, Stretch("", text[sum(map(len, written)) :])]
