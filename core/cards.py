@@ -17,6 +17,17 @@ class TranslatorFacts(BaseModel):
     family: str
     languages: list[str]
     parameters: int
+    sources: list[str] | None = None
+    targets: list[str] | None = None
+    """With `sources`, for a model that translates one way: those of `languages` on each side."""
+    unknown_marks: str | None = None
+    """The punctuation that the vocabulary lacks. Without it, the family decides."""
+    gives_tokens: bool = True
+    """Whether it gives next-token probabilities and forced scores, and not only text."""
+
+    def translates(self, source: str, target: str) -> bool:
+        sources, targets = self.sources or self.languages, self.targets or self.languages
+        return source in sources and target in targets
 
 
 class ModelCard(BaseModel):
@@ -53,6 +64,11 @@ def content_hash(folder: Path) -> str:
             name = path.relative_to(folder).as_posix()
             hashes[name] = hashlib.file_digest(file, "sha256").hexdigest()
     return digest(canonical_json(hashes)).hex()
+
+
+def uses_gpu(device: str) -> bool:
+    """A guess that needs no torch."""
+    return device.startswith("cuda") or (device == "auto" and Path("/dev/nvidiactl").exists())
 
 
 @cache

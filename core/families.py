@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from .errors import InputError
 from .languages import language_name, script_of, short_code
+from .prompting import PROMPTINGS, Prompting
 
 # These use an unusual script for their language, so a two-letter code cannot stand for them.
 _SECOND_SCRIPTS = frozenset(
@@ -29,6 +30,8 @@ class Family:
     moses_punctuation: bool = False
     length_ratio: int = 2
     """An output has at most this many times its longest view's tokens, plus 10."""
+    prompting: Prompting | None = None
+    """For a decoder-only model: how it is asked."""
 
     def prompt(self, text: str, source: str, target: str) -> str:
         if not self.prompted_languages:
@@ -51,6 +54,34 @@ def _madlad_spellings(code: str) -> list[str]:
     return [f"<2{name}>" for name in [f"{short}_{script_of(code)}", *bare, *filipino]]
 
 
+def _mbart_spellings(code: str) -> list[str]:
+    if code in _SECOND_SCRIPTS:
+        return []
+    return [token for token in _MBART_CODES.split() if token[:2] == short_code(code)]
+
+
+def _marian_spellings(code: str) -> list[str]:
+    return [f">>{name}<<" for name in opus_names(code)]
+
+
+def opus_names(code: str) -> list[str]:
+    """OPUS-MT's older models have two-letter codes, and the newer ones three letters."""
+    import langcodes
+
+    short = short_code(code)
+    macro = langcodes.Language.get(short).to_alpha3() if langcodes.tag_is_valid(short) else short
+    bases = [code[:3], macro, short]
+    bases += {"zho": ["cmn"], "nob": ["nb"]}.get(code[:3], [])
+    scripted = [f"{base}_{script_of(code)}" for base in bases]
+    return scripted if code in _SECOND_SCRIPTS else scripted + bases
+
+
+_MBART_CODES = """
+af_ZA ar_AR az_AZ bn_IN cs_CZ de_DE en_XX es_XX et_EE fa_IR fi_FI fr_XX gl_ES gu_IN he_IL hi_IN
+hr_HR id_ID it_IT ja_XX ka_GE kk_KZ km_KH ko_KR lt_LT lv_LV mk_MK ml_IN mn_MN mr_IN my_MM ne_NP
+nl_XX pl_PL ps_AF pt_XX ro_RO ru_RU si_LK sl_SI sv_SE sw_KE ta_IN te_IN th_TH tl_XX tr_TR uk_UA
+ur_PK vi_VN xh_ZA zh_CN
+"""
 _M2M100_TOKEN = re.compile(r"__[a-z]{2,3}__")
 FAMILIES = {
     family.name: family
@@ -66,6 +97,13 @@ FAMILIES = {
             None,
             prompted_languages=("deu_Latn", "eng_Latn", "fra_Latn", "ron_Latn", "spa_Latn"),
             length_ratio=3,
+        ),
+        Family("mbart50", _mbart_spellings, "source", forces_target=True),
+        Family("marian", _marian_spellings, "target", False, re.compile(r">>\w+<<"), (), True),
+        # A language model's vocabulary may spend several tokens on a letter of the target's script.
+        *(
+            Family(name, lambda code: [], None, length_ratio=3, prompting=prompting)
+            for name, prompting in PROMPTINGS.items()
         ),
     ]
 }

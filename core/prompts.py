@@ -18,12 +18,17 @@ the best possible {target_language} translation.
 Please provide only the {target_language} translation and no additional text.
 {target_language} translation:"""
 
+_EXAMPLES = "Follow the wording of these approved translations where they apply."
+
 _FIELDS = ("source_language", "target_language", "source", "candidates")
 _FIELD = re.compile(r"\{(" + "|".join(_FIELDS) + r")\}")
 
 
 def render_prompt(template: str, item: Json) -> str:
-    """Fill a template from a merge input: `source` as [language, text], `target`, `candidates`."""
+    """Fill a template from a merge input: `source` as [language, text], `target`, `candidates`.
+
+    Its `examples`, pairs of a source and its translation, go before any template.
+    """
     source_language, source = item["source"]
     target_language = language_name(item["target"])
     values = {
@@ -36,7 +41,12 @@ def render_prompt(template: str, item: Json) -> str:
         ),
     }
     # One pass, so that braces in the user's text are never taken for fields.
-    return _FIELD.sub(lambda match: values[match[1]], template)
+    prompt = _FIELD.sub(lambda match: values[match[1]], template)
+    examples = "".join(
+        f"{values['source_language']}: {given}\n{target_language}: {approved}\n"
+        for given, approved in item.get("examples", ())
+    )
+    return f"{_EXAMPLES}\n{examples}\n{prompt}" if examples else prompt
 
 
 def check_prompt(template: str, origin: str, *, merges: bool) -> None:
@@ -48,7 +58,9 @@ def check_prompt(template: str, origin: str, *, merges: bool) -> None:
                 f"Its fields are: {', '.join(f'{{{name}}}' for name in _FIELDS)}."
             )
     if not merges and "candidates" in used:
-        raise InputError(f"The prompt in {origin} has {{candidates}}, but llm-direct has none.")
+        raise InputError(
+            f"The prompt in {origin} has {{candidates}}, but llm-direct and samples have none."
+        )
 
 
 def translation_instruction(source_language: str, target_language: str) -> str:

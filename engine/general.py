@@ -13,11 +13,19 @@ from .logits import Logits
 from .stepper import Tokens, distinct, pad
 
 
+def _without(banned: Sequence[int], logits: Tensor) -> Logits:
+    if banned:
+        logits[:, list(banned)] = -torch.inf
+    return Logits(logits)
+
+
 class GeneralDecoding:
     """Decodes from encoder states [views, tokens, width] and their mask [views, tokens]."""
 
-    def __init__(self, model: Any, states: Tensor, mask: Tensor) -> None:
-        self._model = model
+    def __init__(
+        self, model: Any, states: Tensor, mask: Tensor, banned: Sequence[int] = ()
+    ) -> None:
+        self._model, self._banned = model, banned
         self._states, self._mask = states, mask  # From the first `follow` on, a row per beam.
         self._beams = 1
         # The cache's name differs between versions of transformers.
@@ -33,7 +41,7 @@ class GeneralDecoding:
             use_cache=True,
             **{self._cache_keyword: self._cache},
         )
-        return Logits(output.logits[:, -1])
+        return _without(self._banned, output.logits[:, -1])
 
     def follow(self, parents: Tensor) -> None:
         firsts = torch.arange(len(parents), device=parents.device)[:, None] * self._beams
@@ -55,8 +63,8 @@ class GeneralDecoding:
 
 
 class GeneralStepper:
-    def __init__(self, model: Any) -> None:
-        self.model = model.eval()
+    def __init__(self, model: Any, banned: Sequence[int] = ()) -> None:
+        self.model, self._banned = model.eval(), banned
         self.device: torch.device = model.device
         config = model.config
         self.vocabulary_size: int = config.vocab_size
@@ -66,7 +74,7 @@ class GeneralStepper:
         )
 
     def begin(self, inputs: Sequence[Tokens], beam: int) -> GeneralDecoding:
-        return GeneralDecoding(self.model, *self._encode(inputs))
+        return GeneralDecoding(self.model, *self._encode(inputs), self._banned)
 
     def force(self, inputs: Sequence[Tokens], outputs: Sequence[Tokens], prefix: int) -> Tensor:
         states, mask = self._encode(inputs)
@@ -79,7 +87,7 @@ class GeneralStepper:
         ).logits
         wanted = tokens[:, prefix:][real[:, prefix:]]
         rows = torch.arange(len(wanted), device=self.device)
-        return Logits(logits[:, prefix - 1 :][real[:, prefix:]]).of(rows, wanted)
+        return _without(self._banned, logits[:, prefix - 1 :][real[:, prefix:]]).of(rows, wanted)
 
     def _encode(self, inputs: Sequence[Tokens]) -> tuple[Tensor, Tensor]:
         unique, places = distinct(inputs, self.device)

@@ -9,9 +9,13 @@ from ..core.cards import TranslatorFacts
 from ..core.errors import InputError, PivotmtError
 from ..core.families import family_named
 from ..core.languages import CODES
+from ..core.prompting import prompting_for
 from ..core.records import Json
+from ..text.punctuation import MARKS
 from .checkpoint import Checkpoint, read_json
 from .devices import is_out_of_memory
+from .marian import MarianVocabulary
+from .prompted import PromptedVocabulary
 from .vocabulary import Pieces, Vocabulary
 
 
@@ -41,18 +45,54 @@ def describe_translator(folder: Path, name: str, family: str | None) -> Translat
         raise InputError(f"{name} has no config.json. Give the folder of a complete model.")
     with explaining_damage(folder):
         Checkpoint(folder)
-        pieces = Pieces(folder)
         # A fine-tuned folder's name no longer shows which family its base model belongs to.
         family = family or read_json(folder, "training.json").get("family")
-        family = family or _detect_family(folder, name, config, pieces)
-        languages = Vocabulary(folder, family_named(family), pieces).languages
-    if not languages:
+        family = family or _detect_family(folder, name, config)
+        is_marian = config.get("model_type") == "marian"
+        kind = (_is_decoder_only(config), is_marian)
+        if kind != (family_named(family).prompting is not None, family == "marian"):
+            raise InputError(f"{name} cannot be of the family {family}. Drop --family.")
+        vocabulary = load_vocabulary(folder, family)
+        lost = (m for m in MARKS if m not in vocabulary.text(vocabulary.text_tokens(f"a{m}a")))
+        facts = TranslatorFacts(
+            family=family,
+            languages=vocabulary.languages,
+            parameters=_rough_size(config),
+            sources=vocabulary.sources,
+            targets=vocabulary.targets,
+            unknown_marks="".join(lost),
+        )
+    if not facts.languages:
         raise InputError(f"{name} has no language tokens of the family {family}. Drop --family.")
-    return TranslatorFacts(family=family, languages=languages, parameters=_rough_size(config))
+    return facts
 
 
-def _detect_family(folder: Path, name: str, config: Json, pieces: Pieces) -> str:
+def load_vocabulary(folder: Path, family_name: str) -> Vocabulary:
+    family = family_named(family_name)
+    if family.prompting:
+        return PromptedVocabulary(folder, family)
+    return (MarianVocabulary if family_name == "marian" else Vocabulary)(folder, family)
+
+
+def _is_decoder_only(config: Json) -> bool:
+    """One that also reads images has its language model under `text_config`."""
+    classes = config.get("architectures") or []
+    generates = ("ForCausalLM", "LMHeadModel")
+    generates += ("ForConditionalGeneration",) if "text_config" in config else ()
+    return not config.get("is_encoder_decoder") and any(c.endswith(generates) for c in classes)
+
+
+def _detect_family(folder: Path, name: str, config: Json) -> str:
     model_type = config.get("model_type")
+    if _is_decoder_only(config):
+        return prompting_for(name)
+    if model_type == "marian":
+        return "marian"
+    pieces = Pieces(folder)
+    # mBART-25 lacks Afrikaans, marks languages otherwise, and was never taught to translate.
+    is_mbart25 = "si_LK" in pieces.ids and "af_ZA" not in pieces.ids
+    if model_type == "mbart" and "en_XX" in pieces.ids and not is_mbart25:
+        return "mbart50"
     if any(code in pieces.ids for code in CODES):
         return "nllb"
     if "__en__" in pieces.ids:
@@ -63,7 +103,7 @@ def _detect_family(folder: Path, name: str, config: Json, pieces: Pieces) -> str
         return "t5"
     raise InputError(
         f"{name} ({model_type}) is of no family that pivotmt knows. Use NLLB, M2M100, SMaLL100, "
-        "MADLAD or a T5 that follows translation prompts."
+        "MADLAD, mBART-50, OPUS-MT, a T5 that follows translation prompts, or a decoder-only model."
     )
 
 
@@ -77,6 +117,10 @@ def _is_small100(folder: Path, name: str, config: Json) -> bool:
 
 
 def _rough_size(config: Json) -> int:
+    config = config | config.get("text_config", {})
+    if "hidden_size" in config:
+        width, layers = config["hidden_size"], config.get("num_hidden_layers", 12)
+        return config.get("vocab_size", 0) * width + 12 * layers * width**2
     width = config.get("d_model", 1024)
     layers = config.get("decoder_layers") or config.get("num_layers", 12)
     return config.get("vocab_size", 0) * width + 28 * layers * width**2

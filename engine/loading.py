@@ -5,12 +5,13 @@ from pathlib import Path
 import torch
 
 from ..core.errors import InputError
-from ..core.families import family_named
 from ..core.recipes import Precision
+from .causal import CausalStepper
 from .checkpoint import read_json
 from .devices import resolve_device
-from .inspection import explaining_damage
+from .inspection import explaining_damage, load_vocabulary
 from .probe import probe_scores
+from .prompted import PromptedVocabulary
 from .stepper import Stepper
 from .translator import Translator
 from .tuned import architecture_for, load_tuned_stepper
@@ -19,16 +20,20 @@ from .vocabulary import Vocabulary
 
 def load_translator(folder: Path, family: str, precision: Precision, device: str) -> Translator:
     with explaining_damage(folder):
-        stepper = load_stepper(folder, precision, resolve_device(device))
-        translator = Translator(stepper, Vocabulary(folder, family_named(family)))
-        if precision == "int8":
+        vocabulary = load_vocabulary(folder, family)
+        stepper = load_stepper(folder, precision, resolve_device(device), vocabulary)
+        translator = Translator(stepper, vocabulary)
+        if precision.startswith("int8"):
             probe_scores(translator)  # Each layer quantises itself on the first text that it sees.
         return translator
 
 
-def load_stepper(folder: Path, precision: Precision, device: torch.device) -> Stepper:
+def load_stepper(
+    folder: Path, precision: Precision, device: torch.device, vocabulary: Vocabulary | None = None
+) -> Stepper:
+    """A decoder-only model needs its `vocabulary`."""
     is_tuned = architecture_for(read_json(folder, "config.json")) is not None
-    if precision == "int8" and not (is_tuned and device.type == "cpu"):
+    if precision.startswith("int8") and not (is_tuned and device.type == "cpu"):
         raise InputError(
             "int8 runs on a CPU, for the M2M100 and T5 architectures. "
             "Use --precision auto, or --device cpu."
@@ -36,9 +41,16 @@ def load_stepper(folder: Path, precision: Precision, device: torch.device) -> St
     if is_tuned:
         return load_tuned_stepper(folder, precision, device)
 
-    from transformers import AutoModelForSeq2SeqLM
+    from transformers import AutoModelForCausalLM, AutoModelForSeq2SeqLM
 
     from .general import GeneralStepper
 
     dtype = torch.bfloat16 if precision == "bf16" else torch.float32
-    return GeneralStepper(AutoModelForSeq2SeqLM.from_pretrained(folder, dtype=dtype).to(device))
+    if isinstance(vocabulary, PromptedVocabulary):
+        model = AutoModelForCausalLM.from_pretrained(folder, dtype=dtype)
+        return CausalStepper(model.to(device), vocabulary.ends)  # type: ignore
+    # Marian must never write its padding token.
+    generation = read_json(folder, "generation_config.json") or read_json(folder, "config.json")
+    banned = [words[0] for words in generation.get("bad_words_ids") or [] if len(words) == 1]
+    model = AutoModelForSeq2SeqLM.from_pretrained(folder, dtype=dtype)
+    return GeneralStepper(model.to(device), banned)

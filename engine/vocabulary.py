@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable
+from functools import cached_property
 from pathlib import Path
 
 from tokenizers import Tokenizer
@@ -52,14 +53,23 @@ class Pieces:
 
 
 class Vocabulary:
+    sources: list[str] | None = None
+    targets: list[str] | None = None
+    """With `sources`, for a model that translates one way."""
+
     def __init__(self, folder: Path, family: Family, pieces: Pieces | None = None) -> None:
         self.family = family
         self._pieces = pieces = pieces or Pieces(folder)
         config = read_json(folder, "config.json")
+        self.ids = pieces.ids
+        # M2M100's table of positions grows as needed, and T5 has none.
+        has_limit = config.get("model_type") in ("marian", "mbart")
+        self.positions: int = config["max_position_embeddings"] if has_limit else 2**20
         self.end: int = pieces.ids["</s>"]
         self.unknown: int = pieces.ids["<unk>"]
         start = config.get("decoder_start_token_id")
-        self._start: int = start if start is not None else config.get("pad_token_id", 0)
+        usual = self.end if family.forces_target else config.get("pad_token_id", 0)
+        self._start: int = usual if start is None else start
 
         marks = {code: self._mark(code) for code in CODES}
         self._marks = {code: mark for code, mark in marks.items() if mark}
@@ -69,13 +79,13 @@ class Vocabulary:
         if family.control_pattern:
             control |= set(filter(family.control_pattern.fullmatch, pieces.ids))
         control &= pieces.ids.keys()
-        self._control = {pieces.ids[token] for token in control}
+        self.control = {pieces.ids[token] for token in control}
         self._control_text = re.compile("|".join(map(re.escape, sorted(control, key=len)[::-1])))
 
     def text_tokens(self, text: str) -> list[int]:
         """Text that looks like a control token is spelled out, never taken for one."""
         tokens = self._pieces.encode(text)
-        if self._control.isdisjoint(tokens) or not self._control_text.search(text):
+        if self.control.isdisjoint(tokens) or not self._control_text.search(text):
             return tokens
         # The tokenizer's own pieces match the literal, so part it after its first character.
         cuts = [0, *(match.start() + 1 for match in self._control_text.finditer(text))]
@@ -93,8 +103,22 @@ class Vocabulary:
 
     def text(self, tokens: Iterable[int]) -> str:
         """One line of text, without control tokens."""
-        kept = [token for token in tokens if token not in self._control]
-        return re.sub(r"[ \r\n]+", " ", self._pieces.decode(kept)).strip()
+        kept = [token for token in tokens if token not in self.control]
+        return re.sub(r"[ \r\n]+", " ", self.spelled(kept)).strip()
+
+    def spelled(self, tokens: list[int]) -> str:
+        return self._pieces.decode(tokens)
+
+    def piece(self, token: int) -> str:
+        """What the token adds to a text, its leading space included."""
+        before, length = self._some_start
+        return self.spelled([*before, token])[length:]
+
+    @cached_property
+    def _some_start(self) -> tuple[list[int], int]:
+        """A decoder drops the space that a text starts with, so a piece is spelled after this."""
+        tokens = self.text_tokens("a")
+        return tokens, len(self.spelled(tokens))
 
     def _mark(self, code: str) -> Tokens:
         for spelling in self.family.spellings(code):

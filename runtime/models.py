@@ -1,12 +1,16 @@
 """Pinning the models of a run, through their stored cards."""
 
+from functools import cache
 from pathlib import Path
 
 from ..core.cards import ModelCard, TranslatorFacts, file_state, machine_name
 from ..core.errors import InputError
 from ..core.families import family_named
+from ..core.hop_recipes import ServedModel
+from ..core.prompting import prompting_for
 from ..core.recipes import Runtime, TranslationModel, Weights
 from ..core.settings import Settings
+from ..core.settings.merging import split_server
 from ..storage.cards import find_card, store_card
 from ..storage.database import Database
 from ..storage.weights import folder_hash, pin_hub_model
@@ -23,11 +27,17 @@ class Models:
 
     def weights(self, name: str) -> Weights:
         """Pin any hub id or folder. A hub model is downloaded the first time."""
+        served, url = split_server(name)
+        if url:  # Nothing tells which weights a server has, so its address stands for them.
+            return Weights(fingerprint=f"{served} at {url}", location=name)
         location = _locate(name)
         return Weights(fingerprint=self._card(location).fingerprint, location=location)
 
     def facts(self, name: str, family: str | None = None) -> TranslatorFacts:
         """A translation model's family, languages and size."""
+        served, url = split_server(name)
+        if url:
+            return _served_facts(served, family or prompting_for(served))
         weights = self.weights(name)
         card = self._card(weights.location)
         key = family_named(family).name if family else "detected"
@@ -39,8 +49,10 @@ class Models:
     def translator(self, settings: Settings) -> TranslationModel:
         """`settings.model`, with `--precision auto` resolved."""
         weights = self.weights(settings.model)
-        family = self.facts(settings.model, settings.family).family
-        precision = settings.precision
+        facts = self.facts(settings.model, settings.family)
+        family, precision = facts.family, settings.precision
+        if not facts.gives_tokens:
+            return ServedModel(weights=weights, family=family)
         if precision == "auto":
             card, machine = self._card(weights.location), machine_name(settings.device)
             if machine not in card.auto_precision:
@@ -58,6 +70,17 @@ class Models:
                 store_card(self._database, location, card)
             self._cards[location] = card
         return self._cards[location]
+
+
+@cache
+def _served_facts(name: str, family: str) -> TranslatorFacts:
+    prompting = family_named(family).prompting
+    if not name:
+        raise InputError("A served model needs its name before the address: NAME@URL.")
+    if prompting is None:
+        raise InputError(f"The served model {name} takes prompts, unlike {family}. Drop --family.")
+    languages = prompting.known_languages()
+    return TranslatorFacts(family=family, languages=languages, parameters=1, gives_tokens=False)
 
 
 def _locate(name: str) -> str:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from ..core.merging_recipes import LlmRecipe, MergeRecipe
 from ..core.recipes import Runtime
 from ..core.records import Json, Row
+from ..core.startup import starting
 from ..methods.llm.server import read_key
 from ..methods.mergers import MERGERS
 from .decorator import task
@@ -30,7 +31,7 @@ def merge(recipe: MergeRecipe | LlmRecipe, inputs: list[Json], runtime: Runtime)
 
 def _client(recipe: LlmRecipe) -> "ChatClient":
     key = read_key(recipe.connection.key_variable)
-    with _clients_lock:
+    with starting(), _clients_lock:
         from ..methods.llm.client import ChatClient
 
         if (recipe.url, recipe.model, key) not in _clients:

@@ -2,20 +2,26 @@
 
 import math
 
+from ..core.hop_recipes import TokenScoresRecipe
 from ..core.merging_recipes import PluginRecipe, RankRecipe
 from ..core.recipes import LikelihoodRecipe, Runtime
 from ..core.records import Failure, Json, Row
 from ..methods.rankers import RANKERS
 from ..methods.rankers.plugin import PluginRanker
 from .decorator import task
+from .generate import token_scores
 from .loaded import loaded, translator, using
 
 
 @task
 def rank(
-    recipe: LikelihoodRecipe | RankRecipe | PluginRecipe, inputs: list[Json], runtime: Runtime
+    recipe: LikelihoodRecipe | TokenScoresRecipe | RankRecipe | PluginRecipe,
+    inputs: list[Json],
+    runtime: Runtime,
 ) -> list[Row]:
     """Score each candidate."""
+    if isinstance(recipe, TokenScoresRecipe):
+        return token_scores(recipe, inputs, runtime)
     if isinstance(recipe, LikelihoodRecipe):
         with translator(recipe.model, runtime) as model:
             return model.likelihoods(inputs, runtime.batch_size)

@@ -1,10 +1,25 @@
 """Settings of the translation model and of decoding."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
+from pydantic import AfterValidator
+
+from ..routes import parse_routes
 from .changes import CANDIDATES, NOTHING, OUTPUT, PATHS, TRAINING
 from .fields import Group, ModelName, Names, UserPath, setting
+from .merging import split_server
 from .panels import COMMON, COMPUTING, DECODING, GENERATING, MERGING, MODEL, PIVOTING, RANK, RUN
+
+
+def _check_model(name: str) -> str:
+    split_server(name)
+    return name
+
+
+def _check_routes(texts: tuple[str, ...]) -> tuple[str, ...]:
+    for route in parse_routes(texts):
+        _check_model(route.model)
+    return texts
 
 
 class TranslationSettings(Group):
@@ -14,19 +29,23 @@ class TranslationSettings(Group):
         None, COMMON, NOTHING, only=(*COMPUTING, "doctor", "report", "cache")
     )
     """A TOML file of settings."""
-    model: ModelName = setting(
+    model: Annotated[ModelName, AfterValidator(_check_model)] = setting(
         "facebook/nllb-200-distilled-600M", COMMON, OUTPUT, "doctor", file=True
     )
-    """The translation model: a Hugging Face id or a folder."""
+    """The translation model: a Hugging Face id, a folder, or NAME@URL for one on a server."""
+    routes: Annotated[Names, AfterValidator(_check_routes)] = setting(
+        (), MODEL, PATHS, "select", only=GENERATING, file=True
+    )
+    """Other models for some hops: `eng:ast=MODEL,*:kor=MODEL`. --model takes the rest."""
     family: str | None = setting(None, MODEL, OUTPUT)
-    """How the model marks languages (nllb, m2m100, small100, madlad, t5), if not as detected."""
+    """How --model is told the languages (nllb, small100, t5, llm, ...), if not as detected."""
     strategy: str = setting("auto", COMMON, OUTPUT, only=MERGING)
     """How to translate: auto, direct, pivot:LANG, multiavg, maxens, logavg, best, mbr, llm, ..."""
     pivots: Names | None = setting(None, COMMON, CANDIDATES, only=PIVOTING, pinned=True)
     """Pivot languages, comma-separated, or `selected`. `direct` adds the direct path."""
     beam: int = setting(5, MODEL, TRAINING, pinned=True, ge=1, le=1000)
     """The beam width."""
-    precision: Literal["auto", "fp32", "bf16", "int8"] = setting(
+    precision: Literal["auto", "fp32", "bf16", "int8", "int8-screened"] = setting(
         "auto", MODEL, CANDIDATES, pinned=True
     )
     """The arithmetic. `auto` is the fastest that is safe for this model on this machine."""
@@ -42,6 +61,8 @@ class TranslationSettings(Group):
         "flag", RANK, CANDIDATES, "train trice", pinned=True
     )
     """With `enforce`, a flagged candidate never beats a clean one. `auto` always enforces."""
+    explain: bool = setting(False, MODEL, NOTHING, only=("translate", "evaluate"))
+    """For an ensemble, add each path's own translation and each token's probabilities."""
     strict: bool = setting(False, RUN, NOTHING, only=DECODING)
     """Fail the run, once its output is written, if any segment is flagged."""
     refresh_models: bool = setting(False, RUN, NOTHING)

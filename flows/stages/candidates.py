@@ -1,22 +1,29 @@
-"""Where a sentence's candidates come from: paths, token-level ensembles, LLMs, or other systems."""
+"""Where a sentence's candidates come from: paths, ensembles, samples, LLMs, or other systems."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from pathlib import Path
 
 from ...core.errors import InputError
+from ...core.merging_recipes import LlmRecipe
 from ...core.prompts import TRANSLATE_PROMPT
-from ...core.records import DIRECT, Candidate, Failure, Json, Sentence
-from ...methods.llm.replies import read_reply
-from .generate import ensemble_candidates, path_candidates, views_of
+from ...core.records import DIRECT, Candidate, Json, Sentence
+from ...core.settings import Settings
+from ...runtime.cards import card_for
+from ...storage.documents import read_lines
+from .generate import ensemble_candidates, path_candidates, sampled_candidates, views_of
 from .job import Job
-from .llm import Llm, llm_recipe
+from .llm import Llm, llm_recipe, prompt_for, usable_text
 from .paths import paths_of
 
 Pools = list[list[Candidate]]
 """The candidates of each sentence."""
 Gather = Callable[[list[Sentence]], Pools]
 
-PIVOTS, LLM = "pivots", "llm"
+PIVOTS, SAMPLED, LLM = "pivots", "sampled", "llm"
+DEFAULT_SAMPLES = 16
+LOCAL = "@local"
+"""After a hub id in `--sample-models`, which would otherwise be a name on the LLM's server."""
 RULES = ("multiavg", "maxens", "logavg", "multiavg-raw", "maxens-raw")
 
 
@@ -32,9 +39,9 @@ class CombineJob(Job):
 
 
 def prepare_candidates(job: Job) -> Gather:
-    """Path order: direct, the pivots, the ensembles, then the LLMs' samples."""
+    """Path order: direct, the pivots, the ensembles, the model's samples, then the LLMs'."""
     origins = job.settings.candidates
-    known = (DIRECT, PIVOTS, *RULES, LLM)
+    known = (DIRECT, PIVOTS, *RULES, SAMPLED, LLM)
     if not origins or not set(origins) <= set(known):
         raise InputError(
             f"--candidates takes one or more of {', '.join(known)}, not {','.join(origins)!r}. "
@@ -43,15 +50,27 @@ def prepare_candidates(job: Job) -> Gather:
     gatherers: list[Gather] = []
     if isinstance(job, CombineJob):
         gatherers.append(lambda sentences: [_offers(job, sentence) for sentence in sentences])
-    elif set(origins) != {LLM}:
+    elif set(origins) - {SAMPLED, LLM}:
         gatherers.append(_from_the_model(job))
-    if LLM in origins or job.settings.samples or job.settings.sample_models:
-        gatherers += _from_llms(job)
+    if SAMPLED in origins:
+        gatherers.append(_sampled(job))
+    gatherers += [_from_llm(job, model) for model in sampled_llms(job.settings)]
 
     def gather(sentences: list[Sentence]) -> Pools:
         return _joined([gatherer(sentences) for gatherer in gatherers])
 
     return gather
+
+
+def sampled_llms(settings: Settings) -> list[str | None]:
+    """The LLMs whose own translations are candidates. None is one that was not named."""
+    origins = settings.candidates
+    is_wanted = LLM in origins or (settings.samples and SAMPLED not in origins)
+    return list(settings.sample_models or ([settings.llm_model] if is_wanted else []))
+
+
+def is_local(model: str) -> bool:
+    return model.endswith(LOCAL) or (Path(model).expanduser() / "config.json").is_file()
 
 
 def all_views(job: Job) -> list[str]:
@@ -66,6 +85,12 @@ def merge_input(job: Job, source: str, candidates: list[Candidate] | None = None
     return {"source": [job.source, source], "target": job.target, **texts}
 
 
+def prompt_input(job: Job, sentence: Sentence, candidates: list[Candidate] | None = None) -> Json:
+    examples = [list(pair) for pair in sentence.examples]
+    item = merge_input(job, sentence.text, candidates)
+    return item | {"examples": examples} if examples else item
+
+
 def _offers(job: Job, sentence: Sentence) -> list[Candidate]:
     assert isinstance(sentence, Offered)
     texts = {text for _, text in sentence.offers}
@@ -75,8 +100,7 @@ def _offers(job: Job, sentence: Sentence) -> list[Candidate]:
 
 def _from_the_model(job: Job) -> Gather:
     job.require_model()
-    origins, direct_job = job.settings.candidates, job.direct
-    rules = [origin for origin in dict.fromkeys(origins) if origin in RULES]
+    origins, direct_job, rules = job.settings.candidates, job.direct, _rules(job)
 
     def gather(sentences: list[Sentence]) -> Pools:
         texts = [sentence.text for sentence in sentences]
@@ -84,39 +108,106 @@ def _from_the_model(job: Job) -> Gather:
         pivots = [path for path in paths if path != DIRECT]
         parts: list[Pools] = []
         if DIRECT in origins or DIRECT in paths:
-            parts.append(path_candidates(direct_job, texts, views_of(job, texts, [DIRECT])))
-        parts.append(path_candidates(job, texts, views_of(job, texts, pivots)))
-        views = views_of(job, texts, all_views(job)) if rules else []
+            parts.append(path_candidates(direct_job, texts, views_of(job, sentences, [DIRECT])))
+        parts.append(path_candidates(job, texts, views_of(job, sentences, pivots)))
+        views = views_of(job, sentences, all_views(job)) if rules else []
+        for rule in rules:
+            note_lone_view(job, rule, all_views(job))
         return _joined(parts + [ensemble_candidates(job, texts, views, rule) for rule in rules])
 
     return gather
 
 
-def _from_llms(job: Job) -> list[Gather]:
-    settings = job.settings
-    samples = max(settings.samples, 1)
-    gatherers = []
-    for model in settings.sample_models or [settings.llm_model]:
-        recipe = llm_recipe(settings, model, TRANSLATE_PROMPT, settings.temperature)
-        for sample in range(samples):
-            path = f"llm:{recipe.model}" + (f"#{sample + 1}" if samples > 1 else "")
-            llm = Llm(job, recipe.model_copy(update={"sample": sample}))
-            gatherers.append(_from_llm(job, llm, path))
-    return gatherers
+def note_lone_view(job: Job, rule: str, paths: list[str]) -> None:
+    if len(paths) == 1:
+        job.run.note(
+            f"`{rule}` has only one view for {job.direction} ({paths[0]}), so it combines nothing. "
+            "Name more with --pivots, which also takes `direct`."
+        )
 
 
-def _from_llm(job: Job, llm: Llm, path: str) -> Gather:
+def _rules(job: Job) -> list[str]:
+    """A rule that was asked for must be possible. The default one may fall away."""
+    rules = [origin for origin in dict.fromkeys(job.settings.candidates) if origin in RULES]
+    paths = [DIRECT, *job.planned_paths()]
+    if "candidates" not in job.settings.model_fields_set:
+        return rules if job.joint_translator(map(job.language_of, paths)) else []
+    for rule in rules:
+        job.require_joint(rule, paths)
+    return rules
+
+
+def _sampled(job: Job) -> Gather:
+    job.direct.require_paths([DIRECT])
+    sampler = job.direct.translator(job.source, job.target)
+    sampler.require_tokens("The origin `sampled`")
+    samples = job.settings.samples or DEFAULT_SAMPLES
+    return lambda sentences: sampled_candidates(sampler, _texts(sentences), SAMPLED, samples)
+
+
+def _from_llm(job: Job, model: str | None) -> Gather:
+    settings, samples = job.settings, max(job.settings.samples, 1)
+    if model and settings.sample_models and is_local(model):
+        name = model.removesuffix(LOCAL)
+        gather = _from_local_llm(job.with_model(name), f"llm:{Path(name).name}", samples)
+    else:
+        recipe = llm_recipe(settings, model, _sample_prompt(job), settings.temperature)
+        name, gather = recipe.model, _from_served_llm(job, recipe, samples)
+    all_equal = f"All {samples} samples of {name} are equal. Raise --temperature."
+    if samples > 1 and not settings.temperature:
+        job.run.note(f"At temperature 0, the {samples} samples of {name} will be equal. Raise it.")
+
+    def checked(sentences: list[Sentence]) -> Pools:
+        pools = gather(sentences)
+        texts = [{each.text for each in pool} for pool in pools if len(pool) > 1]
+        if settings.temperature and texts and all(len(own) == 1 for own in texts):
+            job.run.note(all_equal)
+        return pools
+
+    return checked
+
+
+def _from_local_llm(job: Job, path: str, samples: int) -> Gather:
+    job.require_paths([DIRECT])
+    card_for(job.run, job.settings.model, job.direction)  # Warns of another direction.
+
     def gather(sentences: list[Sentence]) -> Pools:
-        inputs = [merge_input(job, sentence.text) for sentence in sentences]
-        pools: Pools = []
-        for sentence, item, row in zip(sentences, inputs, llm.ask(inputs), strict=True):
-            text = None if isinstance(row, Failure) else read_reply(row, item).text
-            pools.append(
-                [Candidate(path, text, flags=job.flags(sentence.text, text))] if text else []
-            )
+        texts = _texts(sentences)
+        if temperature := job.settings.temperature:
+            return sampled_candidates(job, texts, path, samples, temperature)
+        pools = path_candidates(job, texts, views_of(job, sentences, [DIRECT]))
+        return [[replace(each, path=path) for each in pool] for pool in pools]
+
+    return gather
+
+
+def _from_served_llm(job: Job, recipe: LlmRecipe, samples: int) -> Gather:
+    llms = [Llm(job, recipe.model_copy(update={"sample": sample})) for sample in range(samples)]
+
+    def gather(sentences: list[Sentence]) -> Pools:
+        inputs = [prompt_input(job, sentence) for sentence in sentences]
+        pools: Pools = [[] for _ in sentences]
+        for number, llm in enumerate(llms, 1):
+            path = f"llm:{recipe.model}" + (f"#{number}" if samples > 1 else "")
+            for pool, item, row in zip(pools, inputs, llm.ask(inputs), strict=True):
+                if text := usable_text(job, row, item):
+                    pool.append(Candidate(path, text, flags=job.flags(item["source"][1], text)))
         return pools
 
     return gather
+
+
+def _sample_prompt(job: Job) -> str:
+    """`--llm-prompt`, unless it is the prompt with which an LLM merges the samples."""
+    is_merging = job.settings.strategy == LLM or job.run.command.startswith("train")
+    path = job.settings.llm_prompt
+    if path and is_merging and "{candidates}" in "".join(read_lines(path)):
+        return TRANSLATE_PROMPT
+    return prompt_for(job, TRANSLATE_PROMPT)
+
+
+def _texts(sentences: list[Sentence]) -> list[str]:
+    return [sentence.text for sentence in sentences]
 
 
 def _joined(parts: list[Pools]) -> Pools:

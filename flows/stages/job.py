@@ -1,13 +1,16 @@
 """One system at work on one direction: what a strategy is given."""
 
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import Any
 
 from ...core.cards import TranslatorFacts
 from ...core.errors import InputError, RunFailed
+from ...core.families import family_named
 from ...core.languages import language_name, resolve_language
 from ...core.recipes import TranslationModel
 from ...core.records import DIRECT, Flag, SentenceResult, merge_flags
+from ...core.routes import Route, parse_routes, route_for
 from ...core.settings import Settings
 from ...core.settings.load import revise
 from ...methods import guards
@@ -16,6 +19,7 @@ from ...runtime.cards import card_for
 from ...runtime.run import Run
 
 SELECTED = "selected"
+DEFAULT_PIVOTS = ("eng_Latn", "spa_Latn", "fra_Latn")
 
 
 def resolve_direction(source: str, target: str) -> tuple[str, str]:
@@ -26,7 +30,7 @@ def resolve_direction(source: str, target: str) -> tuple[str, str]:
 
 
 class Job:
-    """The translation model is looked at only when a strategy asks for it."""
+    """A model is looked at only when a strategy asks. `facts` and `model` are `--model`'s."""
 
     def __init__(self, run: Run, settings: Settings, source: str, target: str) -> None:
         self.run = run
@@ -36,7 +40,14 @@ class Job:
         self.named_paths = _resolve_paths(settings.pivots)
         self.chosen_paths: list[str] | None = None
         """Set by `paths_of`, once a strategy has asked."""
+        self.routes = parse_routes(settings.routes)
+        self.used_routes: set[Route | None] = set()
         self.uses_model = False
+        """Whether `--model` itself is needed. Routes may leave it nothing to do."""
+        self.wants_examples = False
+        """Set by whatever prompts an LLM, since finding examples takes time."""
+        self._others: dict[str, Job] = {}
+        self._reader: Job | None = None
         self.translated = 0
         """Sentences so far that did not fail."""
 
@@ -56,36 +67,153 @@ class Job:
         """The same direction in the same run, with some settings changed."""
         return Job(self.run, revise(self.settings, **changes), self.source, self.target)
 
+    def with_model(self, name: str) -> "Job":
+        """A job in which one other model takes every hop. `--family` describes `--model` alone."""
+        if name not in self._others:
+            family = self.settings.family if name == self.settings.model else None
+            alone = {"routes": (), "direct_model": None, "pivots": None}
+            self._others[name] = self.revised(model=name, family=family, **alone)
+        return self._others[name]
+
     @cached_property
     def direct(self) -> "Job":
         """The job that translates the direct path: this one, but for `--direct-model`."""
         if self.settings.direct_model is None:
             return self
-        model = self.settings.direct_model
-        job = self.revised(model=model, direct_model=None, pivots=None)
+        job = self.with_model(self.settings.direct_model)
         job.require_model()
-        card_for(self.run, model, self.direction)  # Warns if it was tuned for another direction.
+        self.wants_examples |= job.wants_examples
+        card_for(self.run, job.settings.model, self.direction)  # Warns of another direction.
         return job
 
-    def require_model(self, *more_languages: str) -> None:
-        """Refuse early unless the model can be had and knows every language of the job."""
-        pivots = [path for path in self.named_paths or [] if path not in (DIRECT, SELECTED)]
-        known = self.facts.languages
-        for language in (self.source, self.target, *pivots, *more_languages):
-            if language not in known:
-                has = f"only {', '.join(known)}" if len(known) <= 12 else f"{len(known)} others"
+    def translator(self, source: str, target: str) -> "Job":
+        """The job whose own model takes this hop."""
+        route = route_for(self.routes, source, target)
+        if route is None or route.model == self.settings.model:
+            return self
+        return self.with_model(route.model)
+
+    def joint_translator(self, languages: Iterable[str]) -> "Job | None":
+        """The job whose model can decode views in these languages together, if there is one."""
+        languages = list(languages)
+        first, *others = {self.translator(language, self.target) for language in languages}
+        if others or not first.facts.gives_tokens:
+            return None
+        knows_all = all(first.facts.translates(language, self.target) for language in languages)
+        return first if knows_all else None
+
+    def language_of(self, path: str) -> str:
+        """The language that the path's last hop reads."""
+        return self.source if path == DIRECT else path
+
+    def can_take(self, path: str) -> bool:
+        return all(self.translator(*hop).facts.translates(*hop) for hop in self._hops(path))
+
+    def can_score(self, pivots: Sequence[str]) -> bool:
+        """Whether `--model` is in use, and can score a translation against each view, and back."""
+        hops = [(self.target, self.source), *((s, self.target) for s in (self.source, *pivots))]
+        if not (self.uses_model and self.facts.gives_tokens):
+            return False
+        return all(self.facts.translates(*hop) for hop in hops)
+
+    def planned_paths(self) -> list[str]:
+        """`--pivots`, or the default ones that can be taken, without those yet to be selected."""
+        ends = (self.source, self.target, SELECTED)
+        if self.named_paths is not None:
+            return [path for path in dict.fromkeys(self.named_paths) if path not in ends]
+        return [pivot for pivot in DEFAULT_PIVOTS if pivot not in ends and self.can_take(pivot)]
+
+    def require_paths(self, paths: Iterable[str]) -> None:
+        """Refuse early unless each hop's model can be had, and knows the hop's languages."""
+        for hop in (hop for path in paths for hop in self._hops(path)):
+            translator = self.translator(*hop)
+            translator._require_languages(*hop)
+            translator.uses_model = True
+            self.used_routes.add(route_for(self.routes, *hop))
+            if hop[0] == self.source:
+                self._reader = self._reader or translator
+            if hop[1] == self.target and not translator.facts.gives_tokens:
+                self.wants_examples |= hop[0] == self.source
+                if self.settings.source_contrast or self.settings.language_contrast:
+                    translator.require_tokens("Contrastive decoding")
+
+    def require_model(self, *more_pivots: str) -> None:
+        """`require_paths` for all the job's paths. Routes may leave it without a direct one."""
+        paths = [*self.planned_paths(), *more_pivots]
+        needs_direct = not (self.routes and paths) or self.can_take(DIRECT)
+        self.require_paths([DIRECT, *paths] if needs_direct else paths)
+
+    def require_tokens(self, what: str) -> None:
+        if not self.facts.gives_tokens:
+            raise InputError(
+                f"{what} needs each token's probability, and the server of {self.settings.model} "
+                "gives only text. Give the model's folder or hub id to run it in this process, "
+                "or use auto, direct, pivot:LANG or mbr."
+            )
+
+    def require_joint(self, rule: str, paths: Sequence[str]) -> None:
+        """Refuse a rule unless one model with tokens takes the last hop of all the paths."""
+        self.require_paths(paths)
+        translators = {self.translator(self.language_of(path), self.target) for path in paths}
+        for translator in translators:
+            translator.require_tokens(f"`{rule}`")
+        if len(translators) > 1:
+            models = " and ".join(sorted(each.settings.model for each in translators))
+            raise InputError(
+                f"`{rule}` needs one model for the last hop of all its paths, but --routes gives "
+                f"{models}. Route them all with *:{self.target}=MODEL, or use auto or mbr."
+            )
+
+    def require_scores(self, what: str) -> None:
+        """Refuse unless `--model` can score a translation against each view, and back."""
+        self.require_model()
+        self.require_tokens(what)
+        for language in map(self.language_of, [DIRECT, *self.planned_paths()]):
+            hops = (language, self.target), (self.target, language)
+            if not all(self.facts.translates(*hop) for hop in hops):
                 raise InputError(
-                    f"The model {self.settings.model} does not know {language} "
-                    f"({language_name(language)}); it has {has}. Choose another with --model."
+                    f"{what} needs --model to translate both ways between {language} and "
+                    f"{self.target}, which {self.settings.model} cannot. Use another --ranker."
                 )
         self.uses_model = True
 
     @property
     def decoder(self) -> "Job | None":
         """The job whose model reads the source, if any does."""
-        if self.uses_model:
-            return self
-        return self.direct if self.settings.direct_model and self.direct.uses_model else None
+        direct = self._others.get(self.settings.direct_model or "")
+        return self._reader or (direct and direct._reader)
+
+    @property
+    def in_use(self) -> list["Job"]:
+        """The jobs whose own models are needed."""
+        return [job for job in (self, *self._others.values()) if job.uses_model]
+
+    @property
+    def aligner(self) -> "Job | None":
+        """The job of an encoder-decoder in use that translates the direction, if there is one."""
+        for job in self.in_use:
+            is_fit = job.facts.translates(self.source, self.target)
+            if is_fit and not family_named(job.facts.family).prompting:
+                return job
+        return None
+
+    def _hops(self, path: str) -> list[tuple[str, str]]:
+        if path == DIRECT:
+            return [(self.source, self.target)]
+        return [(self.source, path), (path, self.target)]
+
+    def _require_languages(self, source: str, target: str) -> None:
+        known, model = self.facts.languages, self.settings.model
+        way_out = "Choose another with --model or --routes."
+        for language in (source, target):
+            if language not in known:
+                has = f"only {', '.join(known)}" if len(known) <= 12 else f"{len(known)} others"
+                raise InputError(
+                    f"The model {model} does not know {language} ({language_name(language)}); "
+                    f"it has {has}. {way_out}"
+                )
+        if not self.facts.translates(source, target):
+            raise InputError(f"The model {model} does not translate {source}:{target}. {way_out}")
 
     def stop_if_nothing_works(self, results: list[SentenceResult], message: str) -> None:
         """A few failures are flagged. If nothing ever came out, the fault is not a sentence's."""

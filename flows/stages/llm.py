@@ -7,21 +7,28 @@ from weakref import WeakKeyDictionary
 
 from ...core.errors import InputError, RunFailed
 from ...core.merging_recipes import Connection, LlmRecipe
-from ...core.prompts import render_prompt
+from ...core.prompts import MERGE_PROMPT, check_prompt, render_prompt
 from ...core.records import Failure, Json, Row
 from ...core.settings import Settings
 from ...core.settings.merging import check_url, split_server
-from ...core.stages import MERGE
+from ...core.stages import MERGE, Stage
 from ...methods.llm import budget
+from ...methods.llm.replies import read_reply
 from ...methods.llm.server import OPENAI_URL, Unavailable, read_key
 from ...runtime.cache import Dispatch
 from ...runtime.run import Run
+from ...storage.documents import read_lines
 from ...storage.rows import find_rows
 from .job import Job
 
 # After this many requests in a row have used up their retries, the server is taken to be down.
 _MOST_FAULTS_IN_A_ROW = 32
 _SERVER_DOWN = Failure("not sent, because the server kept failing")
+_UNUSABLE = {
+    "refusal": "The LLM refused some sentences.",
+    "empty": "Some of the LLM's replies were empty.",
+    "truncated": "Some of the LLM's replies were cut off; --llm-reply-tokens sets their limit.",
+}
 
 
 @dataclass
@@ -51,6 +58,8 @@ class _Health:
 class _Ledger:
     usage: _Usage = field(default_factory=_Usage)
     health: dict[tuple[str, str], _Health] = field(default_factory=lambda: defaultdict(_Health))
+    rehearsed: set[bytes] = field(default_factory=set)
+    """A dry run's requests so far. Systems that share one would send it once."""
 
 
 _ledgers: WeakKeyDictionary[Run, _Ledger] = WeakKeyDictionary()
@@ -64,10 +73,9 @@ def llm_recipe(settings: Settings, model: str | None, prompt: str, temperature: 
             "There is no default, because hosted models are retired. --strategy best needs no LLM."
         )
     name, own_url = split_server(model)
-    main_url = settings.llm_url or _url_from_environment()
-    url = own_url or main_url
+    url = own_url or main_url(settings)
     # The key belongs to the main server, and no other gets to see it.
-    key_variable = settings.llm_key_variable if url == main_url else None
+    key_variable = settings.llm_key_variable if url == main_url(settings) else None
     if not read_key(key_variable) and url == OPENAI_URL and not settings.dry_run:
         raise InputError(
             f"OpenAI needs a key: set {settings.llm_key_variable}. For another server, "
@@ -87,19 +95,40 @@ def llm_recipe(settings: Settings, model: str | None, prompt: str, temperature: 
     )
 
 
-def _url_from_environment() -> str:
+def main_url(settings: Settings) -> str:
+    """The one server that is sent the key."""
     try:
-        return check_url(os.environ.get("OPENAI_BASE_URL") or OPENAI_URL)
+        return settings.llm_url or check_url(os.environ.get("OPENAI_BASE_URL") or OPENAI_URL)
     except ValueError as error:
         raise InputError(f"Bad value for OPENAI_BASE_URL: {error}.") from None
+
+
+def prompt_for(job: Job, default: str) -> str:
+    if (path := job.settings.llm_prompt) is None:
+        return default
+    template = "\n".join(read_lines(path))
+    check_prompt(template, str(path), merges=default == MERGE_PROMPT)
+    return template
+
+
+def usable_text(job: Job, row: Row, item: Json) -> str | None:
+    """Replies are stored raw, so better cleaning applies to those already paid for."""
+    if isinstance(row, Failure):
+        return None
+    reply = read_reply(row, item)
+    if reply.text is None:
+        job.run.note(_UNUSABLE[reply.status])
+    return reply.text
 
 
 class Llm:
     """One recipe's requests. Each is a chunk of its own, so its reply is stored as it returns."""
 
-    def __init__(self, job: Job, recipe: LlmRecipe) -> None:
-        self.run, self.settings, self.recipe = job.run, job.settings, recipe
+    def __init__(self, job: Job, recipe: LlmRecipe, stage: Stage = MERGE) -> None:
+        self.run, self.settings, self.recipe, self.stage = job.run, job.settings, recipe, stage
+        job.wants_examples |= stage == MERGE
         ledger = _ledgers.setdefault(job.run, _Ledger())
+        self._rehearsed = ledger.rehearsed
         self.usage, self.health = ledger.usage, ledger.health[recipe.url, recipe.model]
         self.dispatch = Dispatch(
             label=recipe.model,
@@ -119,7 +148,7 @@ class Llm:
             dispatch = replace(
                 dispatch, admit=lambda _: budget.OVER_CAP, on_chunk=None, concurrency=1
             )
-        rows = self.run.cache.rows(MERGE, self.recipe, inputs, dispatch)
+        rows = self.run.cache.rows(self.stage, self.recipe, inputs, dispatch)
         if budget.OVER_CAP in rows or budget.CUT_BY_CAP in rows:
             self.run.note(
                 f"--max-llm-tokens {self.settings.max_llm_tokens} is reached, so some sentences "
@@ -131,9 +160,8 @@ class Llm:
 
     def _send_within(self, cap: int, inputs: list[Json]) -> None:
         pending = dict(zip(self.recipe.keys(inputs), inputs, strict=True))
-        known = (
-            find_rows(self.run.database, MERGE.table, list(pending)) | self.run.cache.window[MERGE]
-        )
+        known = find_rows(self.run.database, self.stage.table, list(pending))
+        known = known | self.run.cache.window[self.stage]
         items = [item for key, item in pending.items() if key not in known]
         estimates = [budget.estimate_request(self.recipe.prompt, item) for item in items]
         while items:
@@ -144,7 +172,7 @@ class Llm:
             connection = self.recipe.connection.model_copy(update={"reply_allowance": allowance})
             recipe = self.recipe.model_copy(update={"connection": connection})
             if budget.CUT_BY_CAP in self.run.cache.rows(
-                MERGE, recipe, items[:count], self.dispatch
+                self.stage, recipe, items[:count], self.dispatch
             ):
                 self.usage.tokens = cap
                 self.run.extras["llm"] = asdict(self.usage)
@@ -178,8 +206,12 @@ class Llm:
             )
         prompt, reply = budget.estimate_request(self.recipe.prompt, item)
         text = f"{item['source'][1]} {self.recipe.model} {self.recipe.sample}"
+        text += f" {item['source'][0]} {item['target']}" if self.stage != MERGE else ""
         counts = {"prompt_tokens": prompt, "completion_tokens": reply, "tokens": prompt + reply}
-        self._count([item], [counts])
+        [key] = self.recipe.keys([item])
+        if key not in self._rehearsed:
+            self._rehearsed.add(key)
+            self._count([item], [counts])
         if (cap := self.settings.max_llm_tokens) is not None and self.usage.tokens > cap:
             self.run.note(f"--max-llm-tokens {cap} may not be enough for all of these requests.")
         return {"reply": text, "finish_reason": "stop"}

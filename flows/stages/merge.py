@@ -17,7 +17,7 @@ from ...core.records import (
 from ...core.stages import MERGE
 from ...core.strategy import Strategy, failed
 from ...runtime.cache import Dispatch
-from .candidates import merge_input
+from .candidates import merge_input, prompt_input
 from .job import Job
 from .rank import prepare_ranked
 
@@ -40,20 +40,30 @@ def merging_strategy(
     merge: Merge,
     fallback_flags: Callable[[Row], list[Flag]] = _failed_if_not_computed,
     is_worth_merging: Callable[[list[Candidate]], bool] = bool,
+    *,
+    prompts: bool = False,
 ) -> Strategy:
-    """Rank, and merge the top k. Where that gives nothing usable, the best candidate stands."""
+    """Rank, and merge the top k. Where that gives nothing usable, the best candidate stands.
+
+    A merger that `prompts` an LLM is also given the sentence's examples.
+    """
     ranked, top_k = prepare_ranked(job), job.settings.top_k
 
     def translate(sentences: list[Sentence]) -> list[SentenceResult]:
         pools = ranked(sentences)
         results = list(map(first_candidate, sentences, pools))
         wanted = [
-            result
-            for result in results
+            (sentence, result)
+            for sentence, result in zip(sentences, results, strict=True)
             if "failed" not in result.flags and is_worth_merging(result.candidates)
         ]
-        inputs = [merge_input(job, each.source, each.candidates[:top_k]) for each in wanted]
-        for result, row in zip(wanted, merge(inputs), strict=True):
+        inputs = [
+            prompt_input(job, sentence, result.candidates[:top_k])
+            if prompts
+            else merge_input(job, sentence.text, result.candidates[:top_k])
+            for sentence, result in wanted
+        ]
+        for (_, result), row in zip(wanted, merge(inputs), strict=True):
             if isinstance(row, Failure) or not adopt(job, result, row["text"], row["flags"]):
                 result.flags = merge_flags(result.flags, fallback_flags(row))
         return results

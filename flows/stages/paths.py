@@ -14,11 +14,13 @@ from ...storage.selections import (
     sentences_selected_on,
     store_selection,
 )
+from .job import DEFAULT_PIVOTS as DEFAULT_PIVOTS
 from .job import SELECTED, Job
 from .select import PathRanking
 
-DEFAULT_PIVOTS = ("eng_Latn", "spa_Latn", "fra_Latn")
 DEFAULT_CORPUS = "flores200"
+FEWEST_SENTENCES = 100
+"""A ranking on fewer sentences than this is taken for a trial."""
 
 
 def paths_of(job: Job) -> list[str]:
@@ -26,7 +28,7 @@ def paths_of(job: Job) -> list[str]:
     if job.chosen_paths is None:
         paths = job.named_paths
         if paths is None:
-            paths = [pivot for pivot in DEFAULT_PIVOTS if pivot in job.facts.languages]
+            paths = job.planned_paths()
         elif SELECTED in paths:
             selected = _selected_paths(job.run, job.settings, job.source, job.target)
             paths = [*(path for path in paths if path != SELECTED), *selected]
@@ -43,6 +45,12 @@ def _selected_paths(run: Run, settings: Settings, source: str, target: str) -> l
     stored = None if settings.select_corpus else _newest_that_fits(ranking)
     if stored:
         record_selection(ranking, stored, reusable=False)
+        if _is_trial(stored):
+            run.note(
+                f"The pivots for {ranking.job.direction} come from a stored ranking of only "
+                f"{len(stored.sentences)} sentences. Run `pivotmt select` on more, without "
+                "--limit, or give --select-corpus."
+            )
     else:
         corpus = _corpus_for_selecting(settings, source, target).head(settings.limit)
         selection = ranking.on(corpus)
@@ -64,11 +72,19 @@ def warn_of_overlap(run: Run, direction: str, corpus: Corpus) -> None:
         )
 
 
+def _is_trial(stored: StoredSelection) -> bool:
+    return len(stored.sentences) < FEWEST_SENTENCES
+
+
 def _newest_that_fits(ranking: PathRanking) -> StoredSelection | None:
-    """Any stored ranking for the model and direction will do, but for what the user asked."""
+    """Any stored ranking for the model and direction will do, but for what the user asked.
+
+    A trial is taken only if there is no other.
+    """
     settings, job = ranking.job.settings, ranking.job
     asked = settings.model_fields_set
-    for stored in reusable_selections(job.run.database, ranking.fingerprint, job.direction):
+    found = reusable_selections(job.run.database, ranking.fingerprint, job.direction)
+    for stored in sorted(found, key=_is_trial):
         selection = stored.selection
         if (
             (

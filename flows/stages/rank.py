@@ -60,9 +60,7 @@ def prepare_ranking(job: Job) -> Ranking:
     if is_plugin(name):
         return Ranking(_StoredScores(job, plugin_recipe(name, "ranker")).against_source)
     if name == "agreement":
-        if job.settings.ranker_model:
-            job.run.note("The ranker `agreement` uses --model, and ignores --ranker-model.")
-        job.require_model()
+        job.require_scores("The ranker `agreement`")
         return Ranking(lambda sentences: _agreement(job, sentences))
     if name == "fixed":
         return Ranking(lambda sentences: _path_order, is_absolute=False)
@@ -95,7 +93,7 @@ def _stored_ranking(job: Job, name: str) -> Ranking:
 
 
 def _agreement(job: Job, sentences: list[Sentence]) -> Scorer:
-    views = views_of(job, [sentence.text for sentence in sentences], all_views(job))
+    views = views_of(job, sentences, all_views(job))
     return lambda pools: agreement_scores(job, [list(each.values()) for each in views], pools)
 
 

@@ -42,15 +42,18 @@ class PathRanking:
         settings = revise(taking_lines_as_they_are(settings), split=False, pivots=None)
         self.job = Job(run, settings, source, target)
         named = [resolve_language(name) for name in settings.pool or () if name != DIRECT]
-        self.job.require_model(*named)
-        bridges = [code for code in BRIDGE_LANGUAGES if code in self.job.facts.languages]
-        pool = set(bridges if settings.pool is None else named) - {source, target}
+        pool = set(BRIDGE_LANGUAGES if settings.pool is None else named) - {source, target}
+        if settings.pool is None:
+            pool = set(filter(self.job.can_take, pool))
+        self.job.require_model(*sorted(pool))
         if not pool:
             raise InputError(
                 f"There is no pivot to select for {self.job.direction}. Give a --pool."
             )
-        self.paths = [DIRECT, *sorted(pool)]
+        self.paths = [*filter(self.job.can_take, [DIRECT]), *sorted(pool)]
         self.fingerprint = run.models.weights(settings.model).fingerprint
+        if routes := key_settings(settings, PATHS, run.models.weights).get("routes"):
+            self.fingerprint += f" with {routes}"
         name = settings.select_metric
         self.metric = build_metrics(run, settings, [name], source, target)[name]
         self.whole = True
@@ -118,7 +121,12 @@ class PathRanking:
         parts: list[list[Table]] = []  # [window][path]
         for texts in windows(corpus.sources[number] for number in numbers):
             references = [corpus.references[n] for n in numbers[done : done + len(texts)]]
-            segments = translate_window(self.job, lambda batch: self._paths(batch, paths), texts)
+            total, label = (
+                len(self.paths) * len(corpus.sources),
+                f"selecting among {len(paths)} paths",
+            )
+            with run.progress.part(len(paths) * len(texts), total, label, kind="select"):
+                segments = translate_window(self.job, partial(self._paths, paths=paths), texts)
             outputs = [one for path in paths for one in path_outputs(segments, references, path)]
             parts.append(np.vsplit(table_of(run, self.metric, outputs), len(paths)))
             run.flush()
@@ -127,7 +135,7 @@ class PathRanking:
 
     def _paths(self, sentences: list[Sentence], paths: Sequence[str]) -> list[SentenceResult]:
         job, texts = self.job, [sentence.text for sentence in sentences]
-        found = path_candidates(job, texts, views_of(job, texts, paths))
+        found = path_candidates(job, texts, views_of(job, sentences, paths))
         if any(len(candidates) < len(paths) for candidates in found):
             self.whole = False
             if not any(found) and job.run.cache.first_failure:

@@ -8,6 +8,7 @@ from ...core.errors import InputError
 from ...core.registry import Registry
 from ...core.strategy import Strategy
 from ..stages.job import Job
+from .unread import warning_of_unread
 
 STRATEGIES = Registry(
     "strategy",
@@ -21,6 +22,7 @@ STRATEGIES = Registry(
         "logavg": ".paths:ensemble",
         "multiavg-raw": ".paths:ensemble",
         "maxens-raw": ".paths:ensemble",
+        "eva": ".eva:eva",
         "best": ".selection:best",
         "mbr": ".selection:mbr",
         "fuse": ".selection:fuse",
@@ -43,4 +45,4 @@ def check_strategy(name: str) -> str:
 
 
 def prepare_strategy(job: Job) -> Strategy:
-    return STRATEGIES.load(check_strategy(job.settings.strategy))(job)
+    return warning_of_unread(job, STRATEGIES.load(check_strategy(job.settings.strategy))(job))

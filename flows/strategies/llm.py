@@ -1,22 +1,14 @@
 """PivotE's LLM merger (Oh, Noh and Jung), and its baseline: the same LLM without candidates."""
 
-from ...core.prompts import MERGE_PROMPT, TRANSLATE_PROMPT, check_prompt
+from ...core.prompts import MERGE_PROMPT, TRANSLATE_PROMPT
 from ...core.records import Candidate, Failure, Json, Row, Sentence, SentenceResult
 from ...core.strategy import Strategy, failed
 from ...methods.llm.disagreement import differ_materially
-from ...methods.llm.replies import read_reply
-from ...storage.documents import read_lines
-from ..stages.candidates import merge_input
+from ..stages.candidates import prompt_input
 from ..stages.job import Job
-from ..stages.llm import Llm, llm_recipe
+from ..stages.llm import Llm, llm_recipe, prompt_for, usable_text
 from ..stages.merge import Merge, merging_strategy
 from .trained import local_llm
-
-_UNUSABLE = {
-    "refusal": "The LLM refused some sentences.",
-    "empty": "Some of the LLM's replies were empty.",
-    "truncated": "Some of the LLM's replies were cut off; --llm-reply-tokens sets their limit.",
-}
 
 
 def llm(job: Job) -> Strategy:
@@ -27,7 +19,9 @@ def llm(job: Job) -> Strategy:
             return True
         return differ_materially([each.text for each in ranked[: max(job.settings.top_k, 2)]])
 
-    return merging_strategy(job, merge, lambda row: ["llm_fallback"], is_worth_sending)
+    return merging_strategy(
+        job, merge, lambda row: ["llm_fallback"], is_worth_sending, prompts=True
+    )
 
 
 def llm_direct(job: Job) -> Strategy:
@@ -41,34 +35,20 @@ def llm_direct(job: Job) -> Strategy:
         return SentenceResult(sentence.text, candidate.text, candidate.path, flags[:], [candidate])
 
     def translate(sentences: list[Sentence]) -> list[SentenceResult]:
-        rows = ask([merge_input(job, sentence.text) for sentence in sentences])
+        rows = ask([prompt_input(job, sentence) for sentence in sentences])
         return list(map(result, sentences, rows))
 
     return translate
 
 
-def prompt_for(job: Job, default: str) -> str:
-    if (path := job.settings.llm_prompt) is None:
-        return default
-    template = "\n".join(read_lines(path))
-    check_prompt(template, str(path), merges=default == MERGE_PROMPT)
-    return template
-
-
 def _cleaned_replies(job: Job, prompt: str, temperature: float) -> Merge:
-    """Replies are stored raw, so better cleaning applies to those already paid for."""
     if job.settings.merger_model:
         ask = local_llm(job, prompt, temperature)
     else:
         ask = Llm(job, llm_recipe(job.settings, job.settings.llm_model, prompt, temperature)).ask
 
     def clean(item: Json, row: Row) -> Row:
-        if isinstance(row, Failure):
-            return row
-        reply = read_reply(row, item)
-        if reply.text is None:
-            job.run.note(_UNUSABLE[reply.status])
-            return Failure(reply.status)
-        return {"text": reply.text, "flags": []}
+        text = usable_text(job, row, item)
+        return Failure("no usable reply") if text is None else {"text": text, "flags": []}
 
     return lambda inputs: list(map(clean, inputs, ask(inputs)))

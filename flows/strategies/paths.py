@@ -4,13 +4,14 @@ from ...core.errors import InputError
 from ...core.languages import resolve_language
 from ...core.records import DIRECT, Candidate, Sentence, SentenceResult
 from ...core.strategy import Strategy, failed
+from ..stages.candidates import note_lone_view
 from ..stages.generate import ensemble_candidates, path_candidates, views_of
 from ..stages.job import Job
 from ..stages.paths import paths_of
 
 
 def direct(job: Job) -> Strategy:
-    job.direct.require_model()
+    job.direct.require_paths([DIRECT])
     return _single_path(job.direct, DIRECT)
 
 
@@ -21,23 +22,29 @@ def pivot(job: Job) -> Strategy:
             f"The pivot {language} is the source or the target. Name a third language, "
             "or use the strategy `direct`."
         )
-    job.require_model(language)
+    job.require_paths([language])
     return _single_path(job, language)
 
 
 def ensemble(job: Job) -> Strategy:
-    job.require_model()
-    more = _runners_up(job)
+    rule, more = job.settings.strategy, _runners_up(job)
+    job.require_joint(rule, job.planned_paths() or [DIRECT])
 
     def translate(sentences: list[Sentence]) -> list[SentenceResult]:
         texts = [sentence.text for sentence in sentences]
-        views = views_of(job, texts, paths_of(job))
+        paths = paths_of(job)
+        job.require_joint(rule, paths)  # Selected paths were not known before.
+        note_lone_view(job, rule, paths)
+        views = views_of(job, sentences, paths)
         # With a view missing it would be another system's result.
-        whole = [sentence if len(sentence) == len(paths_of(job)) else {} for sentence in views]
-        beams = ensemble_candidates(job, texts, whole, job.settings.strategy, more)
+        whole = [sentence if len(sentence) == len(paths) else {} for sentence in views]
+        beams = ensemble_candidates(job, texts, whole, rule, more)
         results = list(map(_first_clean, texts, beams))
         for result, sentence in zip(results, whole, strict=True):
             result.views = list(sentence.values())
+        if job.settings.explain:
+            for result, own in zip(results, path_candidates(job, texts, whole), strict=True):
+                result.candidates[:0] = own
         return results
 
     return translate
@@ -46,7 +53,7 @@ def ensemble(job: Job) -> Strategy:
 def _single_path(job: Job, path: str) -> Strategy:
     def translate(sentences: list[Sentence]) -> list[SentenceResult]:
         texts = [sentence.text for sentence in sentences]
-        beams = path_candidates(job, texts, views_of(job, texts, [path]), _runners_up(job))
+        beams = path_candidates(job, texts, views_of(job, sentences, [path]), _runners_up(job))
         return list(map(_first_clean, texts, beams))
 
     return translate

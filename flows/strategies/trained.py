@@ -7,30 +7,36 @@ from ...core.languages import arrow
 from ...core.merging_recipes import MergeRecipe
 from ...core.recipes import Weights
 from ...core.records import DIRECT, Json, Row
-from ...core.settings.load import revise
+from ...core.settings.changes import CANDIDATES
+from ...core.settings.effects import key_settings
+from ...core.settings.load import flag, revise
 from ...core.stages import MERGE
 from ...core.strategy import Strategy
 from ...core.training import USES, LocalLlmRecipe, Method, TrainingCard
 from ...runtime.cache import Dispatch
 from ...runtime.cards import card_for
-from ..stages.candidates import CombineJob
+from ..stages.candidates import LLM, CombineJob
 from ..stages.job import Job
 from ..stages.merge import merging_strategy, stored_merges
+
+_ORIGINS = (
+    "model", "direct_model", "routes", "candidates", "pivots", "samples", "sample_models", "ranker",
+)  # fmt: skip
 
 
 def fid(job: Job) -> Strategy:
     weights, card = _merger(job, "fid")
-    _note_other_k(job, card)
+    _note_other_candidates(job, card)
     return _merging(job, "fid", weights)
 
 
 def trice(job: Job) -> Strategy:
-    weights, _ = _merger(job, "trice")
-    if "top_k" in job.settings.model_fields_set and job.settings.top_k != 1:
-        job.run.note(
-            f"TRICE was trained on one candidate, and ignores --top-k {job.settings.top_k}."
-        )
-    return _merging(trice_job(job), "trice", weights)
+    weights, card = _merger(job, "trice")
+    own = trice_job(job)
+    _note_other_candidates(own, card)
+    strategy = _merging(own, "trice", weights)
+    job.uses_model |= own.uses_model
+    return strategy
 
 
 def trice_job(job: Job) -> Job:
@@ -53,7 +59,8 @@ def local_llm(job: Job, prompt: str, temperature: float) -> Callable[[list[Json]
             f"{card.settings['task']}; training.json has the text). Expect worse translations."
         )
     if "{candidates}" in prompt:
-        _note_other_k(job, card)
+        _note_other_candidates(job, card)
+    job.wants_examples |= card is None  # A tuned model has never seen any.
     is_limited = "llm_reply_tokens" in settings.model_fields_set
     recipe = LocalLlmRecipe(
         weights=weights,
@@ -83,12 +90,37 @@ def _merger(job: Job, method: Method) -> tuple[Weights, TrainingCard | None]:
     return job.run.models.weights(name), card
 
 
-def _note_other_k(job: Job, card: TrainingCard | None) -> None:
-    if card and card.top_k not in (None, job.settings.top_k):
+def _note_other_candidates(job: Job, card: TrainingCard | None) -> None:
+    """A merger has learned how far to trust the kind of candidates that it was shown."""
+    if card is None or card.candidates is None:
+        return
+    name = job.settings.merger_model
+    if card.top_k not in (None, job.settings.top_k):
         job.run.note(
-            f"{job.settings.merger_model} was trained on the top {card.top_k} candidates, and is "
+            f"{name} was trained on the top {card.top_k} candidates, and is "
             f"given the top {job.settings.top_k}. Add --top-k {card.top_k} to match."
         )
+    if isinstance(job, CombineJob):
+        job.run.note(f"{name} was trained on pivotmt's own candidates, not on these files'.")
+    elif changed := _changed_origins(job, card.candidates):
+        job.run.note(
+            f"{name} was trained on candidates made with another {', '.join(map(flag, changed))} "
+            "(see `candidates` in its training.json). Expect worse translations."
+        )
+
+
+def _changed_origins(job: Job, trained: Json) -> list[str]:
+    settings, pin = job.settings, job.run.models.weights
+    now = key_settings(settings, CANDIDATES, pin)
+    if "model" in trained and set(settings.candidates) != {LLM} and not settings.routes:
+        now["model"] = pin(settings.model).fingerprint
+    else:
+        now["model"] = trained.get("model")
+    now["direct_model"] = settings.direct_model and pin(settings.direct_model).fingerprint
+    # The same pivots may be spelled in many ways.
+    if job.revised(pivots=trained.get("pivots")).named_paths == job.named_paths:
+        now["pivots"] = trained.get("pivots")
+    return [name for name in _ORIGINS if now.get(name) != trained.get(name)]
 
 
 def _merging(job: Job, method: Method, weights: Weights) -> Strategy:

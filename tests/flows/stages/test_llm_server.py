@@ -10,6 +10,8 @@ from pathlib import Path
 import duckdb
 import pytest
 
+from pivotmt import translate
+
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 
 pytestmark = pytest.mark.slow
@@ -62,3 +64,14 @@ def test_a_real_server_merges_and_is_asked_once(url, cli, tmp_path):
         [(output,)] = database.sql("SELECT output FROM merges").fetchall()
     assert sentence["translation"] in json.loads(output)["reply"]
     assert json.loads(output)["tokens"] > 50
+
+
+def test_a_route_takes_one_hop_through_a_real_server_once(url, mini):
+    options = {"model": mini, "routes": f"de:en={MODEL}@{url}", "llm_reply_tokens": 60}
+    first, second = (
+        translate(text="Guten Morgen!", source="de", target="cs", strategy="pivot:en", **options)
+        for _ in range(2)
+    )
+    assert first.summary["stages"]["generate"]["computed"] == 2
+    assert (first.summary["llm"]["requests"], second.summary["llm"]["requests"]) == (1, 0)
+    assert second.segments == first.segments
