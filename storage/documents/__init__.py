@@ -8,11 +8,12 @@ from pathlib import Path
 from ...core.errors import InputError
 from ...core.registry import Registry
 from ...core.settings.files import FileSettings
-from .base import Document
+from .base import Document, Reviewed
+from .refusals import refusal_by_content, refusal_by_name
 from .source import Source
 from .text import TextDocument
 
-__all__ = ["Document", "format_of", "open_document", "read_lines", "text_document"]
+__all__ = ["Document", "Reviewed", "format_of", "open_document", "read_lines", "text_document"]
 
 FORMATS = Registry(
     "format",
@@ -24,6 +25,9 @@ FORMATS = Registry(
         "jsonl": ".json_lines:JsonLinesDocument",
         "srt": ".subtitles:SrtDocument",
         "vtt": ".subtitles:VttDocument",
+        "markdown": ".markdown:MarkdownDocument",
+        "html": ".html_page:HtmlDocument",
+        "docx": ".word_file:DocxDocument",
         "po": ".po:PoDocument",
         "xliff": ".xliff:XliffDocument",
         "json": ".json_messages:JsonDocument",
@@ -33,27 +37,36 @@ FORMATS = Registry(
 )
 _OTHER_SUFFIXES = {
     "txt": "text", "tab": "tsv", "ndjson": "jsonl", "pot": "po", "xlf": "xliff", "yml": "yaml",
+    **dict.fromkeys(("md", "mdown", "mkd", "rmd", "qmd"), "markdown"),
+    "htm": "html", "xhtml": "html", "docm": "docx", "dotx": "docx",
 }  # fmt: skip
-# Translating these line by line would break their syntax.
-_UNSUPPORTED = re.compile(r"\.(?:x?html?|xml|tmx|ttml|ass|ssa|toml|rtf)")
 _SRT_START = re.compile(r"\s*\d+\s*\n\s*\d+:\d\d:\d\d[,.]\d+\s*-->")
+_MARKS = {
+    "html": re.compile(r"\A\s*(?:<\?xml[^>]*>\s*)?<(?:!doctype\s+)?html\b", re.IGNORECASE),
+    "xliff": re.compile(r"\A\s*(?:<[?!][^>]*>\s*)*<xliff\b"),
+    "po": re.compile(r'^msgid ".*\n(?:".*\n)*msg(?:str|id_plural) "', re.MULTILINE),
+}
 
 
 def open_document(
-    path: Path | None, settings: FileSettings, language: str | None, target: str | None = None
+    path: Path | None,
+    settings: FileSettings,
+    language: str | None,
+    target: str | None = None,
+    spelling: str = "",
 ) -> Document:
     """Read and check a whole file, or standard input for None.
 
     `language` is its FLORES code, and `target` that of the translation, if one will be written.
+    `spelling` is the target as typed: with `pt-BR`, the file will state that, and not just `pt`.
     """
     named = settings.input_format or (path and format_of(path))
-    if path and not named and _UNSUPPORTED.fullmatch(path.suffix.lower()):
-        raise InputError(f"{path}: {path.suffix} files are not supported.")
     if settings.input_format or named not in (None, "text"):
-        return _format_named(str(named)).read(path, settings, language, target)
+        return _format_named(str(named)).read(path, settings, language, target, spelling)
+    if path and (refusal := refusal_by_name(path)):
+        raise InputError(f"{path}: {refusal}")
     source = Source.read(path, settings.encoding, language)
-    named = _sniff(source, has_columns=not named and settings.column is not None)
-    return _format_named(named)(source, settings, target)
+    return _format_named(_sniff(source, settings, path))(source, settings, target, spelling)
 
 
 def text_document(text: str) -> Document:
@@ -82,12 +95,19 @@ def _format_named(name: str) -> type[Document]:
     return FORMATS.load(_OTHER_SUFFIXES.get(name.lower(), name.lower()))
 
 
-def _sniff(source: Source, has_columns: bool) -> str:
-    start = "\n".join(islice(source.lines(), 10))
+def _sniff(source: Source, settings: FileSettings, path: Path | None) -> str:
+    lines = [line[:1000] for line in islice(source.lines(), 60)]
+    start = "\n".join(lines)
     if start.startswith("WEBVTT"):
         return "vtt"
     if _SRT_START.match(start):
         return "srt"
-    if has_columns:
+    if path and format_of(path):
+        return "text"
+    if settings.column is not None:
         return "jsonl" if start.lstrip().startswith("{") else "csv"
+    if named := next((name for name, mark in _MARKS.items() if mark.search(start)), None):
+        return named
+    if refusal := refusal_by_content(lines, path):
+        raise InputError(f"{source.name}: {refusal}")
     return "text"

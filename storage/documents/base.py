@@ -9,10 +9,15 @@ from typing import BinaryIO, ClassVar, NamedTuple, Self
 
 from ...core.errors import InputError
 from ...core.settings.files import FileSettings
+from .language_tags import language_tag
 from .source import Source
 
 MAX_SEGMENT_CHARACTERS = 2_000_000
 _EDITORS_OWN = re.compile(r"""[\s"'\ufeff]+""")
+
+
+class Reviewed(str):
+    """A translation that a person wrote or approved, so that no format marks it for review."""
 
 
 class Slot(NamedTuple):
@@ -32,12 +37,18 @@ class ReadBack(NamedTuple):
     adopt: Callable[[str, int, str], str]
     """Given a translation, its place in the list and its source segment: the translation with
     its markup's tokens numbered as in that segment."""
+    sources: list[str] | None = None
+    """For a new output: the segment that each translation was made from, or "" if none was.
+    None if there is simply one for each segment."""
+    spare: Callable[[int, str], tuple[str, str] | None] = lambda place, segment: None
+    """A second segment and its translation, which an edit of a plural form may need."""
 
 
 class Document(ABC):
     """A checked file. Each format only divides it into slots and the text between them.
 
     `target` is the FLORES code that it will be written in, or None if it is only read.
+    `spelling` is how the user typed it, which may name a region too.
     """
 
     is_binary: ClassVar[bool] = False
@@ -45,10 +56,13 @@ class Document(ABC):
     """How a file of this format states its encoding. The first group is the name."""
     output_encoding = "utf-8"
 
-    def __init__(self, source: Source, settings: FileSettings, target: str | None = None) -> None:
+    def __init__(
+        self, source: Source, settings: FileSettings, target: str | None = None, spelling: str = ""
+    ) -> None:
         self.source = source
         self.settings = settings
         self.target = target
+        self._spelling = spelling
         self.notes = list(source.notes)
         self.prepare()
         self.count = 0
@@ -63,12 +77,22 @@ class Document(ABC):
 
     @classmethod
     def read(
-        cls, path: Path | None, settings: FileSettings, language: str | None, target: str | None
+        cls,
+        path: Path | None,
+        settings: FileSettings,
+        language: str | None,
+        target: str | None,
+        spelling: str = "",
     ) -> Self:
         source = Source.read(
             path, settings.encoding, language, cls.encoding_declaration, cls.is_binary
         )
-        return cls(source, settings, target)
+        return cls(source, settings, target, spelling)
+
+    @property
+    def target_tag(self) -> str:
+        """The target as a file states it: `de`, `zh-Hant`, `pt-BR`. Empty if there is none."""
+        return language_tag(self.target, self._spelling) if self.target else ""
 
     def prepare(self) -> None:  # noqa: B027
         """Work out the file's layout, before `parts` is first called."""
@@ -89,22 +113,26 @@ class Document(ABC):
         for text in self._filled(translations):
             out.write(text.encode(self.output_encoding))
 
-    def for_target(self, target: str) -> Self:
+    def for_target(self, target: str, spelling: str = "") -> Self:
         """The same file, to be written in another language. A pipe need not be read again."""
-        return self if target == self.target else type(self)(self.source, self.settings, target)
+        if (target, spelling) == (self.target, self._spelling):
+            return self
+        return type(self)(self.source, self.settings, target, spelling)
 
     def read_back(self, output: Path) -> ReadBack | None:
-        """A translation of this file, or of an earlier version, as someone may have edited it.
+        """A translation of this file, or of an earlier version, as someone may have edited it."""
+        if (edited := self.reopen(output)) is None:
+            return None
+        return ReadBack(edited.translations(), edited.frame(), partial(self._adopt, edited))
 
-        None if it can no longer be read in this format.
-        """
+    def reopen(self, output: Path) -> Self | None:
+        """An output as a document. None if it can no longer be read in this format."""
         # `--encoding` describes the input, not what was written from it.
         settings = self.settings.model_copy(update={"encoding": None})
         try:
-            edited = self.read(output, settings, self.target, None)
+            return self.read(output, settings, self.target, None)
         except InputError:
             return None
-        return ReadBack(edited.translations(), edited.frame(), partial(self._adopt, edited))
 
     def translations(self) -> list[str]:
         """Of an output: what stands where each slot's translation was written."""
@@ -113,7 +141,7 @@ class Document(ABC):
     def frame(self) -> str:
         """Of an output: all else that it holds, without what editors change by themselves."""
         copied = "".join(part for part in self.parts() if isinstance(part, str))
-        return _EDITORS_OWN.sub("", copied)
+        return without_editors_changes(copied)
 
     def _adopt(self, edited: Self, translation: str, place: int, segment: str) -> str:
         return translation
@@ -133,3 +161,8 @@ class Document(ABC):
 
     def _slots(self) -> Iterator[Slot]:
         return (part for part in self.parts() if isinstance(part, Slot))
+
+
+def without_editors_changes(text: str) -> str:
+    """Without the spaces, quotes and byte-order marks that saving a file can add or drop."""
+    return _EDITORS_OWN.sub("", text)

@@ -6,6 +6,7 @@ from fnmatch import fnmatch
 from pathlib import Path
 
 from . import format_of
+from .refusals import refusal_by_name
 
 
 def list_files(folder: Path, out: Path, any_name: bool) -> Iterator[tuple[Path, str | None]]:
@@ -26,10 +27,11 @@ def list_files(folder: Path, out: Path, any_name: bool) -> Iterator[tuple[Path, 
             yield from list_files(path, out, any_name)
         elif not os.path.isfile(path):
             yield path, "It is not a regular file that can be read."
-        elif not any_name and format_of(path) is None:
-            yield path, "Its name shows no supported format (see --input-format)."
-        else:
+        elif any_name or format_of(path) not in (None, "text"):
             yield path, None
+        else:
+            unknown = "Its name shows no supported format. If it is plain text, name it .txt."
+            yield path, refusal_by_name(path) or (None if format_of(path) else unknown)
 
 
 def matches(relative: Path, pattern: str) -> bool:

@@ -104,12 +104,6 @@ def test_nul_padding_is_dropped(opened):
     assert list(opened("a.txt", "Ein Hund läuft.\0\r\nJa").segments()) == ["Ein Hund läuft.", "Ja"]
 
 
-def test_formats_that_lines_would_break_are_refused(opened):
-    with pytest.raises(InputError, match="not supported"):
-        opened("a.html", "<p>Hallo</p>")
-    assert opened("a.html", "<p>Hallo</p>", input_format="text").count == 1
-
-
 def test_a_line_of_a_megabyte_is_read_and_one_past_the_limit_is_not(opened):
     assert opened("a.txt", "Wort " * 250_000).count == 1
     with pytest.raises(InputError, match=r"line 2.*limit of 2,000,000"):
