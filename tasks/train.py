@@ -39,7 +39,13 @@ def check_base(method: Method, base: Weights) -> None:
             f"{base.location} is not a causal language model. Give `train llm` a --base such as "
             "HuggingFaceTB/SmolLM2-135M-Instruct."
         )
-    if method == "trice" and config.get("model_type") != "m2m_100":
+    kind = config.get("model_type")
+    if method != "llm" and (kind in ("marian", "mbart") or not config.get("is_encoder_decoder")):
+        raise InputError(
+            f"`train {method}` cannot train {base.location}. Give NLLB, M2M100, SMaLL100 or a T5 "
+            "as --base. A decoder-only model learns to translate with `train llm --task translate`."
+        )
+    if method == "trice" and kind != "m2m_100":
         raise InputError(
             f"TRICE needs the M2M100 architecture, which {base.location} does not have. Give NLLB, "
             "M2M100 or SMaLL100 as --base, or use `train fid`."
