@@ -1,23 +1,30 @@
-"""A model of NLLB-200-distilled-600M's shape, with random weights."""
+"""Models of the shapes of NLLB-600M and its relatives, with random weights."""
 
 import sys
 from pathlib import Path
 
 import torch
 
-VOCABULARY, END, START_OF_LANGUAGES = 256_206, 2, 256_001
+# Tokens, and decoder layers. All have 12 encoder layers and are 1024 wide.
+SHAPES = {"nllb": (256_206, 12), "m2m100": (128_112, 12), "small100": (128_112, 3)}
+END, START_OF_LANGUAGES = 2, 128_004
 
 
-def ensure_model(folder: Path) -> Path:
-    """Save the model in `folder`, unless an earlier run did. It takes 2.5 GB."""
-    from transformers import M2M100Config, M2M100ForConditionalGeneration
+def ensure_model(folder: Path, shape: str = "nllb") -> Path:
+    """Save the model in `folder`, unless an earlier run did. It takes up to 2.5 GB."""
+    if not (folder / "config.json").exists():
+        from transformers import M2M100Config, M2M100ForConditionalGeneration
 
-    if not (folder / "model.safetensors").exists():
         torch.manual_seed(0)
+        tokens, layers = SHAPES[shape]
         config = M2M100Config(
-            vocab_size=VOCABULARY, encoder_layerdrop=0.0, decoder_layerdrop=0.0
-        )  # The class's other defaults are NLLB-600M's: 12 + 12 layers, 1024 wide.
-        M2M100ForConditionalGeneration(config).save_pretrained(folder)
+            vocab_size=tokens, decoder_layers=layers, encoder_layerdrop=0.0, decoder_layerdrop=0.0
+        )
+        folder.mkdir(parents=True, exist_ok=True)
+        # As on the hub: one pickle, with the tied table under all four of its names.
+        weights = M2M100ForConditionalGeneration(config).state_dict()
+        torch.save(weights, folder / "pytorch_model.bin")
+        config.save_pretrained(folder)
     return folder
 
 
@@ -29,4 +36,4 @@ def random_sentences(count: int, length: int, seed: int = 0) -> list[tuple[int, 
 
 
 if __name__ == "__main__":
-    ensure_model(Path(sys.argv[1]))
+    ensure_model(Path(sys.argv[1]), *sys.argv[2:])

@@ -1,8 +1,12 @@
 """Reading a model folder's configuration and weights, a tensor at a time."""
 
 import json
+import struct
 import zipfile
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import torch
 from safetensors import safe_open
@@ -21,17 +25,21 @@ def read_json(folder: Path, name: str) -> Json:
         raise InputError(f"{path} is damaged ({error}). Get the model again.") from error
 
 
+Readers = dict[str, Callable[[], Tensor]]
+"""By name, a function that reads the tensor."""
+
+
 class Checkpoint:
     """Files are mapped anew for each tensor, so that pages already used leave memory again."""
 
     def __init__(self, folder: Path) -> None:
         self._files: dict[str, Path] = {}
-        self._unmappable: dict[Path, dict[str, Tensor]] = {}
+        self._readers: dict[Path, Readers] = {}
         for name in ("model.safetensors", "pytorch_model.bin"):
             if shards := read_json(folder, f"{name}.index.json").get("weight_map"):
                 self._files = {key: folder / shard for key, shard in shards.items()}
             elif (folder / name).is_file():
-                self._files = dict.fromkeys(self._names_in(folder / name), folder / name)
+                self._files = dict.fromkeys(self._readers_of(folder / name), folder / name)
             if self._files:
                 return
         raise InputError(
@@ -48,21 +56,50 @@ class Checkpoint:
 
     def __getitem__(self, name: str) -> Tensor:
         """A tensor that may still be backed by the file: copy what is to be kept."""
-        path = self._files[self.first_of(name)]
-        if path.suffix != ".safetensors":
-            return self._unpickle(path)[name]
+        return self._readers_of(self._files[self.first_of(name)])[name]()
+
+    def _readers_of(self, path: Path) -> Readers:
+        if path not in self._readers:
+            index = _index_safetensors if path.suffix == ".safetensors" else _index_pickle
+            self._readers[path] = index(path)
+        return self._readers[path]
+
+
+def _index_safetensors(path: Path) -> Readers:
+    def read(name: str) -> Tensor:
         with safe_open(path, "pt") as file:
             return file.get_tensor(name)
 
-    def _names_in(self, path: Path) -> list[str]:
-        if path.suffix != ".safetensors":
-            return list(self._unpickle(path))
-        with safe_open(path, "pt") as file:
-            return list(file.keys())
+    with safe_open(path, "pt") as file:
+        return {name: partial(read, name) for name in list(file.keys())}
 
-    def _unpickle(self, path: Path) -> dict[str, Tensor]:
-        if zipfile.is_zipfile(path):
-            return torch.load(path, "cpu", weights_only=True, mmap=True)
-        if path not in self._unmappable:  # torch's format before 1.6 can only be read whole.
-            self._unmappable[path] = torch.load(path, "cpu", weights_only=True)
-        return self._unmappable[path]
+
+def _index_pickle(path: Path) -> Readers:
+    """Unpickles once, to learn where in the file each tensor lies."""
+    is_zip = zipfile.is_zipfile(path)
+    tensors: dict[str, Tensor] = torch.load(path, "cpu", weights_only=True, mmap=is_zip)
+    if not is_zip:  # torch's format before 1.6 can only be read whole.
+        return {name: tensor.detach for name, tensor in tensors.items()}
+    addresses = {name: tensor.untyped_storage().data_ptr() for name, tensor in tensors.items()}
+    file_address = min(addresses.values()) - _start_of_tensors(path)
+
+    def reader(start: int, tensor: Tensor) -> Callable[[], Tensor]:
+        end, dtype = start + tensor.untyped_storage().nbytes(), tensor.dtype
+        layout = (tensor.storage_offset(), tensor.shape, tensor.stride())
+
+        def read() -> Tensor:
+            file: Any = torch.UntypedStorage.from_file(str(path), False, end)
+            return torch.empty(0, dtype=dtype).set_(file[start:end], *layout)
+
+        return read
+
+    return {name: reader(addresses[name] - file_address, tensors[name]) for name in tensors}
+
+
+def _start_of_tensors(path: Path) -> int:
+    """Where the bytes of the archive's first tensor begin: after its header, name and padding."""
+    with path.open("rb") as file, zipfile.ZipFile(file) as archive:
+        members = [one for one in archive.infolist() if "/data/" in one.filename]
+        file.seek(min(member.header_offset for member in members))
+        name_size, padding_size = struct.unpack("<26xHH", file.read(30))
+        return file.tell() + name_size + padding_size
