@@ -23,12 +23,21 @@ class Logits:
     states: Tensor
     """[rows, width]"""
     project: Callable[[Tensor], Iterable[Tensor]] = lambda logits: [logits.float()]
-    """From states to consecutive fp32 blocks of the vocabulary, [rows, block] each."""
+    """From states to consecutive blocks of the vocabulary, [rows, block] each, in fp32 or bf16."""
 
     def dense(self) -> Tensor:
-        """[rows, vocabulary]"""
+        """[rows, vocabulary], in fp32 like all results here."""
         blocks = list(self.project(self.states))
-        return blocks[0] if len(blocks) == 1 else torch.cat(blocks, 1)
+        return (blocks[0] if len(blocks) == 1 else torch.cat(blocks, 1)).float()
+
+    def comparable(self, sentences: int, views: int, count: int) -> tuple[Tensor, Tensor | None]:
+        """Logits whose columns mean the same in all views, [sentences, views, beams, columns].
+
+        Also the columns' tokens, [sentences, beams, tokens], unless they are the vocabulary. They
+        include each view's best `count`, and one more column then stands for all other tokens.
+        """
+        dense = self.dense()
+        return dense.view(sentences, views, -1, dense.shape[1]), None
 
     def top(self, count: int) -> tuple[Tensor, Tensor]:
         """Each row's best log-probabilities and their tokens, [rows, at most count]."""
@@ -99,5 +108,7 @@ def top_of_rows(values: Tensor, count: int) -> tuple[Tensor, Tensor]:
 
 def _consume_logsumexp(block: Tensor, peak: Tensor) -> Tensor:
     """[rows, 1], given each row's maximum. In place, and in base 2, which is twice as fast."""
+    if block.dtype != torch.float32:  # Too few bits to scale first. Only the sum is in fp32.
+        return block.sub_(peak).exp_().sum(1, keepdim=True, dtype=torch.float32).log_().add_(peak)
     torch.add(peak * -_LOG2_E, block, alpha=_LOG2_E, out=block)
     return block.exp2_().sum(1, keepdim=True).log_().add_(peak)

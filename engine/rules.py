@@ -55,13 +55,16 @@ class Rule:
             if self.raw:
                 scores = (scores.exp() * self._raw_scale(views)).where(scores.isfinite(), scores)
             return scores, tokens
-        dense = logits.dense()
-        dense = dense.view(sentences, views, -1, dense.shape[1])
+        dense, listed = logits.comparable(sentences, views, count)
         pooled_views = views - len(self.contrast)
-        pooled = self.pool(dense[:, :pooled_views])  # [sentences, beams, vocabulary]
+        pooled = self.pool(dense[:, :pooled_views])  # [sentences, beams, columns]
         for view, weight in enumerate(self.contrast, pooled_views):
             pooled.sub_(dense[:, view].softmax(-1), alpha=weight)
-        best, tokens = top_of_rows(pooled.flatten(0, 1), count)
+        if listed is None:
+            best, tokens = top_of_rows(pooled.flatten(0, 1), count)
+        else:
+            best, columns = top_of_rows(pooled[:, :, :-1].flatten(0, 1), count)
+            tokens = listed.flatten(0, 1).gather(1, columns)
         scores = best * self._raw_scale(views) if self.raw else best.clamp_min(_ALMOST_ZERO).log()
         return scores.unflatten(0, (sentences, -1)), tokens.unflatten(0, (sentences, -1))
 

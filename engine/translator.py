@@ -12,6 +12,7 @@ import torch
 from ..core.recipes import DecodeRecipe
 from ..core.records import Failure, Flag, Json, Row
 from .batches import Batcher, Cost
+from .recent import Recent
 from .rules import RULES, Rule
 from .search import Hypothesis, Problem, beam_search
 from .stepper import Stepper, Tokens
@@ -22,6 +23,7 @@ MOST_TOKENS = 1024
 
 # Some scripts take two and a half times English's tokens on average, and single sentences more.
 _MOST_GROWTH = 3
+_MOST_SCORED = 30_000
 
 _NOT_A_NUMBER = Failure("the model's scores are not numbers; try --precision fp32")
 
@@ -38,24 +40,29 @@ class Translator:
         self.stepper = stepper
         self.vocabulary = vocabulary
         self.batcher = Batcher(stepper.device)
+        self._most_tokens = min(MOST_TOKENS, vocabulary.positions)
+        self.scored = Recent[Row](_MOST_SCORED)
+        """`LikelihoodRecipe`'s output for the hypotheses that were decoded last, by `Forced`."""
 
     def translate(
         self, recipe: DecodeRecipe, inputs: Sequence[Json], batch_size: int | None = None
     ) -> list[Row]:
         """`DecodeRecipe`'s output for each input."""
-        problems, flags = zip(*map(self._problem, inputs), strict=True)
+        problems, flags = zip(*map(self.problem, inputs), strict=True)
         alike: dict[tuple[Rule, int], list[int]] = defaultdict(list)
         for place, item in enumerate(inputs):
             alike[_rule(recipe, item), len(problems[place].inputs)].append(place)
         rows: dict[int, Row] = {}
-        for (rule, _), places in alike.items():
+        for (rule, views), places in alike.items():
             # Equal inputs end up side by side, where they share one pass of the encoder.
             places.sort(key=lambda place: (-problems[place].max_length, problems[place].inputs))
             found = self.search(
                 [problems[place] for place in places], rule, recipe.beam, batch_size
             )
             for place, hypotheses in zip(places, found, strict=True):
-                rows[place] = self._output(hypotheses, flags[place])
+                rows[place] = self.output(hypotheses, flags[place])
+                if views == 1 and not rule.raw and not isinstance(hypotheses, Failure):
+                    self._remember_scores(problems[place], hypotheses)
         return [rows[place] for place in range(len(inputs))]
 
     def search(
@@ -77,14 +84,16 @@ class Translator:
     def likelihoods(self, inputs: Sequence[Json], batch_size: int | None = None) -> list[Row]:
         """`LikelihoodRecipe`'s output for each input."""
         pairs = self.forced_pairs(inputs)
-        order = sorted(range(len(pairs)), key=lambda i: (-len(pairs[i].input), pairs[i].input))
+        rows = {place: row for place, pair in enumerate(pairs) if (row := self.scored.get(pair))}
+        order = [place for place in range(len(pairs)) if place not in rows]
+        order.sort(key=lambda place: (-len(pairs[place].input), pairs[place].input))
 
         def cost(pair: Forced) -> Cost:
             tokens = len(pair.input) + len(pair.sequence)
             return Cost(max(tokens // 16, 1), tokens * self.stepper.cache_bytes_per_token)
 
         scores = self.batcher.map(self._mean_scores, [pairs[i] for i in order], cost, batch_size)
-        rows = dict(zip(order, scores, strict=True))
+        rows.update(zip(order, scores, strict=True))
         return [rows[place] for place in range(len(pairs))]
 
     def forced_pairs(self, inputs: Sequence[Json]) -> list[Forced]:
@@ -107,32 +116,38 @@ class Translator:
         return [list(islice(scores, len(output) - prefix)) for output in outputs]
 
     def _mean_scores(self, pairs: Sequence[Forced]) -> list[Row]:
-        means = [(sum(scores) / len(scores), len(scores)) for scores in self.token_scores(pairs)]
-        return [
-            {"score": round(mean, 6), "tokens": count} if math.isfinite(mean) else _NOT_A_NUMBER
-            for mean, count in means
-        ]
+        return [_likelihood(sum(scores), len(scores)) for scores in self.token_scores(pairs)]
 
-    def _problem(self, item: Json) -> tuple[Problem, list[Flag]]:
+    def _remember_scores(self, problem: Problem, hypotheses: list[Hypothesis]) -> None:
+        (given,), (prefix,) = problem.inputs, problem.prefixes
+        for score, tokens, ended in hypotheses:
+            if ended:  # The search divided by a length that counts the forced tokens.
+                row = _likelihood(score * (len(prefix) + len(tokens)), len(tokens) + 1)
+                self.scored.add(Forced(given, (*prefix, *tokens, self.vocabulary.end)), row)
+
+    def problem(self, item: Json) -> tuple[Problem, list[Flag]]:
+        """The search for one of `DecodeRecipe`'s inputs, and the flags that the input earns."""
         vocabulary, target = self.vocabulary, item["target"]
         rows = [(*view, target) for view in [*item["views"], *item.get("other_sources", [])]]
         rows += [(*item["views"][0], wrong) for wrong in item.get("wrong_languages", [])]
         inputs = [vocabulary.encoder_input(text, source, to) for source, text, to in rows]
         views = inputs[: len(item["views"])]
         flags: list[Flag] = []
-        if all(len(tokens) > MOST_TOKENS for tokens in views):
+        if all(len(tokens) > self._most_tokens for tokens in views):
             flags.append("truncated")
         if all(vocabulary.unknown in tokens for tokens in views):
             flags.append("unknown_characters")
-        cap = min(vocabulary.family.length_ratio * max(map(len, views)) + 10, MOST_TOKENS - 1)
+        cap = min(vocabulary.family.length_ratio * max(map(len, views)) + 10, self._most_tokens - 1)
         prefixes = [vocabulary.decoder_prefix(to) for _, _, to in rows]
-        room = min(_MOST_GROWTH * cap, MOST_TOKENS - 1) - cap
+        room = min(_MOST_GROWTH * cap, self._most_tokens - 1) - cap
         return Problem([self._cut(tokens) for tokens in inputs], prefixes, cap, room), flags
 
     def _cut(self, tokens: Tokens) -> Tokens:
-        return tokens if len(tokens) <= MOST_TOKENS else (*tokens[: MOST_TOKENS - 1], tokens[-1])
+        most = self._most_tokens
+        return tokens if len(tokens) <= most else (*tokens[: most - 1], tokens[-1])
 
-    def _output(self, hypotheses: list[Hypothesis] | Failure, input_flags: list[Flag]) -> Row:
+    def output(self, hypotheses: list[Hypothesis] | Failure, input_flags: list[Flag]) -> Row:
+        """`DecodeRecipe`'s output for a search's hypotheses."""
         if isinstance(hypotheses, Failure):
             return hypotheses
         if not hypotheses:
@@ -151,6 +166,11 @@ class Translator:
         if "truncated" in best["flags"]:
             best["given_room"] = True
         return best | {"tokens": len(hypotheses[0].tokens) + 1, "runners_up": others}
+
+
+def _likelihood(total: float, tokens: int) -> Row:
+    mean = total / tokens
+    return {"score": round(mean, 6), "tokens": tokens} if math.isfinite(mean) else _NOT_A_NUMBER
 
 
 def _rule(recipe: DecodeRecipe, item: Json) -> Rule:

@@ -13,13 +13,15 @@ from ..runtime.flow import Request, flow, running
 from ..runtime.run import Run
 from ..storage.documents import open_document, read_lines
 from ..storage.evaluations import Output
-from ..tasks.loaded import translator, unload_all
+from ..tasks.loaded import unload_all
 from .stages.job import Job
 from .stages.score import build_metrics, table_of, total_score
 from .stages.windows import translate_stream
 from .strategies import prepare_strategy
 
-PRECISIONS = ("fp32", "bf16", "int8")
+PRECISIONS = ("fp32", "bf16", "int8", "int8-screened")
+# Smaller models have too few tokens for screening to save time.
+_LEAST_SCREENED_PARAMETERS = 100_000_000
 
 
 @dataclass(frozen=True)
@@ -37,10 +39,15 @@ def compare_precisions(
 
 @flow(name="pivotmt-precision")
 def precision_flow(input: str, source: str, target: str, settings: Json) -> list[Json]:
-    """Translate the same text in fp32, bf16 and int8."""
+    """Translate the same text in each precision."""
     with running(PrecisionRequest, locals()) as request:
         job, texts = request.job, request.texts
-        trials = {name: trial for name in PRECISIONS if (trial := _try(job, name, texts))}
+        is_large = job.uses_model and job.facts.parameters >= _LEAST_SCREENED_PARAMETERS
+        names, trials = PRECISIONS if is_large else PRECISIONS[:-1], {}
+        for name in names:
+            with job.run.progress.part(1, len(names), name):
+                if trial := _try(job, name, texts):
+                    trials[name] = trial
         exact = trials["fp32"].translations
         return [
             {
@@ -78,6 +85,8 @@ class PrecisionRequest(Request):
                 "There is nothing to compare. Give some text, and leave out --dry-run."
             )
         prepare_strategy(job)
+        if job.uses_model:
+            job.require_tokens("Comparing precisions")
         self.metrics = build_metrics(self.run, settings, ["bleu", "chrf++"], job.source, job.target)
         self.name = f"precision {arrow(job.source, job.target)}"
         self.parameters = {"input": str(input), "source": job.source, "target": job.target}
@@ -93,12 +102,10 @@ def _try(shared: Job, precision: str, texts: list[str]) -> _Trial | None:
     """None if this model or device cannot run in the precision."""
     run = shared.run
     job = shared.revised(precision=precision)
+    unload_all()  # Several copies of a large model may not fit.
     before = sum(run.cache.seconds_used.values())
     try:
         strategy = prepare_strategy(job)
-        if job.uses_model:
-            with translator(job.model, job.runtime):
-                pass  # It is loaded now, so that loading is no part of the time.
         segments = list(translate_stream(job, strategy, texts, len(texts), system=precision))
     except InputError as error:
         if precision == "fp32":
@@ -106,6 +113,6 @@ def _try(shared: Job, precision: str, texts: list[str]) -> _Trial | None:
         run.note(f"Skipping {precision}: {error}")
         return None
     finally:
-        unload_all()  # Three copies of a large model may not fit.
+        unload_all()
     seconds = sum(run.cache.seconds_used.values()) - before
     return _Trial([segment.translation for segment in segments], seconds)

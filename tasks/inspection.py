@@ -2,8 +2,9 @@
 
 from ..core.cards import TranslatorFacts
 from ..core.errors import InputError
-from ..core.recipes import Precision, Runtime, Weights
+from ..core.recipes import Precision, Runtime, TranslationModel, Weights
 from ..storage.weights import cached_snapshot, explain_hub_error, local_folder
+from .loaded import using
 
 
 def describe(weights: Weights, family: str | None) -> TranslatorFacts:
@@ -13,9 +14,17 @@ def describe(weights: Weights, family: str | None) -> TranslatorFacts:
 
 
 def choose_precision(weights: Weights, family: str, runtime: Runtime) -> Precision:
+    """The model that was tried stays loaded, if it is the one that the run will use."""
+    from ..engine.devices import using_threads
     from ..engine.precision import fastest_safe_precision
 
-    return fastest_safe_precision(local_folder(weights), family, runtime.device)
+    def keep(precision: Precision, translator: object) -> None:
+        model = TranslationModel(weights=weights, family=family, precision=precision)
+        with using((model, runtime.device), lambda: translator):
+            pass
+
+    with using_threads(runtime.threads):
+        return fastest_safe_precision(local_folder(weights), family, runtime.device, keep)
 
 
 def describe_device(name: str) -> str:

@@ -8,6 +8,7 @@ import torch
 from ...core.recipes import Precision
 from ...core.records import Json
 from ..checkpoint import Checkpoint, read_json
+from .gpu import accelerated
 from .m2m100 import build_m2m100
 from .network import Network
 from .parts import Parts
@@ -30,4 +31,5 @@ def load_tuned_stepper(folder: Path, precision: Precision, device: torch.device)
     config = read_json(folder, "config.json")
     build = architecture_for(config)
     assert build is not None
-    return TunedStepper(build(config, Parts(Checkpoint(folder), precision, device)))
+    stepper = TunedStepper(build(config, Parts(Checkpoint(folder), precision, device)))
+    return accelerated(stepper) if device.type == "cuda" else stepper

@@ -6,6 +6,8 @@ layer's cache, and a view's beams attend in one product, to the source as well. 
 full, the slots that no beam descends from are dropped.
 """
 
+from collections.abc import Callable
+
 import torch
 from torch import Tensor
 
@@ -27,34 +29,18 @@ class TunedDecoding:
         self._room = _STEPS_OF_ROOM * beam
         views = len(source_mask)
         shape = (views, network.decoder.heads, self._room, network.head_width)
-        self._caches = [source_mask.new_empty(shape) for _ in range(2 * len(sources))]
+        self._caches = [self._new_cache(shape) for _ in range(2 * len(sources))]
         self._ancestry = source_mask.new_empty(views, 1, 0)  # [views, beams, used slots]
         self._slot_positions = source_mask.new_empty(views, 0, dtype=torch.long)
         self._position = 0
 
     def step(self, tokens: Tensor) -> Logits:
-        decoder = self._network.decoder
         views, beams = tokens.shape
-        positions = tokens.new_full((views * beams,), self._position)
-        states = decoder.embed(tokens.flatten(), positions)  # [views × beams, width]
         if self._ancestry.shape[2] + beams > self._caches[0].shape[2]:
             self._make_room()
-        mask = self._open_slots(views, beams)
-        used = mask.shape[-1]
-        caches = (cache[:, :, :used] for cache in self._caches)  # keys, values, keys, ...
-        for layer, source in zip(decoder.layers, self._sources, strict=True):
-            own, cross = layer.attention, layer.cross_attention
-            assert cross is not None
-            projected = own.project(own.norm(states))
-            queries, new_keys, new_values = split_heads(projected, views, 3, decoder.heads)
-            keys, values = next(caches), next(caches)
-            keys[:, :, -beams:], values[:, :, -beams:] = new_keys, new_values
-            states += own.output(attend(queries, keys, values, mask))
-            (queries,) = split_heads(cross.project(cross.norm(states)), views, 1, decoder.heads)
-            states += cross.output(attend(queries, source[0], source[1], self._source_mask))
-            states += layer.feed_forward(states)
+        states = self._states(tokens, self._open_slots(views, beams))
         self._position += 1
-        return Logits(decoder.norm(states), self._network.head)
+        return self._network.head(states)
 
     def follow(self, parents: Tensor) -> None:
         self._ancestry = self._ancestry.take_along_dim(parents[:, :, None], 1)
@@ -70,6 +56,44 @@ class TunedDecoding:
         self._source_mask, self._ancestry = self._source_mask[views], self._ancestry[views]
         self._slot_positions = self._slot_positions[views]
 
+    def _states(self, tokens: Tensor, mask: Tensor) -> Tensor:
+        """The decoder's last states, [views × beams, width]."""
+        beams, used = tokens.shape[1], mask.shape[-1]
+
+        def store(cache: Tensor, new: Tensor) -> Tensor:
+            cache.narrow(2, used - beams, beams).copy_(new)
+            return cache.narrow(2, 0, used)
+
+        positions = torch.full_like(tokens, self._position)
+        return self._run(tokens, positions, mask, self._source_mask, store)
+
+    def _run(
+        self,
+        tokens: Tensor,
+        positions: Tensor,
+        mask: Tensor,
+        source_mask: Tensor,
+        store: Callable[[Tensor, Tensor], Tensor],
+    ) -> Tensor:
+        """`store` puts new keys or values into a cache, and gives the slots that `mask` covers."""
+        decoder, views = self._network.decoder, len(tokens)
+        states = decoder.embed(tokens.flatten(), positions.flatten())  # [views × beams, width]
+        caches = iter(self._caches)  # keys, values, keys, ...
+        for layer, source in zip(decoder.layers, self._sources, strict=True):
+            own, cross = layer.attention, layer.cross_attention
+            assert cross is not None
+            projected = own.project(own.norm(states))
+            queries, keys, values = split_heads(projected, views, 3, decoder.heads)
+            keys, values = store(next(caches), keys), store(next(caches), values)
+            states += own.output(attend(queries, keys, values, mask))
+            (queries,) = split_heads(cross.project(cross.norm(states)), views, 1, decoder.heads)
+            states += cross.output(attend(queries, source[0], source[1], source_mask))
+            states += layer.feed_forward(states)
+        return decoder.norm(states)
+
+    def _new_cache(self, shape: tuple[int, ...]) -> Tensor:
+        return self._source_mask.new_empty(shape)
+
     def _make_room(self) -> None:
         """Move each view's slots in use to the front of the store, or of a larger one."""
         views, heads, slots, width = self._caches[0].shape
@@ -84,7 +108,9 @@ class TunedDecoding:
         for place, cache in enumerate(self._caches):
             living = cache.view(-1, width).index_select(0, rows)
             if slots - most_alive < self._room // 2:
-                self._caches[place] = cache.new_empty(views, heads, most_alive + self._room, width)
+                self._caches[place] = self._new_cache(
+                    (views, heads, most_alive + self._room, width)
+                )
             self._caches[place][:, :, :most_alive] = living.view(views, heads, -1, width)
 
     def _open_slots(self, views: int, beams: int) -> Tensor:

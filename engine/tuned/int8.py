@@ -5,60 +5,81 @@ bits. So each layer watches its first input, and moves half of each channel's ma
 weights (SmoothQuant; Xiao et al., 2023).
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 
 import torch
 from torch import Tensor
 from torch.nn import functional
 
-from .kernels import WEIGHT_LIMIT, Product, fastest_kernel
+from .kernels import STEPS, WEIGHT_LIMIT, Kernel, Product, fastest_kernel
 
 _TINY = 1e-12
 
+is_postponed = ContextVar("is_postponed", default=False)
 
-class Int8Linear:
-    """Its first call computes in fp32 and calibrates. Only then are the weights read."""
 
-    def __init__(
-        self, load_weight: Callable[[], Tensor], bias: Tensor | None, block: int | None = None
-    ) -> None:
-        self._load_weight: Callable[[], Tensor] | None = load_weight
-        self._bias = bias
-        self._block = block
-        self._smoothing = torch.empty(0)  # [inputs]
-        self._products: list[Product] = []
+@contextmanager
+def postponing_calibration() -> Iterator[None]:
+    """In the block, layers that have seen no input yet compute in fp32, and learn nothing."""
+    before = is_postponed.set(True)
+    try:
+        yield
+    finally:
+        is_postponed.reset(before)
 
-    def __call__(self, states: Tensor) -> Tensor:
-        (output,) = self.blocks(states)
-        return output
 
-    def blocks(self, states: Tensor) -> Iterator[Tensor]:
-        """The output, `block` columns at a time. A layer with a bias has a single block."""
-        if self._load_weight:
-            weight, self._load_weight = self._load_weight(), None
-            yield from self._calibrate(states, weight)
-            return
-        states = states * self._smoothing
-        peaks = states.abs().amax(1, keepdim=True).clamp_min_(_TINY)  # [rows, 1]
-        states /= peaks
-        for product in self._products:
-            output = product(states)
-            if self._bias is None:
-                yield output.mul_(peaks)
-            else:
-                yield torch.addcmul(self._bias, output, peaks, out=output)
+def smoothing_for(blocks: Sequence[Tensor], states: Tensor) -> Tensor:
+    """[inputs]: what to multiply such states by, and to divide the blocks of weights by."""
+    weight_peaks = torch.stack([block.abs().amax(0).float() for block in blocks]).amax(0)
+    state_peaks = states.abs().amax(0)
+    # A channel that was zero on the probe (common after ReLU) may be large on other text.
+    state_peaks = state_peaks.clamp_min(state_peaks[state_peaks > 0].median().nan_to_num(1.0))
+    weight_peaks = weight_peaks.clamp_min(weight_peaks.max() * 1e-4 + _TINY)
+    return (weight_peaks / state_peaks).sqrt()
 
-    def _calibrate(self, states: Tensor, weight: Tensor) -> Iterator[Tensor]:
-        blocks = weight.split(self._block or len(weight))
-        weight_peaks = torch.stack([block.abs().amax(0).float() for block in blocks]).amax(0)
-        state_peaks = states.abs().amax(0)
-        # A channel that was zero on the probe (common after ReLU) may be large on other text.
-        state_peaks = state_peaks.clamp_min(state_peaks[state_peaks > 0].median().nan_to_num(1.0))
-        weight_peaks = weight_peaks.clamp_min(weight_peaks.max() * 1e-4 + _TINY)
-        self._smoothing = (weight_peaks / state_peaks).sqrt()
-        for block in blocks:
-            smoothed = block.float() / self._smoothing
+
+class Int8Weights:
+    """A matrix in blocks of [outputs, inputs], quantised."""
+
+    def __init__(self, blocks: Sequence[Tensor], smoothing: Tensor, kernel: Kernel) -> None:
+        self._smoothing, self._kernel = smoothing, kernel
+        self.products: list[Product] = []
+        """For each block, from activations to outputs that are still to be scaled by the peaks."""
+        for rows in blocks:
+            smoothed = rows.float() / self._smoothing
             scales = smoothed.abs().amax(1).clamp_min(_TINY) / WEIGHT_LIMIT  # [outputs]
             quantised = smoothed.div_(scales[:, None]).round_().to(torch.int8)
-            self._products.append(fastest_kernel()(quantised, scales))
-            yield functional.linear(states, block.float(), self._bias)
+            self.products.append(self._kernel.prepare(quantised, scales / STEPS))
+
+    def activations(self, states: Tensor) -> tuple[Tensor, Tensor]:
+        """The products' input, and each row's peak, [rows, 1]."""
+        states = states * self._smoothing
+        peaks = states.abs().amax(1, keepdim=True).clamp_min_(_TINY)
+        return self._kernel.activations(states, STEPS / peaks), peaks
+
+    def blocks(self, states: Tensor) -> Iterator[Tensor]:
+        activations, peaks = self.activations(states)
+        return (product(activations).mul_(peaks) for product in self.products)
+
+
+class Int8Linear:
+    """Its first call computes in fp32 and calibrates. Only then are the weights kept."""
+
+    def __init__(self, load_weight: Callable[[], Tensor], bias: Tensor | None) -> None:
+        self._weights: Int8Weights | Callable[[], Tensor] = load_weight
+        self._bias = bias
+
+    def __call__(self, states: Tensor) -> Tensor:
+        if not isinstance(self._weights, Int8Weights):
+            weight = self._weights()
+            if not is_postponed.get():
+                smoothing = smoothing_for([weight], states)
+                self._weights = Int8Weights([weight], smoothing, fastest_kernel())
+            return functional.linear(states, weight, self._bias)
+        activations, peaks = self._weights.activations(states)
+        output = self._weights.products[0](activations)
+        if self._bias is None:
+            return output.mul_(peaks)
+        return torch.addcmul(self._bias, output, peaks, out=output)

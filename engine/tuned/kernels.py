@@ -9,83 +9,139 @@ import time
 import warnings
 from collections.abc import Callable
 from functools import cache
+from typing import NamedTuple
 
 import torch
 from torch import Tensor
 
 # Without VNNI, a CPU adds pairs of products in 16 bits. 2 × 255 × 63 still fits; 127 would not.
 WEIGHT_LIMIT = 63
-_STEPS = 127
+STEPS = 127
+_ZERO = 128
+# A float this large has no bits for a fraction. Adding it rounds, and leaves the sum with _ZERO
+# in the lowest byte.
+_ROUNDER = 1.5 * 2**23 + _ZERO
 
 Product = Callable[[Tensor], Tensor]
-"""From fp32 activations within ±1, [rows, inputs], to fp32 outputs, [rows, outputs]."""
-Kernel = Callable[[Tensor, Tensor], Product]
-"""Prepares int8 weights, [outputs, inputs], with their scales, [outputs]."""
+"""From a kernel's own activations, [rows, inputs], to fp32 outputs, [rows, outputs]."""
 
 
-def fbgemm(weight: Tensor, scales: Tensor) -> Product:
+class Kernel(NamedTuple):
+    name: str
+    activations: Callable[[Tensor, Tensor], Tensor]
+    """From fp32 states, and the factors [rows, 1] that bring them within ±STEPS. In place."""
+    prepare: Callable[[Tensor, Tensor], Product]
+    """From int8 weights, [outputs, inputs], and their scales, [outputs]."""
+
+
+def _as_floats(states: Tensor, factors: Tensor) -> Tensor:
+    return states.mul_(factors)
+
+
+def _as_signed(states: Tensor, factors: Tensor) -> Tensor:
+    return states.mul_(factors).round_().to(torch.int8)
+
+
+def _as_unsigned(states: Tensor, factors: Tensor) -> Tensor:
+    """Two fast passes. Rounding, shifting and casting a float to uint8 take four times as long."""
+    torch.addcmul(_rounders(states.shape[1]), states, factors, out=states)
+    return states.view(torch.int32).to(torch.uint8)
+
+
+@cache
+def _rounders(inputs: int) -> Tensor:
+    return torch.full((inputs,), _ROUNDER, dtype=torch.float32)
+
+
+def _fbgemm(weight: Tensor, scales: Tensor) -> Product:
     zeros = torch.zeros(len(weight), dtype=torch.long)
     with warnings.catch_warnings(action="ignore"):  # Deprecated; without it, another kernel wins.
         quantised = torch._make_per_channel_quantized_tensor(weight, scales.double(), zeros, 0)
     packed = torch.ops.quantized.linear_prepack(quantised, None)
-    linear = torch.ops.quantized.linear_with_input_q_dq_qweight_dq_output_fp32
-    return lambda states: linear(states, 1 / _STEPS, 128, packed)
+    linear = torch.ops.quantized.linear_with_input_q_dq_qweight_dq_output_fp32.default
+    return lambda floats: linear(floats, 1.0, _ZERO, packed)
 
 
-def onednn(weight: Tensor, scales: Tensor) -> Product:
+def _onednn(weight: Tensor, scales: Tensor, dtype: torch.dtype | None = torch.float32) -> Product:
     packed = torch.ops.onednn.qlinear_prepack(weight, None)
     zeros = torch.zeros(len(weight), dtype=torch.long)
-
-    def product(states: Tensor) -> Tensor:
-        integers = (states * _STEPS).round_().add_(128).to(torch.uint8)
-        return torch.ops.onednn.qlinear_pointwise(
-            integers, 1 / _STEPS, 128, packed, scales, zeros, None, 1.0, 0, torch.float32,
-            "none", [], "",
-        )  # fmt: skip
-
-    return product
+    linear = torch.ops.onednn.qlinear_pointwise.default
+    return lambda unsigned: linear(
+        unsigned, 1.0, _ZERO, packed, scales, zeros, None, 1.0, 0, dtype, "none", [], ""
+    )
 
 
-def int_mm(weight: Tensor, scales: Tensor) -> Product:
-    columns, scales = weight.t(), scales / _STEPS
-    return lambda states: torch._int_mm((states * _STEPS).round_().to(torch.int8), columns) * scales
+def _int_mm(weight: Tensor, scales: Tensor) -> Product:
+    columns = weight.t()
+    return lambda signed: torch._int_mm(signed, columns) * scales
 
 
-def widened(weight: Tensor, scales: Tensor) -> Product:
-    """The fallback: it works on any CPU and saves memory, but no time."""
-    scales = scales / _STEPS
-    return lambda states: ((states * _STEPS).round_() @ weight.float().t()).mul_(scales)
+def _widened(weight: Tensor, scales: Tensor) -> Product:
+    return lambda signed: (signed.float() @ weight.float().t()).mul_(scales)
+
+
+WIDENED = Kernel("widened", _as_signed, _widened)
+"""The fallback: it works on any CPU and saves memory, but no time."""
+_ONEDNN = Kernel("onednn", _as_unsigned, _onednn)
+KERNELS = (
+    Kernel("fbgemm", _as_floats, _fbgemm),
+    _ONEDNN,
+    Kernel("int_mm", _as_signed, _int_mm),
+    WIDENED,
+)
+
+# The rows of a step for one sentence, and for a batch.
+_TIMED_ROWS = (5, 320)
+_TIMED_ROUNDS = 5
 
 
 @cache
 def kernel_seconds() -> dict[Kernel, float]:
-    """The time of one typical product, for each kernel that gives the right result here."""
+    """The time of a step's products, for each kernel that gives the right result here."""
     generator = torch.Generator().manual_seed(0)
-    weight = torch.randint(-WEIGHT_LIMIT, WEIGHT_LIMIT + 1, (1024, 1024), generator=generator)
-    states = torch.randint(-_STEPS, _STEPS + 1, (96, 1024), generator=generator) / _STEPS
-    weight, scales = weight.to(torch.int8), torch.full((1024,), 0.01)
-    expected = widened(weight, scales)(states)
-    seconds = {}
-    for kernel in (fbgemm, onednn, int_mm, widened):
+    weight = torch.randint(-WEIGHT_LIMIT, WEIGHT_LIMIT + 1, (2048, 1024), generator=generator)
+    states = torch.randint(-STEPS, STEPS + 1, (max(_TIMED_ROWS), 1024), generator=generator).float()
+    weight, scales = weight.to(torch.int8), torch.full((len(weight),), 1e-4)
+
+    def run(kernel: Kernel, product: Product, rows: int) -> Tensor:
+        return product(kernel.activations(states[:rows].clone(), torch.ones(rows, 1)))
+
+    expected, products = (states[:8] @ weight.float().t()) * scales, {}
+    for kernel in KERNELS:
         with contextlib.suppress(RuntimeError, AttributeError):  # Not in this build of torch.
-            product = kernel(weight, scales)
-            if torch.allclose(product(states), expected, atol=1e-3):
-                seconds[kernel] = min(_time(product, states) for _ in range(5))
+            product = kernel.prepare(weight, scales)
+            if torch.allclose(run(kernel, product, len(expected)), expected, atol=1e-3):
+                products[kernel] = product
+    # In turn, so that a change in the machine's load affects all alike.
+    seconds = dict.fromkeys(products, torch.inf)
+    for turn in range(_TIMED_ROUNDS):
+        for kernel, product in products.items():
+            if turn < 2 or seconds[kernel] < 2 * min(seconds.values()):
+                start = time.perf_counter()
+                for rows in _TIMED_ROWS:
+                    run(kernel, product, rows)
+                seconds[kernel] = min(seconds[kernel], time.perf_counter() - start)
     return seconds
 
 
 @cache
 def fastest_kernel() -> Kernel:
-    # fbgemm is also fast on small batches, so another kernel must be clearly faster to win.
     seconds = kernel_seconds()
-    return min(seconds, key=lambda kernel: seconds[kernel] * (0.7 if kernel is fbgemm else 1))
+    return min(seconds, key=seconds.__getitem__)
+
+
+def byte_kernel(unit: float) -> Kernel:
+    """Its outputs are whole `unit`s from 0 to 255: a quarter of the memory to write and read."""
+    kernel = _ONEDNN if _ONEDNN in kernel_seconds() else fastest_kernel()
+
+    def prepare(weight: Tensor, scales: Tensor) -> Product:
+        if kernel is _ONEDNN:
+            return _onednn(weight, scales / unit, dtype=None)
+        product = kernel.prepare(weight, scales / unit)
+        return lambda activations: product(activations).round_().clamp_(0, 255).to(torch.uint8)
+
+    return kernel._replace(prepare=prepare)
 
 
 def has_fast_int8() -> bool:
-    return fastest_kernel() is not widened
-
-
-def _time(product: Product, states: Tensor) -> float:
-    start = time.perf_counter()
-    product(states)
-    return time.perf_counter() - start
+    return fastest_kernel() is not WIDENED

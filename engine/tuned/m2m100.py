@@ -27,7 +27,7 @@ def build_m2m100(config: Json, parts: Parts) -> Network:
 
     def embed(tokens: Tensor, positions: Tensor) -> Tensor:
         # Positions start after the padding token's index, and that token itself has none.
-        rows = (positions + padding + 1).where(tokens != padding, padding)
+        rows = (positions + padding + 1).masked_fill_(tokens == padding, padding)
         return sinusoids.index_select(0, rows).add_(lookup(tokens), alpha=scale)
 
     def stack(side: str) -> Stack:

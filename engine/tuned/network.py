@@ -1,13 +1,17 @@
 """A pre-norm encoder-decoder, as plain functions. M2M100 and T5 both have this form."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import torch
 from torch import Tensor
 
+from ..logits import Logits
+
 Function = Callable[[Tensor], Tensor]
 """From [tokens, width] to [tokens, width]."""
+Head = Callable[[Tensor], Logits]
+"""From the decoder's last states, [rows, width], to the next token's logits."""
 
 
 @dataclass(frozen=True)
@@ -45,7 +49,7 @@ class Network:
 
     encoder: Stack
     decoder: Stack
-    head: Callable[[Tensor], Iterable[Tensor]]
+    head: Head
     head_width: int
     """The width of one of the decoder's attention heads."""
     vocabulary_size: int

@@ -1,6 +1,6 @@
 """Building a network's pieces from a checkpoint, in one precision on one device."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Sequence
 
 import torch
 from torch import Tensor
@@ -8,11 +8,10 @@ from torch.nn import functional
 
 from ...core.recipes import Precision
 from ..checkpoint import Checkpoint
+from .heads import Int8Head, PlainHead
 from .int8 import Int8Linear
-from .network import Function
-
-# Columns of the output projection at a time: with a few hundred rows, a few MB of logits.
-_VOCABULARY_BLOCK = 8192
+from .network import Function, Head
+from .screening import ScreenedHead
 
 
 class Parts:
@@ -20,7 +19,8 @@ class Parts:
         self.checkpoint = checkpoint
         self.device = device
         self.dtype = torch.bfloat16 if precision == "bf16" else torch.float32
-        self._int8 = precision == "int8"
+        self._int8 = precision.startswith("int8")
+        self._is_screened = precision == "int8-screened"
         self._tables: dict[str, Tensor] = {}
 
     def tensor(self, name: str) -> Tensor:
@@ -44,15 +44,14 @@ class Parts:
         table = self._table(name)
         return lambda tokens: table.index_select(0, tokens).to(self.dtype)
 
-    def head(self, name: str) -> Callable[[Tensor], Iterable[Tensor]]:
+    def head(self, name: str) -> Head:
+        if self._is_screened:
+            return ScreenedHead(self._table(name))
         if self._int8:
             # A tied table is in memory already. Reading it again would raise peak memory.
             tied = self._tables.get(name)
-            load = (lambda: self.checkpoint[name]) if tied is None else (lambda: tied)
-            return Int8Linear(load, None, _VOCABULARY_BLOCK).blocks
-        table = self._table(name)
-        blocks = table.split(_VOCABULARY_BLOCK) if table.is_cpu else [table]
-        return lambda states: (functional.linear(states, block).float() for block in blocks)
+            return Int8Head(self.checkpoint[name] if tied is None else tied)
+        return PlainHead(self._table(name))
 
     def _table(self, name: str) -> Tensor:
         if name not in self._tables:

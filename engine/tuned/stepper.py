@@ -1,29 +1,36 @@
 """Running a network over whole sequences: encoding, and forced scoring."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
 
 import torch
 from torch import Tensor
 
 from ..logits import Logits
+from ..recent import Recent
 from ..stepper import Tokens, distinct, pad
 from .attention import attend, blocked, split_heads
 from .decoding import TunedDecoding
 from .forest import plant
 from .network import Attention, Network, Stack
 
+_ENCODED_BYTES = 300_000_000
+
 
 class _Packed:
     """Sequences laid end to end, [tokens, width], and padded only for attention."""
 
-    def __init__(self, stack: Stack, tokens: Tensor, real: Tensor, positions: Tensor) -> None:
-        """Each tensor is [sequences, longest]; `positions` may have one row for all."""
-        self.stack, self.real, self._positions = stack, real, positions
-        self.states = stack.embed(tokens[real], positions.expand_as(real)[real])
+    def __init__(self, stack: Stack, states: Tensor, real: Tensor) -> None:
+        self.stack, self.states, self.real = stack, states, real
         self._real_places = self.real.flatten().nonzero()[:, 0]
         # Padding repeats the token before it. It is masked as a key, and dropped as a query.
         self._padded_places = self.real.flatten().cumsum(0) - 1
         self._is_ragged = len(self._real_places) < self.real.numel()
+
+    @classmethod
+    def embedding(cls, stack: Stack, tokens: Tensor, real: Tensor, positions: Tensor) -> "_Packed":
+        """Each tensor is [sequences, longest]; `positions` may have one row for all."""
+        return cls(stack, stack.embed(tokens[real], positions.expand_as(real)[real]), real)
 
     def heads(self, states: Tensor, parts: int) -> tuple[Tensor, ...]:
         """From [tokens, parts × heads × head width] to `parts` padded tensors."""
@@ -38,18 +45,14 @@ class _Packed:
         queries, keys, values = self.heads(attention.project(attention.norm(self.states)), 3)
         self.add(attention, attend(queries, keys, values, mask))
 
-    def with_position_bias(self, mask: Tensor) -> Tensor:
-        """Broadcasts to [sequences, heads, longest, longest]."""
-        if self.stack.position_bias is None:
-            return mask
-        return mask + self.stack.position_bias(
-            self._positions[:, None] - self._positions[..., None]
-        )
-
 
 class TunedStepper:
-    def __init__(self, network: Network) -> None:
-        self._network = network
+    def __init__(
+        self, network: Network, decoding: Callable[..., TunedDecoding] = TunedDecoding
+    ) -> None:
+        self.network, self._decoding = network, decoding
+        self.encoded = Recent[Tensor](_ENCODED_BYTES, lambda states: states.nbytes)
+        """The encoder's states, [tokens, width], of the inputs that were decoded last."""
         self.device = network.device
         self.vocabulary_size = network.vocabulary_size
         width = network.decoder.heads * network.head_width
@@ -58,51 +61,101 @@ class TunedStepper:
         )
 
     def begin(self, inputs: Sequence[Tokens], beam: int) -> TunedDecoding:
-        sources, source_mask = self._encode(inputs)
-        return TunedDecoding(self._network, list(sources), source_mask, beam)
+        sources, source_mask = self._encode(inputs, remember=True)
+        return self._decoding(self.network, list(sources), source_mask, beam)
 
     def force(self, inputs: Sequence[Tokens], outputs: Sequence[Tokens], prefix: int) -> Tensor:
+        logits, rows = self.forced_logits(inputs, outputs, prefix)
+        wanted = [token for output in outputs for token in output[prefix:]]
+        return logits.of(rows, torch.tensor(wanted, device=self.device))
+
+    def forced_logits(
+        self, inputs: Sequence[Tokens], outputs: Sequence[Tokens], prefix: int
+    ) -> tuple[Logits, Tensor]:
+        """The logits, and their row for each output's tokens after its first `prefix`."""
         forest = plant(inputs, [output[:-1] for output in outputs], self.device)
-        sources, source_mask = self._encode(forest.inputs)
-        decoder = self._network.decoder
-        text = _Packed(decoder, forest.tokens, forest.real, forest.depths)
-        mask = text.with_position_bias(blocked(forest.ancestors[:, None], self._network.dtype))
-        for layer, (keys, values) in zip(decoder.layers, sources, strict=True):
+        decoder = self.network.decoder
+        text = _Packed.embedding(decoder, forest.tokens, forest.real, forest.depths)
+        for _ in self._decode(forest.inputs, text, forest.ancestors, forest.depths):
+            pass
+        # Within the prefix nothing is predicted, so those nodes skip the output projection.
+        predicts = forest.real & (forest.depths >= prefix - 1)
+        rows = (predicts.flatten().cumsum(0) - 1).view_as(predicts)
+        _, is_wanted = pad([output[prefix:] for output in outputs], 0, self.device)
+        asked = rows[forest.trees[:, None], forest.paths[:, prefix - 1 :]]
+        return self.network.head(decoder.norm(text.states[predicts[forest.real]])), asked[is_wanted]
+
+    def cross_attention(
+        self, inputs: Sequence[Tokens], outputs: Sequence[Tokens], depth: float
+    ) -> Tensor:
+        """[outputs, longest output, longest input]: the heads' mean, `depth` up the decoder."""
+        decoder = self.network.decoder
+        tokens, real = pad(outputs, 0, self.device)
+        positions = torch.arange(real.shape[1], device=self.device)
+        text = _Packed.embedding(decoder, tokens, real, positions[None])
+        layers = self._decode(
+            inputs, text, (positions[:, None] >= positions)[None], positions[None]
+        )
+        queries, keys, mask = next(islice(layers, int(depth * len(decoder.layers)), None))
+        return (queries @ keys.transpose(2, 3) + mask).float().softmax(-1).mean(1)
+
+    def _decode(
+        self, inputs: Sequence[Tokens], text: _Packed, sees: Tensor, positions: Tensor
+    ) -> Iterator[tuple[Tensor, Tensor, Tensor]]:
+        """Run the decoder over `text`. Each layer shows its cross-attention's queries, keys, mask.
+
+        `sees` says which tokens each may attend to, [sequences or 1, longest, longest].
+        """
+        sources, source_mask = self._encode(inputs)
+        mask = _biased(text.stack, blocked(sees[:, None], self.network.dtype), positions)
+        for layer, (keys, values) in zip(text.stack.layers, sources, strict=True):
             text.attend_to_itself(layer.attention, mask)
             cross = layer.cross_attention
             assert cross is not None
             (queries,) = text.heads(cross.project(cross.norm(text.states)), 1)
+            yield queries, keys, source_mask
             text.add(cross, attend(queries, keys, values, source_mask))
             text.states += layer.feed_forward(text.states)
-        # Within the prefix nothing is predicted, so those nodes skip the output projection.
-        predicts = forest.real & (forest.depths >= prefix - 1)
-        rows = (predicts.flatten().cumsum(0) - 1).view_as(predicts)
-        logits = Logits(decoder.norm(text.states[predicts[forest.real]]), self._network.head)
-        wanted, is_wanted = pad([output[prefix:] for output in outputs], 0, self.device)
-        asked = rows[forest.trees[:, None], forest.paths[:, prefix - 1 :]]
-        return logits.of(asked[is_wanted], wanted[is_wanted])
 
-    def _encode(self, inputs: Sequence[Tokens]) -> tuple[Iterator[Tensor], Tensor]:
+    def _encode(
+        self, inputs: Sequence[Tokens], remember: bool = False
+    ) -> tuple[Iterator[Tensor], Tensor]:
         """Each decoder layer's keys and values [2, inputs, heads, longest, head width]; their mask.
 
         Equal inputs, such as one sentence's first hops, are encoded and projected once.
         """
-        encoder, decoder = self._network.encoder, self._network.decoder
         unique, places = distinct(inputs, self.device)
-        tokens, real = pad(unique, 0, self.device)
-        text = _Packed(encoder, tokens, real, torch.arange(real.shape[1], device=self.device)[None])
-        key_mask = blocked(real[:, None, None], self._network.dtype)  # [inputs, 1, 1, longest]
-        mask = text.with_position_bias(key_mask)
+        known = {one: states for one in unique if (states := self.encoded.get(one)) is not None}
+        if new := [one for one in unique if one not in known]:
+            for one, states in zip(new, self._encoder_states(new), strict=True):
+                known[one] = states
+                if remember:
+                    self.encoded.add(one, states.clone())  # A view would hold its whole batch.
+        _, real = pad(unique, 0, self.device)
+        text = _Packed(self.network.decoder, torch.cat([known[one] for one in unique]), real)
+
+        def keys_and_values() -> Iterator[Tensor]:
+            for layer in text.stack.layers:
+                assert layer.cross_attention and layer.cross_attention.project_source
+                pair = torch.stack(text.heads(layer.cross_attention.project_source(text.states), 2))
+                yield pair.index_select(1, places) if len(unique) < len(inputs) else pair
+
+        return keys_and_values(), blocked(real[places, None, None], self.network.dtype)
+
+    def _encoder_states(self, inputs: Sequence[Tokens]) -> tuple[Tensor, ...]:
+        encoder = self.network.encoder
+        tokens, real = pad(inputs, 0, self.device)
+        positions = torch.arange(real.shape[1], device=self.device)[None]
+        text = _Packed.embedding(encoder, tokens, real, positions)
+        mask = _biased(encoder, blocked(real[:, None, None], self.network.dtype), positions)
         for layer in encoder.layers:
             text.attend_to_itself(layer.attention, mask)
             text.states += layer.feed_forward(text.states)
-        states = encoder.norm(text.states)
-        text.stack = decoder  # The keys are split into the decoder's heads.
+        return encoder.norm(text.states).split([len(one) for one in inputs])
 
-        def keys_and_values() -> Iterator[Tensor]:
-            for layer in decoder.layers:
-                assert layer.cross_attention and layer.cross_attention.project_source
-                pair = torch.stack(text.heads(layer.cross_attention.project_source(states), 2))
-                yield pair.index_select(1, places) if len(unique) < len(inputs) else pair
 
-        return keys_and_values(), key_mask[places]
+def _biased(stack: Stack, mask: Tensor, positions: Tensor) -> Tensor:
+    """The mask with any position bias. It broadcasts to [sequences, heads, longest, longest]."""
+    if stack.position_bias is None:
+        return mask
+    return mask + stack.position_bias(positions[:, None] - positions[..., None])

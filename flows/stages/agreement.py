@@ -12,7 +12,7 @@ from ...core.languages import arrow
 from ...core.recipes import LikelihoodRecipe
 from ...core.records import Failure, View
 from ...core.stages import RANK
-from .generate import model_dispatch
+from .hops import model_dispatch
 from .job import Job
 
 

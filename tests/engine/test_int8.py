@@ -7,6 +7,7 @@ import pytest
 import sacrebleu
 import torch
 from safetensors.torch import load_file, save_file
+from tiny_translators import LANGUAGES, save_tokenizer, tiny_m2m100
 
 from pivotmt import translate
 from pivotmt.engine import precision
@@ -24,10 +25,11 @@ def test_every_kernel_here_gives_the_same_even_at_the_limits():
     states = torch.rand(7, 200, generator=generator) * 2 - 1
     weight[0], weight[1], states[0], states[1] = 63, -63, 1, -1  # Sums that could saturate.
     scales = torch.rand(70, generator=generator)
-    expected = ((states * 127).round().double() @ weight.double().t() * scales / 127).float()
-    assert kernels.widened in kernels.kernel_seconds()
+    expected = ((states * 127).round().double() @ weight.double().t() * scales).float()
+    assert kernels.WIDENED in kernels.kernel_seconds()
     for kernel in kernels.kernel_seconds():
-        torch.testing.assert_close(kernel(weight, scales)(states), expected, atol=1e-2, rtol=1e-4)
+        activations = kernel.activations(states.clone(), torch.full((7, 1), 127.0))
+        torch.testing.assert_close(kernel.prepare(weight, scales)(activations), expected)
 
 
 def test_outlier_channels_and_rows_cost_no_accuracy():
@@ -79,7 +81,33 @@ def test_a_real_model_with_outliers_translates_as_in_fp32(mini, shared, tmp_path
     exact = output(mini, "fp32")
     assert output(outliers, "fp32") == exact
     assert sacrebleu.corpus_bleu(output(outliers, "int8"), [exact]).score > 88
-    assert precision.int8_drift(outliers, "nllb") < precision.MOST_DRIFT
+    assert precision.Int8Trial(outliers, "nllb", "int8").is_safe()
+
+
+def test_int8_is_checked_on_other_text_in_other_scripts(tmp_path, monkeypatch):
+    """This model breaks in int8 on Thai alone, whose letters swamp a channel that nothing reads."""
+    monkeypatch.setattr(precision, "has_fast_bf16", lambda device: False)
+    monkeypatch.setattr(precision, "has_fast_int8", lambda: True)
+    monkeypatch.setattr(precision, "_LEAST_INT8_WIDTH", 0)
+    thai = [chr(code) for code in range(0xE01, 0xE4F)]
+    languages = [*LANGUAGES, "tha_Thai"]
+    size = save_tokenizer(tmp_path, ["<s>", "<pad>", "</s>", "<unk>"], languages, thai)
+    model = tiny_m2m100(size)
+    layers = [*model.model.encoder.layers, *model.model.decoder.layers]
+
+    def chosen():
+        model.save_pretrained(tmp_path)
+        return precision.fastest_safe_precision(tmp_path, "nllb", "cpu")
+
+    with torch.no_grad():
+        model.model.decoder.layer_norm.weight *= 0.8
+        model.model.shared.weight[:, 0] = 0
+        model.model.shared.weight[-len(languages) - len(thai) : -len(languages), 0] = 9
+        assert chosen() == "int8"
+        for layer in layers:
+            layer.fc2.weight[:, 0], layer.fc1.weight[0], layer.fc1.bias[0] = 0, 0, -3.5e6
+            layer.fc1.weight[0, 0] = 1e6
+        assert chosen() == "fp32"
 
 
 @pytest.mark.parametrize(("has_bf16", "fallback"), [(False, "fp32"), (True, "bf16")])

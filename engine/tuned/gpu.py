@@ -1,0 +1,151 @@
+"""What only a GPU needs: a padded vocabulary, and steps replayed as a CUDA graph.
+
+None of this has run on a GPU. So it is compared with the plain step at each load, and is left out
+if it fails or differs.
+"""
+
+import warnings
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from ..logits import Logits
+from .decoding import TunedDecoding
+from .heads import PlainHead
+from .network import Head, Network
+from .stepper import TunedStepper
+
+Work = Callable[[], Tensor]
+Record = Callable[[Work], Work]
+"""Gives a function that repeats the work's operations, on the same memory."""
+
+# Tensor cores need a product's sizes to be multiples of this.
+_ALIGNMENT = 64
+# With more rows, the arithmetic takes longer than launching its kernels.
+_MOST_REPLAYED_ROWS = 1024
+
+
+def accelerated(plain: TunedStepper, record: Record | None = None) -> TunedStepper:
+    """A faster stepper over the same weights; or `plain`, if the two do not agree here."""
+    assert isinstance(plain.network.head, PlainHead)
+    try:
+        network = replace(plain.network, head=_padded(plain.network.head.table))
+        record = record or _CudaGraphs(plain.device)
+        fast = TunedStepper(network, partial(ReplayedDecoding, record=record))
+        difference = (_exercise(fast) - _exercise(plain)).abs().mean().item()
+        if difference <= (1e-3 if network.dtype == torch.float32 else 0.1):
+            return fast
+        reason = f"log-probabilities differ by {difference:.3f}"
+    except RuntimeError as error:
+        reason = str(error).strip().partition("\n")[0]
+    warnings.warn(f"The fast GPU step failed its check ({reason}). Using the plain one.", None, 1)
+    return plain
+
+
+def _padded(table: Tensor) -> Head:
+    """Its logits stay in the table's precision."""
+    tokens = len(table)
+    padded = functional.pad(table, (0, 0, 0, -tokens % _ALIGNMENT))
+    table.data = padded[:tokens]  # So that the embedding and the head still share one table.
+    return partial(Logits, project=lambda states: [functional.linear(states, padded)[:, :tokens]])
+
+
+@torch.inference_mode()
+def _exercise(stepper: TunedStepper) -> Tensor:
+    """Log-probabilities from a fixed search, long enough to make room and to lose views."""
+    device, beam = stepper.device, 2
+    generator = torch.Generator().manual_seed(0)
+
+    def below(limit: int, *shape: int) -> Tensor:
+        return torch.randint(limit, shape, generator=generator).to(device)
+
+    inputs = [tuple(below(stepper.vocabulary_size, size).tolist()) for size in (9, 7, 5, 3)]
+    decoding, views, beams, scores = stepper.begin(inputs, beam), len(inputs), 1, []
+    for step in range(24):
+        scores.append(decoding.step(below(stepper.vocabulary_size, views, beams)).top(2)[0])
+        decoding.follow(below(beams, views, beam))
+        beams = beam
+        if step in (4, 20):
+            views -= 1
+            decoding.keep(torch.tensor([views, *range(1, views)], device=device))
+    return torch.cat(scores)
+
+
+class ReplayedDecoding(TunedDecoding):
+    """A step's shapes are fixed: it attends to the whole store, and finished views ride along."""
+
+    def __init__(
+        self,
+        network: Network,
+        sources: list[Tensor],
+        source_mask: Tensor,
+        beam: int,
+        record: Record,
+    ) -> None:
+        super().__init__(network, sources, source_mask, beam)
+        self._record, self._beam = record, beam
+        self._replay: Work | None = None
+
+    def _new_cache(self, shape: tuple[int, ...]) -> Tensor:
+        self._replay = None
+        return super()._new_cache(shape).zero_()  # A mask does not hide what is not a number.
+
+    def _states(self, tokens: Tensor, mask: Tensor) -> Tensor:
+        views, beams = tokens.shape
+        if beams < self._beam or views * beams > _MOST_REPLAYED_ROWS:
+            return super()._states(tokens, mask)
+        used, slots = mask.shape[-1], self._caches[0].shape[2]
+        mask = functional.pad(mask, (0, slots - used), value=-torch.inf)
+        positions = torch.full_like(tokens, self._position)
+        new_slots = torch.arange(used - beams, used, device=tokens.device)
+        arguments = (tokens, positions, mask, self._source_mask, new_slots)
+        if self._replay is None or 2 * views <= len(self._arguments[0]):
+            self._arguments = [argument.clone() for argument in arguments]
+            self._replay = self._record(partial(self._fixed_step, *self._arguments))
+        for fixed, argument in zip(self._arguments, arguments, strict=True):
+            fixed[: len(argument)] = argument
+        return self._replay()[: views * beams].clone()
+
+    def _fixed_step(
+        self, tokens: Tensor, positions: Tensor, mask: Tensor, source_mask: Tensor, slots: Tensor
+    ) -> Tensor:
+        return self._run(
+            tokens,
+            positions,
+            mask,
+            source_mask,
+            lambda cache, new: cache.index_copy_(2, slots, new),
+        )
+
+
+class _CudaGraphs:
+    """Records on a stream of its own. Each graph reuses the memory of those before it."""
+
+    def __init__(self, device: torch.device) -> None:
+        self._device, self._stream = device, torch.cuda.Stream(device)
+        self._last: torch.cuda.CUDAGraph | None = None
+
+    def __call__(self, work: Work) -> Work:
+        graph, main = torch.cuda.CUDAGraph(), torch.cuda.current_stream(self._device)
+        self._stream.wait_stream(main)
+        with torch.cuda.device(self._device), torch.cuda.stream(self._stream):
+            work()  # Libraries set themselves up at their first call, which cannot be recorded.
+            pool = self._last.pool() if self._last else None
+            graph.capture_begin(pool=pool, capture_error_mode="thread_local")
+            try:
+                output = work()
+            finally:
+                graph.capture_end()
+        main.wait_stream(self._stream)
+        self._last = graph
+
+        def replay() -> Tensor:
+            with torch.cuda.device(self._device):
+                graph.replay()
+            return output
+
+        return replay

@@ -1,0 +1,42 @@
+"""The output projection over the whole vocabulary."""
+
+from collections.abc import Iterator
+
+from torch import Tensor
+from torch.nn import functional
+
+from ..logits import Logits
+from .int8 import Int8Weights, is_postponed, smoothing_for
+from .kernels import fastest_kernel
+
+# Columns of the output projection at a time: with a few hundred rows, a few MB of logits.
+VOCABULARY_BLOCK = 8192
+
+
+class PlainHead:
+    """It computes in the states' own precision."""
+
+    def __init__(self, table: Tensor) -> None:
+        self.table = table  # [vocabulary, width]
+
+    def __call__(self, states: Tensor) -> Logits:
+        return Logits(states, self.project)
+
+    def project(self, states: Tensor) -> Iterator[Tensor]:
+        blocks = self.table.split(VOCABULARY_BLOCK) if states.is_cpu else [self.table]
+        return (functional.linear(states, block.to(states.dtype)).float() for block in blocks)
+
+
+class Int8Head:
+    """It calibrates on its first states."""
+
+    def __init__(self, table: Tensor) -> None:
+        self._weights: Int8Weights | Tensor = table
+
+    def __call__(self, states: Tensor) -> Logits:
+        if not isinstance(self._weights, Int8Weights):
+            if is_postponed.get():
+                return PlainHead(self._weights)(states)
+            blocks = self._weights.split(VOCABULARY_BLOCK)
+            self._weights = Int8Weights(blocks, smoothing_for(blocks, states), fastest_kernel())
+        return Logits(states, self._weights.blocks)
