@@ -48,9 +48,10 @@ class FileSettings(Group):
     @field_validator("source_languages", mode="before")
     @classmethod
     def _pairs_as_mapping(cls, value: Any) -> Any:
-        if not isinstance(value, str | list):
+        items = split_commas(value)
+        if not isinstance(items, tuple) or not all(isinstance(item, str) for item in items):
             return value
-        pairs = [pair.rpartition("=") for pair in split_commas(value)]
+        pairs = [item.rpartition("=") for item in items]
         if not all(pattern and language for pattern, _, language in pairs):
             raise ValueError("give GLOB=LANGUAGE, as in '*.fr.txt=fr,*.cs.txt=cs'")
         return {pattern: language for pattern, _, language in pairs}

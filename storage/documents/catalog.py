@@ -3,26 +3,28 @@
 import re
 from abc import abstractmethod
 from collections.abc import Callable, Hashable, Iterator
+from functools import partial
 from pathlib import Path
 
 from ...core.errors import InputError
 from ...core.languages import language_name, resolve_language
+from .base import ReadBack, Reviewed, Slot
+from .edited_messages import Held, read_messages
 from .language_tags import language_tag
-from .messages import Languages, Message
+from .messages import SPARE, Languages, Message
 from .plurals import has_rules
-from .splicing import Edit, SplicedDocument
+from .splicing import Edit, SplicedDocument, splice
 from .variables import PLAIN, Syntax
-from .wording import MASKS, Pieces
+from .wording import Pieces, has_masks
 
 
 class Catalog(SplicedDocument):
     """Each message has an address, by which its translation is found again in an output."""
 
     def prepare(self) -> None:
-        self._messages: list[tuple[int, int, Hashable, Message]] = []
+        self._messages: dict[Hashable, Message] = {}
         self._broken_lines: list[int] = []
         super().prepare()
-        self._messages.sort(key=lambda placed: placed[:2])
         if self._broken_lines:
             self.notes.append(
                 f"{self.source.name}: {len(self._broken_lines)} ICU messages are kept as they are, "
@@ -31,18 +33,13 @@ class Catalog(SplicedDocument):
             )
 
     @abstractmethod
-    def translations(self) -> dict[Hashable, Pieces]:
-        """What this file, taken as a translation, holds at each address."""
+    def held(self) -> Iterator[Held]:
+        """Of an output: its translations."""
 
-    def translations_in(self, output: Path) -> list[str] | None:
-        if (edited := self._reopen(output)) is None:
+    def read_back(self, output: Path) -> ReadBack | None:
+        if (edited := self.reopen(output)) is None:
             return None
-        found = edited.translations()
-        return [
-            text
-            for _, _, address, message in self._messages
-            for text in message.read(_usable(found.get(address)))
-        ]
+        return read_messages(edited.held(), edited.frame(), self._messages)
 
     def translate(
         self,
@@ -57,16 +54,45 @@ class Catalog(SplicedDocument):
     ) -> Iterator[Edit]:
         """The edits that put the message's translation, as `render` types it, at `span`."""
         start, end = span
-        if _usable(pieces) is None:
+        if has_masks(pieces):
             yield Edit(start, end, render(pieces))
             return
         message = Message(pieces, Languages(self.source.language, self.target), syntax, samples)
-        self._messages.append((start, end, address, message))
+        self._messages[address] = message
         if message.is_broken:
             self._broken_lines.append(self.line_at(start))
         *first, last = message.slots(self.line_at(start), key, render)
         yield from (Edit(start, start, slot) for slot in first)
         yield Edit(start, end, last)
+
+    def marked(self, edits: list[Edit], marks: Callable[[bool], list[Edit]]) -> Iterator[Edit]:
+        """The edits of one entry, and its `marks`, which are told whether it needs review.
+
+        A mark can stand before the translations, so the last slot renders the whole entry.
+        """
+        places = sorted([*edits, *marks(True), *marks(False)], key=lambda edit: edit[:2])
+        start, end = places[0].start, max(edit.end for edit in places)
+        slots = [edit.new for edit in places if isinstance(edit.new, Slot)]
+        translations = [""] * len(slots)
+
+        def keep(index: int, translation: str) -> str:
+            translations[index] = translation
+            if index < len(slots) - 1:
+                return ""
+            needs_review = not all(
+                isinstance(text, Reviewed) or (slot.key or "").endswith(SPARE)
+                for slot, text in zip(slots, translations, strict=True)
+            )
+            all_edits = [*marks(needs_review), *edits]
+            moved = [Edit(first - start, last - start, new) for first, last, new in all_edits]
+            parts, remaining = splice(self.text[start:end], moved), iter(translations)
+            return "".join(p if isinstance(p, str) else p.render(next(remaining)) for p in parts)
+
+        if not slots:
+            yield from [*marks(True), *edits]
+        for index, slot in enumerate(slots):
+            stop = end if index == len(slots) - 1 else start
+            yield Edit(start, stop, slot._replace(render=partial(keep, index)))
 
     def note_missing_rules(self) -> None:
         """Call it for a file that has plurals."""
@@ -98,9 +124,3 @@ def is_language(tag: str, language: str | None) -> bool:
         return tag == language_tag(language) or resolve_language(tag) == language
     except InputError:
         return False
-
-
-def _usable(pieces: Pieces | None) -> Pieces | None:
-    """None for a value with the control codes that stand for codes here. It is no prose."""
-    texts = (piece for piece in pieces or () if isinstance(piece, str))
-    return None if any(map(MASKS.search, texts)) else pieces

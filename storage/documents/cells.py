@@ -1,18 +1,18 @@
 """What tables and JSON Lines have in common: rows of cells, some of which are translated."""
 
 from abc import abstractmethod
-from collections import Counter
 from collections.abc import Callable, Hashable, Iterator, Sequence
+from copy import copy
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from ...core.errors import InputError
-from .base import Document, Slot
+from .base import Document, ReadBack, Slot, without_editors_changes
 from .columns import find_columns
+from .edited_messages import Held, read_messages
 from .icu import has_choice
-from .language_tags import language_tag
 from .messages import Languages, Message
-from .wording import MASKS, typed_text
+from .wording import has_masks, typed_text
 
 _ID_NAMES = ("id", "key", "identifier", "msgid")
 
@@ -46,49 +46,51 @@ class CellDocument(Document):
             else:
                 yield cell.typed
 
-    def translations_in(self, output: Path) -> list[str] | None:
-        if (edited := self._reopen(output)) is None:
+    def read_back(self, output: Path) -> ReadBack | None:
+        if (edited := self.reopen(output)) is None:
             return None
-        held: dict[Hashable, list[str]] = {}
-        for row, cell in edited._rows():
-            held.setdefault(row, []).append(cell.held)
-        counts = Counter(row for row, _ in self._rows())
-        # Rows that nothing tells apart are matched in order, if none was added or removed.
-        matched = {row: iter(texts) for row, texts in held.items() if len(texts) == counts[row]}
-        if counts and not matched:
-            return None
-        translations = []
-        for row, cell in self._rows():
-            text = next(matched[row]) if row in matched else ""
-            if self._is_wanted(cell):
-                message = self._message(cell)
-                usable = [text] if text and not MASKS.search(text) else None
-                translations += message.read(usable) if message else [text]
-        return translations
+        texts = [cell.held for _, cell in edited._numbered_cells()]
+        if self.settings.target_column is None and not any(map(has_choice, texts)):
+            return ReadBack(texts, edited.frame(), lambda translation, *_: translation)
+        sources = {
+            place: self._message(cell) or cell.source
+            for place, cell in self._numbered_cells()
+            if self._is_wanted(cell)
+        }
+        held = (Held(place, [text]) for place, text in enumerate(texts))
+        return read_messages(held, edited.frame(), sources)
+
+    def reopen(self, output: Path) -> Self | None:
+        # An output is opened without a target, so `{lang}` is filled in before.
+        named = copy(self)
+        named.settings = self.settings.model_copy(update={"target_column": self._target_column})
+        return super(CellDocument, named).reopen(output)
+
+    def frame(self) -> str:
+        return without_editors_changes("".join(part for part in self.cells() if type(part) is str))
 
     def target_names(self, columns: int) -> list[str]:
         """The names in `--target-column`, one for each of the `columns` that are translated."""
-        if (wanted := self.settings.target_column) is None:
+        if self._target_column is None:
             return []
-        # An output that is read back has no target, and is itself in that language.
-        if language := self.target or self.source.language:
-            wanted = wanted.replace("{lang}", language_tag(language))
-        names = [wanted] if columns == 1 else [name.strip() for name in wanted.split(",")]
+        names = [name.strip() for name in self._target_column.split(",")]
         if len(set(names)) != columns or len(names) != columns or not all(names):
             raise InputError(
                 f"--target-column needs a different name for each column of --column ({columns})."
             )
         return names
 
+    @property
+    def _target_column(self) -> str | None:
+        wanted = self.settings.target_column
+        return wanted.replace("{lang}", self.target_tag) if wanted and self.target else wanted
+
     def _is_wanted(self, cell: Cell) -> bool:
         is_empty = bool(cell.source.strip()) and not cell.held.strip()
         return is_empty or self.settings.target_column is None
 
-    def _rows(self) -> Iterator[tuple[Hashable, Cell]]:
-        keeps_source = self.settings.target_column is not None
-        for cell in self.cells():
-            if isinstance(cell, Cell):
-                yield (cell.row_id, cell.column, keeps_source and cell.source), cell
+    def _numbered_cells(self) -> Iterator[tuple[Hashable, Cell]]:
+        return enumerate(cell for cell in self.cells() if isinstance(cell, Cell))
 
     def _slots_of(self, cell: Cell) -> Iterator[str | Slot]:
         key = (cell.row_id or str(cell.line)) + (cell.column and f":{cell.column}")
@@ -99,7 +101,7 @@ class CellDocument(Document):
 
     def _message(self, cell: Cell) -> Message | None:
         """The cell as an ICU message, if it is one. Any other text is a single segment."""
-        if not (self.settings.preprocess and has_choice(cell.source)) or MASKS.search(cell.source):
+        if not (self.settings.preprocess and has_choice(cell.source)) or has_masks([cell.source]):
             return None
         message = Message([cell.source], Languages(self.source.language, self.target))
         return None if message.is_broken else message

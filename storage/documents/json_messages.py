@@ -113,8 +113,9 @@ class JsonDocument(KeyedCatalog):
 
 
 class ArbDocument(JsonDocument):
-    def stated(self, language: str) -> str:
-        return super().stated(language).replace("-", "_")
+    @property
+    def stated_tag(self) -> str:
+        return self.target_tag.replace("-", "_")
 
     def is_message(self, entry: Entry) -> bool:
         return super().is_message(entry) and entry.path[:1] not in self._codes

@@ -2,16 +2,18 @@
 
 import re
 from abc import abstractmethod
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple, TypeAlias
 
 from ...core.languages import CODES, ENGLISH
 from .catalog import Catalog, is_language
+from .columns import find_columns, list_names
+from .edited_messages import Held
 from .language_tags import language_tag
 from .plurals import CATEGORIES, Recipe, cldr_forms, gettext_forms, gettext_rule, plan_forms
 from .splicing import Edit
 from .variables import PLAIN, find_count
-from .wording import MASKS, Pieces, typed_text
+from .wording import Pieces, has_masks, typed_text
 
 MAX_DEPTH = 100
 KeyPath: TypeAlias = tuple[str | int, ...]
@@ -51,27 +53,41 @@ class KeyedCatalog(Catalog):
     def is_message(self, entry: Entry) -> bool:
         return not any(isinstance(key, str) and key.startswith("@") for key in entry.path)
 
-    def translations(self) -> dict[Hashable, Pieces]:
-        return {self._address(one.path): [one.text] for one in self.entries if one.text}
+    def held(self) -> Iterator[Held]:
+        return (Held(self._address(one.path), [one.text]) for one in self.entries if one.text)
 
     def edits(self) -> Iterator[Edit]:
         self.entries = self.read_entries()
         root = self._language_root()
-        self._hidden_keys = int(root is not None)
+        self._root = root.path if root else None
         if root and self.target:
             typed = self.text[slice(*root.key)]
-            yield Edit(*root.key, self.write_key(typed, self.stated(self.target)))
+            yield Edit(*root.key, self.write_key(typed, self.stated_tag))
         messages = []
         for entry in self.entries:
             if self._states_language(entry):
                 if self.target and not is_language(entry.text or "", self.target):
-                    yield Edit(*entry.span, entry.write(self.stated(self.target)))
+                    yield Edit(*entry.span, entry.write(self.stated_tag))
             elif entry.text and self.is_message(entry):
                 messages.append(entry)
-        yield from self._message_edits(messages)
+        yield from self._message_edits(self._in_columns(messages))
 
-    def stated(self, language: str) -> str:
-        return language_tag(language)
+    @property
+    def stated_tag(self) -> str:
+        return self.target_tag
+
+    def _in_columns(self, messages: list[Entry]) -> list[Entry]:
+        """With `--column`, only the values under a key that it names, at any depth."""
+        if (wanted := self.settings.column) is None:
+            return messages
+        keys = sorted({key for entry in messages for key in entry.path if isinstance(key, str)})
+        named = {keys[position] for found in find_columns(wanted, keys) for position in found}
+        self.notes.append(
+            f"{self.source.name}: only the values under {list_names(sorted(named))} are translated."
+            if named
+            else f"{self.source.name} has no key {wanted!r}, so all its values are translated."
+        )
+        return [entry for entry in messages if not named or named.intersection(entry.path)]
 
     def _message_edits(self, messages: list[Entry]) -> Iterator[Edit]:
         taken = {entry.path for entry in self.entries}
@@ -120,11 +136,11 @@ class KeyedCatalog(Catalog):
         return self.translate(span, [text], render, key=key, address=address, samples=samples)
 
     def _address(self, path: KeyPath) -> KeyPath:
-        return path[self._hidden_keys :]
+        return path[1:] if path[:1] == self._root else path
 
     def _language_root(self) -> Entry | None:
         """The key above all messages, if it names their language, as in Rails."""
-        roots = [entry for entry in self.entries if len(entry.path) == 1]
+        roots = [entry for entry in self.entries if [*map(type, entry.path)] == [str]]
         names = list(dict.fromkeys(str(root.path[0]) for root in roots))
         if not all(root.text is None for root in roots) or not all(map(_TAG.fullmatch, names)):
             return None
@@ -195,4 +211,4 @@ class KeyedCatalog(Catalog):
 
 
 def _shows_count(text: str) -> bool:
-    return not MASKS.search(text) and find_count(PLAIN.split([text])) is not None
+    return not has_masks([text]) and find_count(PLAIN.split([text])) is not None

@@ -17,10 +17,15 @@ from .plurals import Recipe, cldr_forms, has_rules, plan_forms
 from .variables import PLAIN, Samples, Syntax, find_count
 from .wording import Code, Pieces, Wording, codes_in, joined, mask, split_edges
 
+SPARE = " (spare)"
+"""Ends the key of a slot that is used only if a sample number is lost."""
 # Choices side by side multiply. Beyond this many sentences, each choice is translated apart.
 _MAX_SENTENCES = 64
 _WORD_OR_SIGN = regex.compile(r"\w+|.", regex.DOTALL)
 
+Keys: TypeAlias = tuple[str, ...] | None
+"""The branches that lead to a whole sentence. None for a part of one."""
+_Reader: TypeAlias = Callable[[Pieces], list[tuple[str, str]]]
 _Writer: TypeAlias = Callable[[Sequence[str]], list[str | Code]]
 """Gives a part of the message from the translations of all its slots."""
 
@@ -33,9 +38,6 @@ class Languages(NamedTuple):
 class _Segment(NamedTuple):
     label: str
     text: str
-    keys: tuple[str, ...] | None
-    """The branches that lead to its wording in a translation. None if it is no whole sentence."""
-    read: Callable[[Pieces], str]
 
 
 @dataclass(frozen=True)
@@ -71,6 +73,8 @@ class Message:
     ) -> None:
         self._typed, self._languages, self._syntax = joined(pieces), languages, syntax
         self._segments: list[_Segment] = []
+        self._readers: dict[Keys, tuple[str, _Reader]] = {}
+        self.wordings: list[tuple[Keys, Pieces]] = []
         self._has_new_forms = False
         self._doubles_apostrophes = "''" in mask(pieces)
         self._before, stripped, self._after = split_edges(pieces)
@@ -94,15 +98,15 @@ class Message:
         if not self._segments:
             yield render(self._write([]))
 
-    def read(self, translation: Pieces | None) -> list[str]:
-        """What a written translation holds for each slot. It is empty where there is nothing."""
-        body = self._parse(translation) if translation and self._segments else None
-        wordings = (
-            _follow(body, list(one.keys)) if body and one.keys is not None else None
-            for one in self._segments
-        )
-        pairs = zip(self._segments, wordings, strict=True)
-        return [segment.read(wording) if wording else "" for segment, wording in pairs]
+    def text_at(self, keys: Keys) -> str:
+        """The text of the slot for the sentence that the keys lead to, if it has one."""
+        return self._readers[keys][0] if keys in self._readers else ""
+
+    def read(self, translation: Pieces, keys: Keys) -> list[tuple[str, str]]:
+        """The slots' texts, each with the translation that makes that sentence come out so."""
+        body = self._parse(translation) or translation
+        wording = _follow(body, keys or ()) or _without_choices(body)
+        return self._readers[keys][1](wording)
 
     def _parse(self, pieces: Pieces) -> Body | None:
         return icu.parse(pieces) if self.is_icu else self._syntax.split(pieces)
@@ -129,28 +133,33 @@ class Message:
 
     def _plan_sentence(self, pieces: Pieces, place: _Place) -> _Writer:
         """A slot for the wording. With sample numbers, a spare one in case they do not survive."""
+        keys = place.keys if place.is_whole else None
+        self.wordings.append((keys, pieces))
         plain = Wording(pieces)
         if not is_prose(plain.text):
             return lambda _: list(pieces)
         label, index = "".join(f"[{key}]" for key in place.keys), len(self._segments)
-        keys = place.keys if place.is_whole else None
         if not place.counts or not (samples := Samples(pieces, place.counts)).is_safe:
-            self._segments.append(_Segment(label, plain.text, keys, plain.read))
+            self._add(label, plain.text, keys, lambda edited: [(plain.text, plain.read(edited))])
             return lambda translations: plain.write(translations[index])
         sampled = Wording(samples.pieces)
 
-        def read_spare(edited: Pieces) -> str:
+        def read(edited: Pieces) -> list[tuple[str, str]]:
             # Only the spare can bring back a person's wording that leaves the count out.
-            return "" if samples.fits(edited) else plain.read(edited)
+            spare = [] if samples.fits(edited) else [(plain.text, plain.read(edited))]
+            return [(sampled.text, sampled.read(samples.put_in(edited))), *spare]
 
-        self._segments += [
-            _Segment(label, sampled.text, keys, lambda one: sampled.read(samples.put_in(one))),
-            _Segment(f"{label} (spare)", plain.text, keys, read_spare),
-        ]
+        self._add(label, sampled.text, keys, read)
+        self._segments.append(_Segment(label + SPARE, plain.text))
         return lambda translations: (
             samples.take_out(sampled.write(translations[index]))
             or plain.write(translations[index + 1])
         )
+
+    def _add(self, label: str, text: str, keys: Keys, read: _Reader) -> None:
+        self._segments.append(_Segment(label, text))
+        if keys is not None:
+            self._readers[keys] = text, read
 
     def _plan_choice(self, choice: Choice, body: Body, place: _Place) -> _Writer:
         """The text around the choice moves into each branch, so that each is a whole sentence."""
@@ -278,7 +287,7 @@ def _enter(place: _Place, choice: Choice, recipe: Recipe, body: Body) -> _Place:
     return replace(place, keys=(*place.keys, recipe.name), counts=counts, inside=choice)
 
 
-def _follow(body: Body, keys: list[str]) -> Pieces | None:
+def _follow(body: Body, keys: Sequence[str]) -> Pieces | None:
     """The wording that the keys lead to, one for each choice on the way."""
     for key in keys:
         choice = next((piece for piece in body if isinstance(piece, Choice)), None)

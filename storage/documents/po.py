@@ -7,12 +7,12 @@ from ...core.errors import InputError
 from ...core.languages import ENGLISH, language_name
 from .base import Slot
 from .catalog import Catalog, is_language
-from .language_tags import language_tag
+from .edited_messages import Held
 from .plurals import Recipe, gettext_forms, gettext_rule, plan_forms
 from .po_entries import PoEntry, quoted, read_entries, write_strings
 from .splicing import Edit
 from .variables import BRACES, PLAIN, PRINTF, Syntax, find_count
-from .wording import Pieces, typed_text
+from .wording import typed_text
 
 _PRINTF_LANGUAGES = ("c", "objc", "python", "php", "javascript", "perl", "awk", "lua", "go")
 _SYNTAX_OF_FLAG = {f"{name}-format": PRINTF for name in _PRINTF_LANGUAGES} | {
@@ -29,17 +29,29 @@ class PoDocument(Catalog):
         self.output_encoding = "utf-8"
 
     def parts(self) -> Iterator[str | Slot]:
-        # gettext reads neither UTF-16 nor a byte-order mark.
-        return (part for part in super().parts() if part != "\ufeff")
+        """gettext reads neither UTF-16, nor a byte-order mark, nor lines that end in CR alone."""
+        for part in super().parts():
+            if isinstance(part, str):
+                part = part.removeprefix("\ufeff").replace(self._typed_line_end, self.line_end)
+            yield part
 
-    def translations(self) -> dict[Hashable, Pieces]:
-        return {
-            _address(entry, name): [field.text]
-            for entry in self._entries
-            for name, field in entry.translations.items()
-        }
+    def held(self) -> Iterator[Held]:
+        for entry in self._entries:
+            for name, field in entry.translations.items():
+                yield Held(_address(entry, name), [field.text], "fuzzy" not in entry.flags)
+
+    def frame(self) -> str:
+        """Editors rewrap a file and update its header, so only messages and remarks count."""
+        return repr(
+            [
+                (_address(entry, ""), [found["comment"].strip() for found in entry.comment("# ")])
+                for entry in self._entries
+            ]
+        )
 
     def edits(self) -> Iterator[Edit]:
+        self._typed_line_end = self.line_end
+        self.line_end = self.line_end if "\n" in self.text else "\n"
         entries = list(read_entries(self.text, self._syntax_error))
         self._header = next((entry for entry in entries if entry.is_header), None)
         self._entries = [entry for entry in entries if not entry.is_header]
@@ -84,8 +96,8 @@ class PoDocument(Catalog):
     def _header_changes(self) -> dict[str, str]:
         changes = {}
         target = self.target or self.source.language or ENGLISH
-        if not is_language(self._stated("Language"), target):
-            changes["Language"] = language_tag(target).replace("-", "_")
+        if self.target and not is_language(self._stated("Language"), target):
+            changes["Language"] = self.target_tag.replace("-", "_")
         if not re.search(r"(?i)charset=\s*utf-8\b", self._stated("Content-Type")):
             changes["Content-Type"] = "text/plain; charset=UTF-8"
         stated = gettext_forms(self._stated("Plural-Forms"))
@@ -129,17 +141,14 @@ class PoDocument(Catalog):
             if entry.text(_SOURCE_FIELDS[recipe.source])
             and (self._is_template or not entry.text(recipe.name))
         ]
-        if empty and "fuzzy" not in entry.flags:
-            yield self._fuzzy_flag(entry)
-        for recipe in empty:
-            yield from self._fill(entry, recipe, syntax)
+        edits = [edit for recipe in empty for edit in self._fill(entry, recipe, syntax)]
         # A template has two forms, which is one too many for Japanese.
-        previous_end = 0
-        for name, field in fields.items():
-            is_spare = name.isdecimal() and int(name) >= len(recipes)
-            if is_spare and previous_end and (self._is_template or not field.text):
-                yield Edit(previous_end, field.span[1], "")
-            previous_end = field.span[1]
+        for previous, (name, field) in zip(fields.values(), list(fields.items())[1:], strict=False):
+            if int(name) >= len(recipes) and (self._is_template or not field.text):
+                edits.append(Edit(previous.span[1], field.span[1], ""))
+        flag = [self._fuzzy_flag(entry)] if empty and "fuzzy" not in entry.flags else []
+        if edits:
+            yield from self.marked(edits, lambda needs_review: flag if needs_review else [])
 
     def _recipes(self, entry: PoEntry, syntax: Syntax) -> list[Recipe]:
         if "msgid_plural" not in entry.fields:

@@ -7,7 +7,10 @@ from ...text.placeholders import match_placeholders
 from .icu import with_curly_elisions
 from .wording import MASK, Code, Pieces, codes_in, joined, mask, unmask
 
-_VERBATIM = re.compile(r"<(code|kbd|samp|pre|script|style)\b[^<>]{0,500}>.{0,5000}?</\1>", re.S)
+# Blocks of code in HTML, and the bar between the plural forms of vue-i18n and Laravel.
+_VERBATIM = re.compile(
+    r"<(pre|script|style)\b[^<>]{0,500}>.{0,5000}?</\1>|(?<= )\|(?= )", re.DOTALL
+)
 _BLOCK_TAG = re.compile(r"</?(?:p|div|br|hr|li|[ou]l|d[ltd]|h[1-6]|t[rdh]|table|blockquote)\b")
 _COUNT = re.compile(r"(?<![A-Za-z])(?:count(?:er)?|n|num|number)(?![A-Za-z])|[a-z]Count\b")
 _INTEGER = re.compile(r"%(?!\{).*(?<![A-Za-z])[hlzjt]*[diu]")

@@ -10,6 +10,7 @@ from typing import Literal, TypeAlias
 import regex
 
 from ...text.inline import Inline, Role
+from .base import Reviewed
 
 # In a masked text, one character stands for each code. The second is for those that end a line.
 MASK, _BREAK_MASK = "\0", "\1"
@@ -43,6 +44,11 @@ def typed_text(pieces: Pieces) -> str:
 
 def codes_in(pieces: Iterable[object]) -> list[Code]:
     return [piece for piece in pieces if isinstance(piece, Code)]
+
+
+def has_masks(pieces: Pieces) -> bool:
+    """Whether its text holds the control codes that stand for codes here, and so is no prose."""
+    return any(isinstance(piece, str) and MASKS.search(piece) for piece in pieces)
 
 
 def mask(pieces: Pieces) -> str:
@@ -91,8 +97,15 @@ class Wording:
         if translation == self.text:
             return self._pieces
         pieces: list[str | Code] = []
-        for part in self._inline.read(MASKS.sub("", translation)):
-            pieces += self._with_shown_codes(part) if isinstance(part, str) else [part.payload]
+        is_lost = False
+        # What the translation lacks is read after its end, which the mask marks.
+        for part in self._inline.read(MASKS.sub("", translation) + MASK):
+            if isinstance(part, str):
+                pieces += self._with_shown_codes(part.replace(MASK, ""))
+                is_lost = is_lost or MASK in part
+            # A person may write "one file" for "# file".
+            elif not (is_lost and isinstance(translation, Reviewed)) or part.payload.element:
+                pieces.append(part.payload)
         masked = _put_accelerator(mask(pieces).strip(), self._accelerator)
         if self._line_break:
             masked = "\n".join(
@@ -107,7 +120,8 @@ class Wording:
             has_hard_break = "\n" in self.text
             masked = _unwrap(masked)[0] if has_hard_break else re.sub(r"\s*\n\s*", " ", masked)
         if self._accelerator:
-            masked = _take_accelerator(masked.removesuffix(f"({self._accelerator.upper()})"))[0]
+            sign = self._accelerator[0]
+            masked = re.sub(rf"\({sign}\w\)|{sign}(?=\w)", "", masked, count=1)
         hidden = {code.typed for code in self._codes if not code.is_shown}
         codes = (
             replace(code, is_shown=not code.element and code.typed not in hidden)
@@ -181,7 +195,8 @@ def _put_accelerator(masked: str, accelerator: str) -> str:
     if not accelerator or not masked:
         return masked
     sign, letter = accelerator
-    found = regex.search(letter, masked, regex.IGNORECASE) or regex.search(r"\p{Cased}", masked)
+    places = (rf"(?i)\b{letter}", f"(?i){letter}", r"\p{Cased}")
+    found = next(filter(None, (regex.search(place, masked) for place in places)), None)
     if not found:
         return f"{masked}({accelerator.upper()})"
     return masked[: found.start()] + sign + masked[found.start() :]

@@ -6,13 +6,14 @@ from collections.abc import Hashable, Iterator
 from typing import NamedTuple
 
 from .catalog import Catalog, is_language
-from .language_tags import language_tag
+from .edited_messages import Held
 from .splicing import Edit
 from .wording import Code, Pieces, codes_in, mask, typed_text, unmask
 from .xliff_inline import pieces_of
 from .xml_tree import XML_ENCODING, Element, escape_text, parse_xml, with_attribute
 
 _UNTRANSLATED = ("new", "needs-translation", "initial")
+_NEEDS_REVIEW = "pivotmt:needs-review"
 _DONE = ("final", "signed-off")
 _DECLARED_ENCODING = re.compile(XML_ENCODING.pattern.decode())
 _INDENTED_BREAK = re.compile(r"(?<=\S)[ \t]*+\n[ \t]++(?=\S)")
@@ -31,9 +32,20 @@ class _Unit(NamedTuple):
 class XliffDocument(Catalog):
     encoding_declaration = XML_ENCODING
 
-    def translations(self) -> dict[Hashable, Pieces]:
-        targets = ((unit, unit.element.find("target")) for unit in self._units)
-        return {unit.address: self._pieces(unit, target) for unit, target in targets if target}
+    def held(self) -> Iterator[Held]:
+        for unit in self._units:
+            if target := unit.element.find("target"):
+                state = self._state(unit) or ""
+                is_open = state.startswith("needs-") or state in _UNTRANSLATED
+                if self._is_version_2:
+                    is_marked = unit.element.attributes.get("subState") == _NEEDS_REVIEW
+                    is_open = is_open or (is_marked and state == "translated")
+                is_approved = not is_open or unit.element.attributes.get("approved") == "yes"
+                yield Held(unit.address, self._pieces(unit, target), is_approved)
+
+    def frame(self) -> str:
+        """Editors retype a file and change its states, so only sources and notes count."""
+        return repr(([unit.address for unit in self._units], self._remarks))
 
     def edits(self) -> Iterator[Edit]:
         root = parse_xml(self.text, self.source.name)
@@ -45,6 +57,7 @@ class XliffDocument(Catalog):
         self._copies: set[Element] = set()
         self._seen: Counter[tuple[str, ...]] = Counter()
         self._units = list(self._find_units(root, (), is_translatable=True, keeps_space=False))
+        self._remarks = [note.text().split() for note in root.descendants("note")]
         declared = _DECLARED_ENCODING.match(self.text)
         if declared and self.output_encoding == "utf-8" and declared[1].lower() != "utf-8":
             yield Edit(*declared.span(1), "UTF-8")
@@ -89,12 +102,11 @@ class XliffDocument(Catalog):
             if source and target and target.text().split() not in ([], source.text().split()):
                 raise self.wrong_language(element.line, stated)
             self._copies.add(unit)
-        yield self._with_attributes(element, {name: language_tag(self.target)})
+        yield self._with_attributes(element, {name: self.target_tag})
 
     def _needs_target(self, unit: _Unit, source: Element) -> bool:
         target = unit.element.find("target")
-        stateful = unit.element if self._is_version_2 else target
-        state = stateful.attributes.get("state") if stateful else None
+        state = self._state(unit)
         if not unit.is_translatable or not source.children:
             return False
         if target is None or unit.element in self._copies:
@@ -104,36 +116,48 @@ class XliffDocument(Catalog):
         is_empty = not words and not (is_copy and target.children)
         return state not in _DONE and (is_empty or (is_copy and state in _UNTRANSLATED))
 
+    def _state(self, unit: _Unit) -> str | None:
+        stateful = unit.element if self._is_version_2 else unit.element.find("target")
+        return stateful.attributes.get("state") if stateful else None
+
     def _fill(self, unit: _Unit, source: Element) -> Iterator[Edit]:
         target = unit.element.find("target")
         tag = target.tag if target else source.tag.removesuffix(source.name) + "target"
-        if target:
-            span, start = (target.start, target.end), self._start_tag(target)
-            start = start[:-1].removesuffix("/").rstrip() + ">"
-        else:
-            span, start = (source.end, source.end), f"<{tag}>"
-            if "xml:space" in source.attributes:
-                start = with_attribute(start, "xml:space", source.attributes["xml:space"])
-        stated = target.attributes.get("xml:lang") if target else None
-        if stated and self.target and not is_language(stated, self.target):
-            start = with_attribute(start, "xml:lang", language_tag(self.target))
-        if self._is_version_2:
-            states = {"state": "translated", "subState": "pivotmt:needs-review"}
-            yield self._with_attributes(unit.element, states)
-        else:
-            start = with_attribute(start, "state", "needs-review-translation")
-            if unit.element.attributes.get("approved") == "yes":
-                yield self._with_attributes(unit.element, {"approved": "no"})
-        start = start if target else self._space_before(source) + start
+        start, end = (target.start, target.end) if target else (source.end, source.end)
+        opening = self._opening(source, target, tag)
         pieces = self._pieces(unit, source)
 
         def render(translation: Pieces) -> str:
-            typed = self.text[source.inner_start : source.inner_end]
-            if translation != pieces:
-                typed = "".join(map(self._as_xml, translation))
-            return f"{start}{typed}</{tag}>"
+            if translation == pieces:
+                return f"{self.text[source.inner_start : source.inner_end]}</{tag}>"
+            return "".join(map(self._as_xml, translation)) + f"</{tag}>"
 
-        yield from self.translate(span, pieces, render, key=unit.key, address=unit.address)
+        def marks(needs_review: bool) -> list[Edit]:
+            if self._is_version_2:
+                state = "translated" if needs_review else "reviewed"
+                sub_state = _NEEDS_REVIEW if needs_review else "pivotmt:from-memory"
+                states = {"state": state, "subState": sub_state}
+                return [self._with_attributes(unit.element, states), Edit(start, start, opening)]
+            state = "needs-review-translation" if needs_review else "translated"
+            edits = [Edit(start, start, with_attribute(opening, "state", state))]
+            if needs_review and unit.element.attributes.get("approved") == "yes":
+                edits.append(self._with_attributes(unit.element, {"approved": "no"}))
+            return edits
+
+        edits = self.translate((start, end), pieces, render, key=unit.key, address=unit.address)
+        return self.marked(list(edits), marks)
+
+    def _opening(self, source: Element, target: Element | None, tag: str) -> str:
+        """The target's start tag. A new one comes on a line of its own if the source has one."""
+        if target is None:
+            space = source.attributes.get("xml:space")
+            typed = with_attribute(f"<{tag}>", "xml:space", space) if space else f"<{tag}>"
+            return self._space_before(source) + typed
+        typed = self._start_tag(target)[:-1].removesuffix("/").rstrip() + ">"
+        stated = target.attributes.get("xml:lang")
+        if stated and self.target and not is_language(stated, self.target):
+            return with_attribute(typed, "xml:lang", self.target_tag)
+        return typed
 
     def _pieces(self, unit: _Unit, element: Element) -> Pieces:
         pieces = pieces_of(element, self.text)
