@@ -1,27 +1,32 @@
 """Measure the guards: false alarms, caught corruptions, real outputs and speed.
 
-    python benchmarks/guards.py $DATA [--split dev] [--tables alarms,speed]
+    python benchmarks/guards.py $DATA [--split dev] [--tables alarms,speed] [--without-cld2]
 
-$DATA holds flores200/SPLIT/CODE.SPLIT, multi30k/val.CODE and real-outputs/SOURCE-TARGET/*.txt.
+$DATA holds flores200/SPLIT/CODE.SPLIT, multi30k/val.CODE, ntrex-sample/*.txt and
+real-outputs/SOURCE-TARGET/*.txt.
 """
 
 import argparse
 import random
 import re
+import sys
 import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import permutations
 from pathlib import Path
 
-from pivotmt.core.languages import ENGLISH, arrow, uses_spaces
+from pivotmt.core.errors import InputError
+from pivotmt.core.languages import ENGLISH, arrow, resolve_language, uses_spaces
 from pivotmt.core.records import Flag
 from pivotmt.methods.guards import GUARDS, check
 from pivotmt.methods.language_id import is_off_target
 
 Corpus = dict[str, list[str]]
 OTHER_SOURCES = ("deu_Latn", "spa_Latn", "rus_Cyrl", "arb_Arab", "zho_Hans")
+NTREX_LINES = {"all": slice(None), "tuned on": slice(0, None, 2), "held out": slice(1, None, 2)}
 PLACEHOLDERS = ("{name}", "%s", "%(count)d", "<b>", "https://example.org/a?b=1", "info@example.org")
 
 
@@ -182,6 +187,40 @@ def corruptions(data: Path, split: str) -> Iterator[list[str]]:
         yield [kind, *cells]
 
 
+def read_ntrex(data: Path, lines: slice = slice(None)) -> dict[str, tuple[str, list[str]]]:
+    """Each variety that has a code here: that code, and its lines."""
+    corpus = {}
+    for path in sorted(data.glob("ntrex-sample/*.txt")):
+        with suppress(InputError):
+            corpus[path.stem] = resolve_language(path.stem), read_lines(path)[lines]
+    return corpus
+
+
+def ntrex_directions(data: Path, lines: slice = slice(None)) -> dict[str, list[Pair]]:
+    """English into each variety and back. The "other language" is English or French."""
+    corpus, directions = read_ntrex(data, lines), {}
+    english, french = corpus["eng"][1], corpus["fra"][1]
+    for name, (code, texts) in corpus.items():
+        if code != ENGLISH:
+            rows = list(zip(english, texts, french, strict=True))
+            directions[f"eng→{name}"] = [Pair(e, ENGLISH, t, code, (e,)) for e, t, _ in rows]
+            directions[f"{name}→eng"] = [Pair(t, code, e, ENGLISH, (f,)) for e, t, f in rows]
+    return directions
+
+
+def ntrex(data: Path, split: str) -> Iterator[list[str]]:
+    """NTREX's sample: human translations flagged, and seeded corruptions caught (%)."""
+    yield ["Lines", "Directions", "Flagged", "Over 5%", *CORRUPTIONS]
+    for name, lines in NTREX_LINES.items():
+        directions = ntrex_directions(data, lines)
+        shares = {direction: flagged_share(pairs) for direction, pairs in directions.items()}
+        over = [f"{direction} {100 * s:.0f}" for direction, s in shares.items() if s > 0.05]
+        pooled = [pair for pairs in directions.values() for pair in pairs]
+        caught = [_percent(caught_share(pooled, kind, 1000)) for kind in CORRUPTIONS]
+        mean = f"{100 * sum(shares.values()) / len(shares):.2f}"
+        yield [name, str(len(shares)), mean, ", ".join(over), *caught]
+
+
 def _caption_pairs(data: Path) -> list[Pair]:
     corpus = {path.suffix[1:]: read_lines(path) for path in sorted(data.glob("multi30k/val.*"))}
     return [pair for codes in permutations(corpus, 2) for pair in pairs_of(corpus, *codes)]
@@ -229,7 +268,7 @@ def speed(data: Path, split: str) -> Iterator[list[str]]:
     yield [str(len(pairs)), f"{min(seconds) / len(pairs) * 1e6:.0f}"]
 
 
-TABLES = {table.__name__: table for table in (alarms, captions, corruptions, outputs, speed)}
+TABLES = {table.__name__: table for table in (alarms, captions, corruptions, ntrex, outputs, speed)}
 
 
 def main() -> None:
@@ -237,7 +276,10 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("--split", default="devtest", choices=["dev", "devtest"])
     parser.add_argument("--tables", default=",".join(TABLES))
+    parser.add_argument("--without-cld2", action="store_true", help="as where it has no wheel")
     arguments = parser.parse_args()
+    if arguments.without_cld2:
+        sys.modules["pycld2"] = None  # type: ignore
     for name in arguments.tables.split(","):
         header, *rows = TABLES[name](arguments.data, arguments.split)
         print(f"\n{TABLES[name].__doc__}\n")

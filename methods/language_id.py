@@ -17,7 +17,7 @@ import regex
 
 from ..core.languages import CODES, script_of, short_code
 
-_RULES_VERSION = 1
+_RULES_VERSION = 2
 
 # fastText recognises these reliably. It has labels for more, but misses them too often.
 _FASTTEXT_RELIABLE = frozenset(
@@ -26,6 +26,11 @@ _FASTTEXT_RELIABLE = frozenset(
     mt my ne nl no or pa pl ps pt ro ru sd si sk sl sq sr sv ta te tg th tl tr tt ug uk ur vi yi
     zh""".split()  # noqa: SIM905
 )
+# On its own it misses Malagasy too often, and nobody has measured it on the others.
+_RELIABLE_BESIDE_CLD2 = frozenset(["as", "br", "ceb", "eo", "fy", "gd", "ilo", "mg", "yi"])
+# What models write when they cannot write the target. An identifier takes a language that it does
+# not know for some other with great confidence, so only these count against such a language.
+_FALLBACKS = frozenset(["de", "en", "es", "fr", "pt", "ru"])
 # Our short codes, and CLD2's own spellings, as the labels used here.
 _LABELS = {
     "iw": "he", "jw": "jv", "zh-Hant": "zh", "ns": "nso", "tw": "ak", "quy": "qu", "fa-AF": "fa",
@@ -45,7 +50,7 @@ _MISTAKEN_FOR = {
     "nso": "st tn", "st": "nso tn", "tn": "nso st", "oc": "ca", "pag": "tl ceb war",
     "pap": "es pt", "sc": "it", "scn": "it", "shn": "my", "szl": "pl", "ti": "am", "vec": "it",
     "war": "ceb tl", "ss": "zu xh", "xh": "zu ss", "zu": "xh ss", "gl": "pt es", "nn": "da",
-    "af": "nl",
+    "af": "nl", "ht": "fr",
 }  # fmt: skip
 # Spanish for Asturian is a common failure that both identifiers miss; these words are not Spanish.
 _ASTURIAN_WORDS = regex.compile(
@@ -96,12 +101,12 @@ def detect(text: str) -> str | None:
 def can_identify(language: str) -> bool:
     """Whether an identifier knows the language, if only as one of a group of close varieties.
 
-    Any other language is off target only in the wrong script, or when both identifiers are sure
-    of one unrelated language.
+    Any other language is off target only in the wrong script, or when it is surely one of a few
+    large languages, such as English.
     """
     if language in ("arb_Latn", "kas_Deva"):  # Known only in their usual script.
         return False
-    return not _own_labels(language).isdisjoint(_FASTTEXT_RELIABLE | _cld2_labels())
+    return not _own_labels(language).isdisjoint(_fasttext_labels() | _cld2_labels())
 
 
 def identifier_signature() -> str:
@@ -129,7 +134,7 @@ def _is_another_language(prose: str, language: str, vote: str | None, size: int)
     rival = max(probabilities, key=probabilities.__getitem__)
     sure = sum(probabilities.get(label, 0.0) for label in _varieties(rival))
     agreed = vote in _varieties(rival)
-    reliable = not own_labels.isdisjoint(_FASTTEXT_RELIABLE)
+    reliable = can_identify(language) and not own_labels.isdisjoint(_fasttext_labels())
     neighbours = _MISTAKEN_FOR.get(_label(language), "").split()
     if rival in neighbours or vote in neighbours:
         is_clear = reliable and agreed and size >= _SENTENCE_BYTES and sure > 0.8
@@ -138,6 +143,8 @@ def _is_another_language(prose: str, language: str, vote: str | None, size: int)
             return is_clear and own < limit and not _ASTURIAN_WORDS.search(prose)
         return is_clear and own < 0.004
     if not reliable:
+        if not can_identify(language) and rival not in _FALLBACKS:
+            return False
         if not _cld2():
             return own < 0.01 and sure > 0.9 and size >= _SENTENCE_BYTES
         is_outvoted = bool(vote) and size >= _LONG_BYTES and can_identify(language)
@@ -190,6 +197,10 @@ def _own_labels(language: str) -> frozenset[str]:
 def _varieties(label: str) -> frozenset[str]:
     groups = (group.split() for group in _VARIETIES)
     return frozenset(next((group for group in groups if label in group), [label]))
+
+
+def _fasttext_labels() -> frozenset[str]:
+    return _FASTTEXT_RELIABLE if _cld2() else _FASTTEXT_RELIABLE - _RELIABLE_BESIDE_CLD2
 
 
 @cache

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import lru_cache
 
 from ...core.records import Flag
+from .changed_unit import has_changed_unit
 from .copy import is_copy
 from .loop import has_loop
 from .lost_number import has_lost_number
@@ -18,6 +19,7 @@ GUARDS: dict[Flag, Callable[[Passage, Passage], bool]] = {
     "wrong_language": is_wrong_language,
     "loop": has_loop,
     "lost_number": has_lost_number,
+    "changed_unit": has_changed_unit,
     "lost_placeholder": has_lost_placeholder,
     "truncated": is_truncated,
     "unknown_characters": has_unknown_characters,

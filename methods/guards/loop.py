@@ -8,14 +8,17 @@ from .passage import Passage, size_of
 
 _STUTTER = re.compile(r"([^\s\d]\S{0,11}? ?)\1{7,}|\d{24}")
 _DRAWN_OUT = re.compile(r"([^\s\d]\S{0,11}? ?)\1{3,}|\d{12}")
+_GAP = re.compile(r"\s{32}")
 _MAX_PERIOD = 200
 
 
 def has_loop(source: Passage, output: Passage) -> bool:
     """A stutter, a phrase back to back, or a long output that keeps returning to its own words."""
-    stutters = _may_stutter(output) and _STUTTER.search(output.prose)
-    if stutters and not _DRAWN_OUT.search(source.prose):
-        return True
+    if _may_stutter(output):
+        if _STUTTER.search(output.prose) and not _DRAWN_OUT.search(source.prose):
+            return True
+        if _GAP.search(output.text) and not _GAP.search(source.text):
+            return True
     if len(output.words) - len(set(output.words)) < 3:
         return False
     repeats = max((n for phrase, n in _repeats(output.words) if _is_suspect(phrase, n)), default=0)

@@ -1,29 +1,29 @@
 """A number in the source's digits that the output lost or changed."""
 
 import re
+from collections import Counter
 from decimal import Decimal
 from itertools import pairwise
 
 from ...core.languages import script_of
-from .number_words import has_number_words, is_spelled
-from .numerals import Numeral, find_numerals, has_scale_word
+from .number_words import has_number_words, has_scale_words, is_spelled
+from .numerals import Numeral, has_scale_word
 from .passage import Passage
 
-_DIGIT = re.compile(r"\d")
 _HALF = re.compile(r"hal[fbv]|demi|medi[ao]|mei[ao]|mezz|mitja|p[ůo]l|пол|пів|半|반|نصف")
 _RANGE_START = re.compile(r"\d{4} ?[-–/] ?$|'$")
 _SCRIPTS_WITH_DUAL = ("Arab", "Hebr")
 # These put digits where others have an article or a word such as "both": 1つ, 2명.
 _SCRIPTS_WITH_COUNTERS = ("Jpan", "Hang", "Hans", "Hant")
-# Without a language's number words, a missing number up to this one may be spelled out.
-_USUALLY_SPELLED = 12
+# Comparing each with each takes quadratic time, and the first few that differ decide as well.
+_MOST_COMPARED = 16
 
 
 def has_lost_number(source: Passage, output: Passage) -> bool:
     """A number may change its digits, separators, scale or clock, or be written in words."""
-    if not _DIGIT.search(source.prose) or source.prose == output.prose:
+    if not source.numerals or source.prose == output.prose:
         return False
-    wanted, found = _unpaired(find_numerals(source.prose), find_numerals(output.prose), output)
+    wanted, found = _unpaired(source.numerals, output.numerals, source, output)
     if not wanted:
         return False
     new = [n for n in found if not n.is_month and not _is_reworded(n, wanted, source)]
@@ -44,12 +44,12 @@ def _is_dropped(numeral: Numeral, found: list[Numeral], source: Passage, output:
 
 
 def _unpaired(
-    wanted: list[Numeral], found: list[Numeral], output: Passage
+    wanted: list[Numeral], found: list[Numeral], source: Passage, output: Passage
 ) -> tuple[list[Numeral], list[Numeral]]:
     """What remains of each side once equal numbers are paired off, one to one."""
-    left, spare = [], list(found)
-    for numeral in wanted:
-        twins = (other for other in spare if _are_equal(numeral, other, output))
+    left, spare = [], _without(found, wanted)[: 4 * _MOST_COMPARED]
+    for numeral in _without(wanted, found)[:_MOST_COMPARED]:
+        twins = (other for other in spare if _are_equal(numeral, other, source, output))
         if twin := next(twins, None):
             spare.remove(twin)
         else:
@@ -57,7 +57,18 @@ def _unpaired(
     return left, spare
 
 
-def _are_equal(wanted: Numeral, found: Numeral, output: Passage) -> bool:
+def _without(numerals: list[Numeral], others: list[Numeral]) -> list[Numeral]:
+    """Those that have no twin with the very same readings."""
+    twins, rest = Counter((n.values or n.digits, n.scaled) for n in others), []
+    for numeral in numerals:
+        key = numeral.values or numeral.digits, numeral.scaled
+        twins[key] -= 1
+        if twins[key] < 0:
+            rest.append(numeral)
+    return rest
+
+
+def _are_equal(wanted: Numeral, found: Numeral, source: Passage, output: Passage) -> bool:
     if wanted.is_label and wanted.digits == found.digits:
         return True
     if wanted.scaled and found.scaled:
@@ -68,7 +79,9 @@ def _are_equal(wanted: Numeral, found: Numeral, output: Passage) -> bool:
         return not _has_lost_millions(wanted, found, output)
     if wanted.digits.replace(",", ":") == found.digits.replace(",", ":"):  # 17,30 is a Czech time.
         return True
-    # A scale word that stands apart, or is unknown here: "milioni 2.5" for 2,500,000.
+    if _may_be_scaled(wanted, source, found) or _may_be_scaled(found, output, wanted):
+        return True
+    # A scale word that stands apart: "milioni 2.5" for 2,500,000.
     amounts = wanted.scaled or wanted.values
     return any(
         value.scaleb(power) in amounts
@@ -78,11 +91,20 @@ def _are_equal(wanted: Numeral, found: Numeral, output: Passage) -> bool:
     )
 
 
+def _may_be_scaled(numeral: Numeral, passage: Passage, other: Numeral) -> bool:
+    """Whether a scale word that is unknown here may make it the other: 35 (lakh) is 3.5 million."""
+    return not has_scale_words(passage.language) and any(
+        value.scaleb(power) in other.scaled for value in numeral.values for power in range(3, 13)
+    )
+
+
 def _has_lost_millions(wanted: Numeral, found: Numeral, output: Passage) -> bool:
     """Whether "5 million" became a bare 5."""
     if not wanted.scaled or min(wanted.scaled) < 10**6 * min(wanted.values, default=Decimal(0)):
         return False
-    if has_scale_word(output.prose) or re.match(r" ?[mbMB][a-zA-Z]{0,2}\b", found.after):
+    if re.match(r" ?[mbMB][a-zA-Z]{0,2}\b", found.after):
+        return False
+    if not has_scale_words(output.language) or has_scale_word(output.prose):
         return False
     return not any(_may_hold(10**power, output) for power in (6, 9, 12))
 
@@ -164,7 +186,8 @@ def _may_go_unseen(numeral: Numeral, source: Passage, output: Passage) -> bool:
     if any(is_spelled(number, output) for number in _short_forms(numeral)):
         return True
     if not has_number_words(output.language):
-        return numeral.whole <= _USUALLY_SPELLED or numeral.whole in (100, 1000)
+        # People spell out small and round numbers, but hardly 250 or a year.
+        return numeral.whole < 100 or len(numeral.digits.rstrip("0")) == 1
     return numeral.whole in (1, 2) and (
         script_of(source.language) in _SCRIPTS_WITH_COUNTERS
         or script_of(output.language) in _SCRIPTS_WITH_DUAL

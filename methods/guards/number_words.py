@@ -7,8 +7,9 @@ from functools import cache, lru_cache
 from itertools import product
 from typing import Any
 
-from ...core.languages import short_code, uses_spaces
+from ...core.languages import script_of, short_code, uses_spaces
 from .number_lists import OTHER_WORDS, WORD_LISTS
+from .numerals import has_scale_word
 from .passage import Passage, tokenize
 
 # Varieties that count like a language which CLDR spells.
@@ -18,13 +19,26 @@ _LOCALES = {
     **dict.fromkeys([f"{code}_Arab" for code in ("acm", "acq", "aeb", "ajp", "apc")], "ar"),
     **dict.fromkeys(["ars_Arab", "ary_Arab", "arz_Arab"], "ar"),
 }  # fmt: skip
+# CLDR has one spelling of these languages' numbers, and their writers have many.
+_UNSETTLED = ("ak", "ee", "ff", "qu", "vec")
 # Letters that Persian, Pashto, Urdu and Arabic keyboards exchange freely.
 _ARABIC_VARIANTS = str.maketrans("يېۍىےكہھة", "یییییکههه")
 _OPTIONAL_MARKS = re.compile("[\u0300-\u036f\u064b-\u0655]")
 
 
 def has_number_words(language: str) -> bool:
+    """Whether a number that `is_spelled` does not find is surely not there."""
+    if _locale(language) in _UNSETTLED:
+        return False
     return _locale(language) in WORD_LISTS or _engine(_locale(language)) is not None
+
+
+@cache
+def has_scale_words(language: str) -> bool:
+    """Whether the language's word for a million is one that `find_numerals` reads."""
+    return any(has_scale_word(text) for text in _spellings(2 * 10**6, _locale(language))) or (
+        script_of(language) in ("Hans", "Hant", "Jpan", "Hang")
+    )
 
 
 def is_spelled(number: int, passage: Passage) -> bool:
@@ -119,6 +133,7 @@ def _compose(number: int, words: dict[int, list[str]]) -> set[str]:
     return found
 
 
+@lru_cache(maxsize=64)
 def _fold(text: str) -> str:
     """Lower case without accents, which inflection moves, or Arabic's optional marks."""
     bare = _OPTIONAL_MARKS.sub("", unicodedata.normalize("NFD", text.lower()))

@@ -6,6 +6,10 @@ from dataclasses import dataclass, replace
 from decimal import Decimal
 
 _DIGIT = re.compile(r"[^\D0-9]")
+_ANY_DIGIT = re.compile(r"\d")
+# Burmese is often typed with 0 and 4 for two letters that look the same, and its widespread Zawgyi
+# encoding puts letters where Unicode has the Shan digits.
+_BURMESE_LETTER = re.compile(r"(?<![၀-၉.,])၀+(?![၀-၉.,])|၄(?=င[်္]း)|[႐-႙]")
 _SEPARATORS = str.maketrans("٫٬،，．：’\u00a0\u202f\u2009", ".,,,.:'   ")
 # The 2 of km2 is a part of the unit, which others write as km² or in words.
 _NUMERAL = re.compile(r"(?!(?<=m)[23]\b)\d+(?:[.,:']\d+|(?<!\d{4})[.,]? \d{3}(?!\d))*")
@@ -24,11 +28,11 @@ _MAX_DIGITS = 24
 # Scale words, by the powers of ten that they may mean. A billion differs between languages.
 _SCALES = {
     (9,): "mil (?:millon|milh|milion|millón)|mill?[ij]?[aá]rd|mill?jar|mil[iy]ar|mrd|ml[dr]|mia\\b"
-    "|bn\\b|tỷ|мил+иа?рд|милијард|мільярд|млрд|مليار|م[یي]?ل[یي]ارد|ارب|अरब",
+    "|bn\\b|tỷ|мил+иа?рд|милијард|мільярд|млрд|مليار|م[یيى]?ل[یي]ارد|ارب|अरब",
     (9, 12): "bill?i?[jh]?[oóõãu]|бил+ион|більйон|بليون|بلین",
     (12, 18): "trill?i?[jh]?[oóõãu]|трил|تريليون",
-    (6,): "mill?i?[jhy]?[oóõãu]|mio\\b|mln|milj|juta|triệu|мил+ион|мільйон|млн"
-    "|م[یي]?ل[یي]ون|ملايين|ملین|मिलियन|ล้าน",
+    (6,): "mill?i?[jhy]?[oóõãu]|mi[oó]\\b|mln|milj|juta|triệu|мил+ион|мільйон|млн"
+    "|م[یيى]?ل[یي]ون|ملايين|ملین|मिलियन|ล้าน",
     (7,): "crore|करोड़|कोटी|কোটি|کروڑ",
     (5,): "lakh|लाख|লাখ|লক্ষ|لاکھ|لک|แสน",
     (4,): "หมื่น",
@@ -103,11 +107,15 @@ class Numeral:
         """3月, tháng 3, or the middle of 2020-03-12, which others write as a name."""
         if self.whole is None or not 1 <= self.whole <= 12:
             return False
-        around = f"{self.before}#{self.after}"
+        around = f"{self.before}#{self.after[:12]}"
         return bool(_MONTH.search(around))
 
 
-def find_numerals(text: str) -> list[Numeral]:
+def find_numerals(text: str, language: str) -> list[Numeral]:
+    if not _ANY_DIGIT.search(text) and not _FRACTION.search(text):
+        return []
+    if language == "mya_Mymr":
+        text = _BURMESE_LETTER.sub("ဝ", text)
     text = _DIGIT.sub(lambda digit: str(unicodedata.decimal(digit[0])), text).translate(_SEPARATORS)
     text = _CHINESE_DECADE.sub(lambda match: f"{int(match[1]) - 1}{match[2]}年代", text)
     text = _FRACTION.sub(lambda match: " " + unicodedata.normalize("NFKD", match[0]), text)
@@ -118,12 +126,23 @@ def find_numerals(text: str) -> list[Numeral]:
         values = _values(match[0])
         scaled, end = _apply_scale(values, match)
         before = text[max(0, match.start() - 12) : match.start()]
-        numeral = Numeral(match[0], values, scaled, before, text[end : end + 12])
-        if numerals and match.start() - position <= 6:
+        numeral = Numeral(match[0], values, scaled, before, text[end : end + 32])
+        gap = text[position : match.start()]
+        if numerals and _continues(numerals[-1], gap, numeral):
+            millions, rest = numerals.pop(), Decimal(numeral.digits) * 1000
+            sums = frozenset(value + rest for value in millions.scaled)
+            numeral = replace(millions, scaled=sums, after=numeral.after)
+        elif numerals and len(gap) <= 6:
             numerals[-1] = _share_scale(numerals[-1], numeral)
         numerals.append(numeral)
         position = end
     return numerals
+
+
+def after_scale(numeral: Numeral) -> str:
+    """What follows the number and its scale word: "euros" in "5 million euros"."""
+    scale = _SCALE.match(numeral.after)
+    return re.sub(r"\A[\w.]*", "", numeral.after[scale.end() :]) if scale else numeral.after
 
 
 def has_scale_word(text: str) -> bool:
@@ -140,6 +159,13 @@ def _apply_scale(
     scale = _SCALE.match(match.string, match.end())
     powers = _POWERS[scale.lastindex - 1] if scale and scale.lastindex else ()
     return frozenset(value.scaleb(power) for value in values for power in powers), match.end()
+
+
+def _continues(first: Numeral, gap: str, second: Numeral) -> bool:
+    """Whether they are one number, as in "2 million 400 thousand"."""
+    is_millions = first.digits.isdigit() and first.scaled == {v.scaleb(6) for v in first.values}
+    is_thousands = len(second.digits) == 3 and second.digits.isdigit()
+    return is_millions and is_thousands and gap.strip().isalpha()
 
 
 def _share_scale(first: Numeral, second: Numeral) -> Numeral:

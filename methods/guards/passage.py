@@ -6,6 +6,7 @@ import unicodedata
 import regex
 
 from ...text.placeholders import find_placeholders
+from .numerals import Numeral, find_numerals
 
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}"
 _TOKEN = regex.compile(
@@ -35,7 +36,16 @@ class Passage:
     length in Latin letters.
     """
 
-    __slots__ = ("language", "placeholders", "prose", "size", "text", "tokens", "words")
+    __slots__ = (
+        "_numerals",
+        "language",
+        "placeholders",
+        "prose",
+        "size",
+        "text",
+        "tokens",
+        "words",
+    )
 
     def __init__(self, text: str, language: str) -> None:
         self.text = text
@@ -47,6 +57,13 @@ class Passage:
         self.tokens = tokenize(self.prose)
         self.words = " ".join(self.tokens).lower().split()
         self.size = size_of("".join(self.tokens))
+        self._numerals: list[Numeral] | None = None
+
+    @property
+    def numerals(self) -> list[Numeral]:
+        if self._numerals is None:
+            self._numerals = find_numerals(self.prose, self.language)
+        return self._numerals
 
 
 def tokenize(text: str) -> list[str]:

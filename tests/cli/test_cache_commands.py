@@ -177,10 +177,11 @@ def test_prune_keeps_an_old_row_that_a_recent_run_used(as_json, db, filled, opti
 def test_forget_removes_all_that_came_from_a_file_and_nothing_else(as_json, db, filled):
     public = as_json("stats", "--db", filled / "public.duckdb")
     derived = {row["translation"] for row in as_json("sql", "hops")}
-    # A random model's loops are often a part of those that it gave for another text.
+    # A random model's loops are often a part of those that it gave for another text, and
+    # one byte repeated turns up in any compressed file.
     tables = ("translations", "ensembles", "run_outputs")
     elsewhere = str([as_json("sql", table, "--db", public["database"]) for table in tables])
-    derived = {text for text in derived if text not in elsewhere}
+    derived = {text for text in derived if text not in elsewhere and len(set(text)) > 1}
     # Compression could hide the text from the search below, so a plain copy is added.
     with Database(db).connect() as connection:
         connection.execute("CREATE TABLE mine AS SELECT 'kept' AS note")

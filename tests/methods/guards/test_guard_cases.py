@@ -197,6 +197,44 @@ def test_a_number_in_another_form_is_clean(row):
 
 
 @cases("""
+    de>en | Das Rad kostet 450 € im Laden. | The bicycle costs $450 in the shop.
+    de>en | Das Haus kostet 2 Millionen Euro. | The house costs 2 million dollars.
+    en>fr | The house costs £2.5m now. | La maison coûte 2,5 millions d'euros.
+    de>en | Der Hund wiegt 18 kg und läuft. | The dog weighs 18 lbs and runs.
+    de>en | Nimm täglich 5 mg davon. | Take 5 g of it daily.
+    en>ru | The town is 12 miles away. | Город находится в 12 километрах.
+    en>zh | The town is 12 miles away. | 小镇在12公里以外。
+    en>de | Heat it to 90 °F first. | Erhitze es zuerst auf 90 Grad Celsius.
+""")
+def test_a_swapped_unit_is_flagged(row):
+    assert flags(row) == ["changed_unit"]
+
+
+@cases("""
+    de>en | Das Rad kostet 450 € im Laden. | The bicycle costs EUR 450 in the shop.
+    de>en | Der Hund wiegt 18 Pfund. | The dog weighs 18 lbs.
+    en>de | The bicycle costs £450. | Das Rad kostet 450 Pfund.
+    en>de | It is 5 km (3 miles) away. | Es ist 5 km (3 Meilen) entfernt.
+    en>de | Take 5 kg of flour and 5 g of salt. | Nimm 5 g Salz und 5 Kilo Mehl.
+    en>fr | He drove at 50 mph. | Il roulait à 50 miles par heure.
+    en>es | The ticket costs $20. | El boleto cuesta 20 pesos.
+    en>my | It is far from the tower. | တာ၀ါႏွင့္ ၄င္းသည္ ေ၀းသည္။
+    my>en | တာ၀ါႏွင့္ ၄င္းသည္ ေ၀းသည္။ | It is far from the tower.
+    en>yo | The man is 45 years old. | Ọkùnrin náà jẹ́ ẹni ọdún márùndínláàádọ́ta.
+    en>pa | It has 2.4 million viewers. | ਇਸ ਦੇ ੨੪ ਲੱਖ ਦਰਸ਼ਕ ਹਨ।
+    en>hy | It has 2.4 million viewers. | Այն ունի 2.4 միլիոն դիտող։
+    ru>en | Там живёт 2 миллиона 400 тысяч человек. | 2.4 million people live there.
+    en>knc_Latn | The children are playing in the street today. | Duliwa dawal lan biske sadin ku
+""")
+def test_units_and_unknown_ways_of_writing_are_clean(row):
+    assert flags(row) == []
+
+
+def test_a_run_of_spaces_is_a_loop():
+    assert flags(f"de>en | Ein Hund rennt. | A dog{' ' * 30_000}runs.") == ["loop"]
+
+
+@cases("""
     de>en | {name} spielt im Garten. | Name plays in the garden.
     de>en | %s gibt %s einen Ball. | %s gives him a ball.
     de>en | Ein <b>großer</b> Hund springt. | A <b>big dog jumps.

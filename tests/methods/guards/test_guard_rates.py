@@ -7,6 +7,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from pivotmt.methods import guards, language_id
 from pivotmt.methods.guards import check
 
 benchmark = SimpleNamespace(
@@ -50,3 +51,21 @@ def test_nine_in_ten_corruptions_are_caught(pairs_by_target, kind):
 def test_captions_are_almost_never_flagged(shared):
     counts = dict(zip(*benchmark.captions(shared / "data", "val"), strict=True))
     assert int(counts["Flagged"]) < 0.005 * int(counts["Lines"])
+
+
+def test_awkward_units(shared):
+    for row in map(json.loads, benchmark.read_lines(shared / "awkward/round2/units.jsonl")):
+        for text, flags in [(row["wrong"], ["changed_unit"]), (row["right"], [])]:
+            assert check(row["source"], row["src_lang"], text, row["tgt_lang"]) == flags
+
+
+@pytest.mark.parametrize("with_cld2", [True, False])
+def test_few_human_translations_are_flagged_in_a_hundred_languages(shared, monkeypatch, with_cld2):
+    if not with_cld2:
+        monkeypatch.setattr(language_id, "_cld2", lambda: None)
+        monkeypatch.setattr(language_id, "_cld2_labels", frozenset)
+    monkeypatch.setattr(guards, "_flags", guards._flags.__wrapped__)
+    directions = benchmark.ntrex_directions(shared / "data")
+    shares = {name: benchmark.flagged_share(pairs) for name, pairs in directions.items()}
+    assert len(shares) > 200 and sum(shares.values()) / len(shares) <= 0.015
+    assert {name for name, share in shares.items() if share > 0.05} == set()
