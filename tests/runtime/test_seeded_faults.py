@@ -1,4 +1,5 @@
-"""Kills, a full disk, a locked database and a vanishing server, at seeded random moments.
+"""Kills, Ctrl-C, broken downloads, a full disk, a locked database and a vanishing server, at seeded
+random moments.
 
 FAULTS=50 makes it longer, and FAULT_SEED changes the moments.
 """
@@ -6,21 +7,24 @@ FAULTS=50 makes it longer, and FAULT_SEED changes the moments.
 import multiprocessing
 import os
 import random
+import shutil
 import signal
 import sys
 import time
 
 import fault_victim
 import pytest
+from hub_server import HubServer
 
 from pivotmt.runtime.tracking.server import LocalServer
 from pivotmt.storage.database import Database
 
 pytestmark = [pytest.mark.slow, pytest.mark.skipif(sys.platform != "linux", reason="uses prlimit")]
 
-FAULTS = int(os.environ.get("FAULTS", "6"))
+FAULTS = int(os.environ.get("FAULTS", "7"))
 SEED = int(os.environ.get("FAULT_SEED", "0"))
-KINDS = ["kill", "full disk", "kill", "server", "kill", "locked", "full disk", "locked"]
+KINDS = ["kill", "download", "ctrl-c", "full disk", "server", "locked", "ctrl-c"]
+KINDS += ["kill", "download", "full disk", "ctrl-c", "kill", "locked", "full disk"]
 LINES = [f"Satz {word} hier." for word in "abcdefghijklmnopqrst"]
 COMMITS = 10  # Five windows of two stages.
 
@@ -39,19 +43,21 @@ PROCESSES.set_forkserver_preload(
 class Job:
     """One file and one database, with all that runs on them have reported as committed."""
 
-    def __init__(self, folder, model):
+    def __init__(self, folder, hub):
         (folder / "out").mkdir(parents=True)
         self.source, self.out, self.db = folder / "in.txt", folder / "out/a.txt", folder / "db"
+        self.hub, self.downloads = hub, folder / "hub"
         self.source.write_text("\n".join(LINES) + "\n")
         self.arguments = ["translate", self.source, "--from", "de", "--to", "cs", "--out", self.out]
-        self.arguments += ["--model", model, "--db", self.db, "--strategy", "maxens", "--beam", 2]
+        self.arguments += ["--model", "a/b", "--db", self.db, "--strategy", "maxens", "--beam", 2]
         self.arguments += ["--pivots", "en,fr", "--precision", "fp32", "--threads", 1]
         self.committed, self.commits = [], 0
 
     def start(self, environment=None, lock_wait=60):
         self.pipe, theirs = PROCESSES.Pipe(duplex=False)
         arguments = [list(map(str, self.arguments)), os.environ | (environment or {}), lock_wait]
-        self.process = PROCESSES.Process(target=fault_victim.run, args=[*arguments, theirs])
+        arguments += [(self.hub.url, self.downloads), theirs]
+        self.process = PROCESSES.Process(target=fault_victim.run, args=arguments)
         self.process.start()
         theirs.close()
         self.result = None
@@ -109,6 +115,32 @@ def kill(job, chance):
     assert job.process.exitcode in (-signal.SIGKILL, 0)
 
 
+def ctrl_c(job, chance):
+    job.start()
+    reach_random_moment(job, chance)
+    time.sleep(0.01)
+    os.kill(job.process.pid, signal.SIGINT)
+    result = job.follow()
+    assert_clean_end(result)
+    assert result[0] in (0, 130), result
+
+
+def download(job, chance):
+    """The model has to be fetched again, and one of its files does not arrive."""
+    shutil.rmtree(job.downloads, ignore_errors=True)
+    name = chance.choice(sorted(job.hub.files))
+    job.hub.faults = {name: chance.choice(HubServer.FAULTS)}
+    job.start()
+    if chance.random() < 0.3:
+        time.sleep(chance.uniform(0, 0.5))
+        job.process.kill()
+        job.follow()
+    else:
+        code, errors = job.follow()
+        assert code == 2 and "Cannot get the model" in errors and "Traceback" not in errors
+    job.hub.faults = {}
+
+
 def full_disk(job, chance):
     import resource
 
@@ -147,19 +179,26 @@ def assert_clean_end(result):
     assert "Traceback" not in errors and errors.count("Error: ") >= (code != 0)
 
 
-def test_faults_lose_nothing_double_nothing_and_leave_no_partial_output(tmp_path, tiny):
-    clean = Job(tmp_path / "clean", tiny)
+@pytest.fixture
+def hub(tiny):
+    with HubServer({path.name: path.read_bytes() for path in tiny.iterdir()}) as running:
+        yield running
+
+
+def test_faults_lose_nothing_double_nothing_and_leave_no_partial_output(tmp_path, hub):
+    clean = Job(tmp_path / "clean", hub)
     clean.start()
     assert clean.follow()[0] == 0 and clean.commits == COMMITS
     expected = clean.out.read_bytes()
     assert len(set(expected.splitlines())) > 1
 
-    chance, job, stopped = random.Random(SEED), Job(tmp_path / "first", tiny), 0
+    chance, job, stopped = random.Random(SEED), Job(tmp_path / "first", hub), 0
     faults = {"kill": kill, "full disk": full_disk, "locked": locked, "server": server}
+    faults |= {"ctrl-c": ctrl_c, "download": download}
     for number in range(FAULTS):
         if job.out.exists() or job.commits > COMMITS - 4:
             job.complete(expected)
-            job = Job(tmp_path / str(number), tiny)
+            job = Job(tmp_path / str(number), hub)
         faults[KINDS[number % len(KINDS)]](job, chance)
         job.check(expected)
         stopped += not job.out.exists()

@@ -6,8 +6,7 @@ import time
 
 import huggingface_hub
 import pytest
-from hub_server import COMMIT, HubServer
-from huggingface_hub import constants, file_download
+from hub_server import COMMIT, HubServer, point_client_at
 
 from pivotmt import InputError
 from pivotmt.core.recipes import Weights
@@ -28,14 +27,7 @@ FILES = {
 @pytest.fixture
 def hub(monkeypatch, tmp_path):
     with HubServer(FILES | {"pytorch_model.bin": b"copy", "tf_model.h5": b"other"}) as server:
-        monkeypatch.setattr(constants, "ENDPOINT", server.url)
-        template = server.url + "/{repo_id}/resolve/{revision}/{filename}"
-        monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", template)
-        monkeypatch.setattr(file_download, "HUGGINGFACE_CO_URL_TEMPLATE", template, raising=False)
-        monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "hub"))
-        monkeypatch.setattr(constants, "HF_HUB_OFFLINE", False)
-        monkeypatch.setattr(constants, "HF_HUB_DISABLE_IMPLICIT_TOKEN", True)
-        monkeypatch.setattr(constants, "HF_HUB_DISABLE_TELEMETRY", True)
+        point_client_at(server.url, tmp_path / "hub", monkeypatch.setattr)
         monkeypatch.setattr(time, "sleep", lambda seconds: None)  # The client's backoff.
         yield server
 

@@ -3,9 +3,12 @@
 import contextlib
 import io
 import os
+import signal
+
+from hub_server import point_client_at
 
 
-def run(arguments, environment, lock_wait, pipe):
+def run(arguments, environment, lock_wait, hub, pipe):
     os.environ.clear()
     os.environ.update(environment)
     from pivotmt.cli.app import run_command
@@ -22,7 +25,10 @@ def run(arguments, environment, lock_wait, pipe):
     cache.store_rows = store_and_report
     windows.WINDOW_SEGMENTS = 4  # Many commits, in little time.
     database.LOCK_WAIT_SECONDS = lock_wait
+    point_client_at(*hub)
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     pipe.send([])
     with contextlib.redirect_stderr(io.StringIO()) as errors:
         code = run_command(arguments)
+        signal.signal(signal.SIGINT, signal.SIG_IGN)
     pipe.send((code, errors.getvalue()))

@@ -76,3 +76,18 @@ class _Handler(BaseHTTPRequestHandler):
 
 def _hash(content):
     return hashlib.sha1(content).hexdigest()
+
+
+def point_client_at(url, cache, set_attribute=setattr):
+    """The client reads its variables when it is imported, so its constants must be replaced."""
+    from huggingface_hub import constants, file_download
+
+    template = url + "/{repo_id}/resolve/{revision}/{filename}"
+    set_attribute(constants, "ENDPOINT", url)
+    set_attribute(constants, "HF_HUB_CACHE", str(cache))
+    set_attribute(constants, "HF_HUB_OFFLINE", False)
+    set_attribute(constants, "HF_HUB_DISABLE_IMPLICIT_TOKEN", True)
+    set_attribute(constants, "HF_HUB_DISABLE_TELEMETRY", True)
+    for module in (constants, file_download):
+        if hasattr(module, "HUGGINGFACE_CO_URL_TEMPLATE"):
+            set_attribute(module, "HUGGINGFACE_CO_URL_TEMPLATE", template)
