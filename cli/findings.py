@@ -10,6 +10,7 @@ from typing import Literal, NamedTuple
 
 from ..core.errors import PivotmtError
 from ..core.settings import Settings
+from ..core.settings.merging import split_server
 from ..flows.stages.llm import llm_recipe
 from ..methods.llm.server import OPENAI_URL, read_key
 from ..runtime.tracking.server import configured_url, why_unreachable, without_password
@@ -80,6 +81,8 @@ def _database(settings: Settings) -> Verdict:
 
 
 def _model(settings: Settings) -> Verdict:
+    if url := split_server(settings.model)[1]:
+        return "ok", f"served at {url}"
     name, folder = settings.model, Path(settings.model).expanduser()
     if folder.is_dir() or folder.is_absolute() or name.startswith("."):
         if not (folder / "config.json").is_file():

@@ -30,13 +30,12 @@ def find_rows(database: Database, table: str, keys: Sequence[bytes]) -> dict[byt
     if not keys:
         return {}
     select = f"SELECT key, output, seconds, run FROM {table} WHERE key IN"
+    if len(keys) <= _MOST_INDEXED_KEYS:
+        wanted = ", ".join("'\\x" + key.hex(" ").replace(" ", "\\x") + "'" for key in keys)
+    else:  # One string is parsed far faster than many literals.
+        wanted = f"SELECT from_hex(unnest(string_split('{','.join(map(bytes.hex, keys))}', ',')))"
     with database.connect(read_only=True) as connection:
-        if len(keys) <= _MOST_INDEXED_KEYS:
-            literals = ", ".join(f"from_hex('{key.hex()}')" for key in keys)
-            found = connection.execute(f"{select} ({literals})").fetchall()
-        else:
-            with bulk.batch(connection, key=keys):
-                found = connection.execute(f"{select} (SELECT key FROM batch)").fetchall()
+        found = connection.execute(f"{select} ({wanted})").fetchall()
     return {key: StoredRow(json.loads(output), seconds, run) for key, output, seconds, run in found}
 
 

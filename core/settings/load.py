@@ -101,8 +101,11 @@ def anchor_paths(table: Json, folder: Path) -> Json:
     anchored = {key.replace("-", "_"): value for key, value in table.items()}
 
     def placed(key: str, value: Any) -> Any:
-        is_path = isinstance(value, str) and _is_path(key, value, folder)
-        return str(folder / os.path.expanduser(value)) if is_path else value
+        if not isinstance(value, str):
+            return value
+        hop, equals, name = value.partition("=") if key == "routes" else ("", "", value)
+        is_path = _is_path(key, name, folder)
+        return hop + equals + str(folder / os.path.expanduser(name)) if is_path else value
 
     for key, value in anchored.items():
         field = Settings.model_fields.get(key)
@@ -119,7 +122,7 @@ def _is_path(key: str, value: str, folder: Path) -> bool:
     field = Settings.model_fields.get(key)
     if value.startswith(("./", "../", "~/")) or (field and "pathlib" in repr(field.annotation)):
         return True
-    if not (key.endswith("_model") or (field and Settings.about()[key].file)):
+    if not (key.endswith(("_model", "_models")) or (field and Settings.about()[key].file)):
         return False
     # It may be a hub id or a built-in name, so it is a path only if such a file exists.
     # The file's name may be followed by more, or be a pattern: `my.py:Ranker`, `val.{lang}`.

@@ -146,7 +146,7 @@ class ChatClient:
         if status in (404, 405) or error.code == "model_not_found":
             raise InputError(
                 f"The model {recipe.model!r} was not found: {answer}. "
-                "Check --llm-model, and --llm-url, which usually ends in /v1."
+                "Check its name, and the server's address, which usually ends in /v1."
             ) from None
         if status not in (408, 409, 429) and status < 500:
             return Failure(answer)

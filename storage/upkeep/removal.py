@@ -22,9 +22,10 @@ Mark = Callable[[DuckDBPyConnection], None]
 """Fills the temporary tables `doomed_rows`, `doomed_outputs` (by rowid), `doomed_runs` and
 `doomed_reasons` (the runs whose summary must no longer say why files were skipped)."""
 
-LLM_REPLIES = (
-    "SELECT key FROM merges WHERE recipe IN "
-    "(SELECT id FROM recipes WHERE (recipe ->> '$.method') = 'llm')"
+LLM_REPLIES = " UNION ALL ".join(
+    f"SELECT key FROM {table} WHERE recipe IN "
+    f"(SELECT id FROM recipes WHERE (recipe ->> '$.method') = '{method}')"
+    for table, method in [("merges", "llm"), ("translations", "served")]
 )
 
 _KEPT_ROWS = {

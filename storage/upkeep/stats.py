@@ -3,6 +3,7 @@
 from ...core.records import Json
 from ...core.stages import STAGES
 from ..database import Database
+from .removal import LLM_REPLIES
 
 
 def statistics(database: Database) -> Json:
@@ -16,8 +17,9 @@ def statistics(database: Database) -> Json:
             rows, seconds = row(f"SELECT count(*), coalesce(sum(seconds), 0) FROM {stage.table}")
             stages[stage.name] = {"rows": rows, "seconds": round(seconds, 3)}
         replies, tokens = row(
-            "SELECT count(*), coalesce(sum(tokens), 0) FROM merged_translations "
-            "WHERE merger = 'llm'"
+            "SELECT count(*), coalesce(sum((output ->> '$.tokens')::BIGINT), 0) FROM "
+            "(SELECT key, output FROM merges UNION ALL SELECT key, output FROM translations) "
+            f"WHERE key IN ({LLM_REPLIES})"
         )
         runs, segments = row("SELECT count(*), (SELECT count(*) FROM run_outputs) FROM runs")
         models = connection.execute(

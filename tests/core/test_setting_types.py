@@ -34,6 +34,7 @@ def test_the_error_names_the_setting(name, value):
 
 
 def test_paths_in_a_configs_lists_are_relative_to_it(tmp_path):
-    (tmp_path / "a.toml").write_text('metrics = "bleu, ./my.py:M"')
-    metrics = load_settings({"config": tmp_path / "a.toml"}).metrics
-    assert metrics == ("bleu", str(tmp_path / "my.py:M"))
+    (tmp_path / "a.toml").write_text('metrics = "bleu, ./my.py:M"\nroutes = ["en:de=./m"]')
+    settings = load_settings({"config": tmp_path / "a.toml"})
+    assert settings.metrics == ("bleu", str(tmp_path / "my.py:M"))
+    assert settings.routes == (f"en:de={tmp_path / 'm'}",)
