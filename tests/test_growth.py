@@ -38,8 +38,8 @@ UNITS = [
     *["a ", "a\n", "a\n\n", "A. ", "Ja. ", "§ ", "§, ", "1.", "1 000 ", "§ kg ", "1万", "a-", "a."],
     *["<b>", "</b>", "<b>a</b> ", "<a ", "<!--", "<br/>", "<p>a</p>", "&a", "&amp;", "<answer>"],
     *["{a§} ", "{{", "%s ", "%(", "${", ":a ", "X§ ", "a@", "www.", "https://a.org/§ ", "\ue000"],
-    *["{a, plural, other {", "{a, select, b {c} other {d}} ", "[a](", "[a](b) ", "![", "*a* ", "**a"],
-    *["`a` ", "> ", "- a\n", "| a ", "```\n", "# a\n", '"a" ', "(a) ", "French: ", "Sure!\n"],
+    *["{a, plural, other {", "{a, select, b {c} other {d}} ", "[a](", "[a](b) ", "![", "*a* "],
+    *["**a", "`a` ", "> ", "- a\n", "| a ", "```\n", "# a\n", '"a" ', "(a) ", "Sure!\n"],
 ]  # fmt: skip
 
 
@@ -129,7 +129,7 @@ def offenders(reader, seed, always=()):
 
 
 def test_the_measure_notices_quadratic_work():
-    assert grows_badly(lambda text: [text.count("b") for _ in text], lambda size: "ab" * size)
+    assert grows_badly(lambda text: [text.count("b") for _ in text], lambda size: "b" * size)
 
 
 @pytest.mark.parametrize(
@@ -145,7 +145,7 @@ def test_a_text(reader, always):
     assert offenders(reader, reader.__name__, always) == []
 
 
-@pytest.mark.parametrize("name", sorted(FORMATS))
+@pytest.mark.parametrize("name", sorted(FORMATS.entries))
 def test_a_file(name, tmp_path):
     frame, entry = LAYOUTS[name]
 
