@@ -58,7 +58,7 @@ def resolve_language(spelling: str) -> str:
 
 @cache
 def _resolve(spelling: str) -> str:
-    key = spelling.strip().lower().replace("-", "_")
+    key = spelling.strip()[:100].lower().replace("-", "_")  # The library is slow on long text.
     if key in _BY_LOWERCASE:
         return _BY_LOWERCASE[key]
     matches = [code for code in CODES if code[:3] == key] or _match_loosely(key)
