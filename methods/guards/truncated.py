@@ -19,10 +19,10 @@ _BY_LENGTH = {
     0.9: "ces dzo ewe snd",
     1.0: """afr arb ast ben dan eng fao guj heb hin hrv ibo jpn kmr mya nno nob npi pan pbt pes
         por slk slv smo srp swe tat ukr urd wol zho""",
-    1.1: """als amh bak bel bod bos bul cat cym est fra gaz gle glg hau hye isl kat kaz khk kir
+    1.1: """als amh bak bel bod bos bul cat cym est gaz gle glg hau hye isl kat kaz khk kir
         kor lit lvs mar mkd mlt mri nya prs sin swh tel tgk tir tur vie yor yue zsm zul""",
-    1.2: """azj ckb deu ell eus fin hun ind ita kan kin lao ltz nld nso pol ron rus som spa tgl
-        tha tuk xho""",
+    1.2: """azj ckb deu ell eus fin fra hun ind ita kan kin lao ltz nld nso pol ron rus som spa
+        tgl tha tuk xho""",
     1.3: "bem fij mal sna ssw tsn uzn",
     1.4: "khm plt tam",
     1.6: "uig",
