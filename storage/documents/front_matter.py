@@ -72,7 +72,7 @@ class FrontMatter:
             if value.key.lower() in _PROSE_KEYS:
                 piece = Piece("text", value.start, value.end, value.text.strip())
                 yield Passage(self.text, [piece], write)
-            elif target and value.key == "lang":
+            elif target and value.key == "lang" and value.text != document.target_tag:
                 yield Edit(value.start, value.end, write([document.target_tag]))
             elif target and value.key == "dir" and value.text in ("ltr", "rtl"):
                 yield Edit(value.start, value.end, write([direction_of(target)]))

@@ -26,6 +26,7 @@ _TAGS = re.compile(
         | ^[ \t]*(?::::|!!!\ \w|\?\?\?\+?\ \w|\*\[[^]\n]+\]:)[^\n]*  # Admonitions, abbreviations
         | (?<=>\ )\[![\w-]+\][+-]?                                 # Alerts: > [!NOTE]
     )
+    | (?<!\S)https?://[^\s<>_]*[/=]_[\w/.?=&%\#-]*[^\W_]           # An address with /__a__.py
     | \\\((?=[^\n()]*[_^=]|\ ?\\[a-z])[^\n]{{1,500}}?\\\) | ^\\\[$.{{1,4000}}?^\\\]$  # Formulas
     """,
     re.DOTALL | re.VERBOSE | re.MULTILINE,

@@ -207,7 +207,19 @@ def _failed(
     ends = list(accumulate(map(len, probe)))
     events = PARSER.events_with_range(b"".join(probe).decode())
     found = {(span["start"], span["end"]) for event, span in events if event in _EMPHASIS_STARTS}
-    return [pair for pair in pairs if (ends[pair[0]], ends[pair[1] + 1]) not in found]
+    return [
+        (first, last)
+        for first, last in pairs
+        if (ends[first], ends[last + 1]) not in found
+        or (written[first][0] == "~" and _is_glued(written, first, last))
+    ]
+
+
+def _is_glued(written: list[str], first: int, last: int) -> bool:
+    """Tildes between a word and punctuation, which this parser takes and GitHub's does not."""
+    padded = [" ", *written, " "]
+    sides = (padded[first][-1], padded[first + 2][0]), (padded[last + 2][0], padded[last][-1])
+    return any(outer.isalnum() and not inner.isalnum() for outer, inner in sides)
 
 
 def _stand_in(part: Part, written: str) -> str:

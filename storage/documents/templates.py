@@ -26,7 +26,9 @@ _CONTROL = re.compile(r"end\w*|if|els\w*|elif|unless|for|case|when|capture|raw|b
 _LINE_REST = re.compile(r"[ \t]*(?:[\r\n]|\Z)")
 _SPECIAL = re.compile(
     rf"""
-    (?P<space>[ \t]*[\r\n\f][ \t\r\n\f]*|\A[ \t]+|[ \t]+\Z) | (?P<paint>{PAINT}+)
+    (?P<space>(?<![ \t])[ \t]*+(?:[\r\n\f][ \t\r\n\f]*|(?<=[ \t])(?={PAINT}|\Z))
+        | (?:\A|(?<={PAINT}))[ \t]+)
+    | (?P<paint>{PAINT}+)
     | (?<![\w/])(?:https?://|www\.)(?:[!#-')+-;=?-Z^_a-z~\xc0-\u052f](?<!\))|\([!#-'+-;=?-Z_a-z~]*\))+
         (?<![.,;:!?'_~])
     | (?<![\w:]):[a-z][a-z\d_+-]+:(?![\w:])                         # An emoji's name.

@@ -35,6 +35,7 @@ _DAMAGE = (
     RuntimeError,
     ValueError,
 )
+_UNTRANSLATED = {"charts": re.compile("word/charts/"), "diagrams": re.compile("word/diagrams/")}
 _SHOWN = ("tbl", "tr", "tc", "drawing", "pict", "commentReference", "ins", "del")
 
 
@@ -54,6 +55,7 @@ class DocxDocument(AdoptsPassages, Document):
                 self._check(archive)
                 for name in self._text_parts(archive):
                     self._read_part(archive, name)
+                self._note_what_stays(archive.namelist())
         except InputError:
             raise
         except _DAMAGE:
@@ -144,6 +146,11 @@ class DocxDocument(AdoptsPassages, Document):
             part._replace(key=f"{part_name}:{part.line}") if isinstance(part, Slot) else part
             for part in splice(text, as_edits(passages, partial(bisect_right, starts)))
         ]
+
+    def _note_what_stays(self, names: list[str]) -> None:
+        found = [kind for kind, part in _UNTRANSLATED.items() if any(map(part.match, names))]
+        if found:
+            self.notes.append(f"{self.source.name}: {' and '.join(found)} are not translated.")
 
     def _too_large(self, limit: str) -> InputError:
         return InputError(f"{self.source.name} is over the limit of {limit}. Split the document.")

@@ -7,9 +7,10 @@ the plainest look is the paragraph's own, and each stretch with another look bec
 import re
 from collections import Counter, deque
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import groupby
+from typing import TypeAlias
 
 from .passages import Kind, Part, Passage, Piece
 from .word_xml import prefix_of, setting_of, word_name
@@ -40,6 +41,10 @@ class _Item(Piece):
     is_in_run_at_end: bool = False
 
 
+# A list is a whole pair with its content, such as a link.
+_Node: TypeAlias = _Item | list[Piece]
+
+
 class WordReader:
     def __init__(self, text: str) -> None:
         self.text = text
@@ -60,7 +65,7 @@ class WordReader:
         if children and not _CODE_STYLE.match(setting_of(paragraph, "pPr", "pStyle")):
             self._prefix = prefix_of(paragraph)
             pieces, run = self._held(children)
-            tabs = [one for one in pieces if isinstance(one, _Item) and one.name == "tab"]
+            tabs = [one for one in pieces if one.name == "tab"]
             if any(piece.kind == "text" or piece.inner for piece in pieces):
                 write = partial(self._write, run=run, tabs=tabs)
                 yield Passage(self.text, pieces, write, (children[0].start, children[-1].end))
@@ -78,8 +83,7 @@ class WordReader:
             self._with_fields([one for child in children for one in self._items(child)])
         )
 
-    def _items(self, element: Element) -> Iterator[_Item | list[Piece]]:
-        """A list is a whole pair with its content."""
+    def _items(self, element: Element) -> Iterator[_Node]:
         name, content = word_name(element), element
         if name == "sdt" and not any(element.descendants(*_COMPUTED)):
             content = element.find("sdtContent") or element
@@ -89,7 +93,7 @@ class WordReader:
             yield from self._run(element, children)
         elif (name in _HOLDERS or is_link or content is not element) and _has_text(content):
             opener = _Item("open", element.start, children[0].start, name)
-            yield self._pair(
+            yield _pair(
                 opener, *self._held(children), _Item("close", children[-1].end, element.end)
             )
         elif name not in _STALE:
@@ -112,12 +116,14 @@ class WordReader:
             if name == "t" or name in _CHARACTERS:
                 value = _CHARACTERS.get(name) or _LINE_ENDS.sub(" ", child.text())
                 kind = "word" if is_code else "text" if value.strip() else "space"
+                if kind == "space" and len(value) > 1 and setting_of(properties, "u"):
+                    kind = "break"  # A blank to fill in, made of underlined spaces.
                 item = _Item(kind, child.start, child.end, value, "" if is_code else name)
             else:
                 item = self._atom(child)
             item.run, item.look, item.is_in_run_at_end = opening, look, True
             if item.value:
-                yield item
+                yield from _with_edges_apart(item)
 
     def _atom(self, element: Element) -> _Item:
         kind = _KINDS.get(element.name, "word" if any(element.descendants("inline")) else "mark")
@@ -129,12 +135,12 @@ class WordReader:
         inner = list(self.passages(element))
         return _Item(kind, element.start, element.end, value, element.name, inner)
 
-    def _with_fields(self, items: list[_Item | list[Piece]]) -> list[_Item | list[Piece]]:
+    def _with_fields(self, items: list[_Node]) -> list[_Node]:
         """A link's field becomes a pair, and any other field a word: Word fills in its text.
 
         A field that goes on in other paragraphs, as a table of contents does, stays as marks.
         """
-        done: list[_Item | list[Piece]] = []
+        done: list[_Node] = []
         unended: list[list[int]] = []  # The places in `done` of each field's begin and separator.
         for item in items:
             done.append(item)
@@ -149,95 +155,45 @@ class WordReader:
                 shown = done[begin + len(code) : -1]
                 if code and shown and "HYPERLINK" in re.sub("<[^>]*>", "", self._typed(code)):
                     opener, closer = _joined("open", code, "link"), _joined("close", done[-1:], "")
-                    done[begin:] = [self._pair(opener, *self._with_looks(shown), closer)]
+                    done[begin:] = [_pair(opener, *self._with_looks(shown), closer)]
                 else:
                     done[begin:] = [_joined("word", done[begin:], "field")]
         return done
 
-    def _typed(self, items: list[_Item | list[Piece]]) -> str:
+    def _typed(self, items: list[_Node]) -> str:
         whole = _joined("word", items, "")
         return self.text[whole.start : whole.end]
 
-    def _pair(self, opener: _Item, content: list[Piece], run: str, closer: _Item) -> list[Piece]:
-        """The opener's `name` holds the run that plain text inside the pair is written in."""
-        opener.name, opener.partner, closer.partner = run, closer, opener
-        return [opener, *content, closer]
-
-    def _with_looks(self, items: list[_Item | list[Piece]]) -> tuple[list[Piece], str]:
-        texts = [one for one in items if isinstance(one, _Item) and one.kind == "text"]
-        letters: Counter[tuple[str, ...]] = Counter()
-        for text in texts:
-            letters[text.look] += sum(map(str.isalpha, text.value))
-        plain = min(
-            texts,
-            key=lambda one: (not letters[one.look], len(one.look), -letters[one.look]),
-            default=None,
-        )
+    def _with_looks(self, items: list[_Node]) -> tuple[list[Piece], str]:
+        """A pair around each stretch of text that is not plain, and the run of plain text."""
+        if (plain := _plainest(items)) is None:
+            return _flat(items), f"<{self._prefix}r>"
         pieces: list[Piece] = []
-        last: _Item | None = None  # The last text, while its look may go on.
-        since: list[Piece] = []  # The spaces and atoms after it.
+        copied = 0
+        for first, last, text in _stretches(items):
+            if text.look != plain.look:
+                opener = _Item("open", text.start, text.start, str(text.look))
+                closer = _Item("close", text.start, text.start)
+                pieces += _flat(items[copied:first])
+                pieces += _pair(opener, _flat(items[first : last + 1]), text.run, closer)
+                copied = last + 1
+        return pieces + _flat(items[copied:]), plain.run
 
-        def end_look() -> None:
-            if last and plain and last.look != plain.look:
-                closer = Piece("close", last.end, last.end, partner=opener)
-                opener.partner = closer
-                pieces.append(closer)
-            pieces.extend(since)
-            since.clear()
-
-        opener = Piece("open", 0, 0)
-        for item in items:
-            if isinstance(item, list):
-                end_look()
-                pieces += item
-                last = None
-            elif item.kind != "text":
-                if (
-                    item.kind == "space"
-                    and len(item.value) > 1
-                    and plain
-                    and item.look != plain.look
-                ):
-                    item.kind = "break"  # A blank to fill in, made of underlined spaces.
-                since.append(item)
-            else:
-                if last and last.look == item.look:
-                    pieces += since
-                    since.clear()
-                else:
-                    end_look()
-                    if plain and item.look != plain.look:
-                        opener = _Item("open", item.start, item.start, str(item.look), item.run)
-                        pieces.append(opener)
-                pieces.append(last := item)
-        end_look()
-        return _with_edges_apart(pieces), plain.run if plain else f"<{self._prefix}r>"
-
-    def _write(self, parts: list[Part], run: str, tabs: list[_Item]) -> str:
+    def _write(self, parts: list[Part], run: str, tabs: list[Piece]) -> str:
         """`tabs` are the paragraph's own, which keep their runs: an underlined one is a line."""
         runs, unused_tabs, written = [run], deque(tabs), list[str]()
-        as_text = (
-            one.value if isinstance(one, Piece) and one.kind == "space" else one
-            for one in _ranges_in_order(parts)
-        )
-        for is_text, group in groupby(as_text, lambda part: isinstance(part, str)):
-            if is_text:
-                for text in filter(None, re.split("(\t)", "".join(map(str, group)))):
-                    is_tab = text == "\t" and unused_tabs
-                    written.append(
-                        self._markup(unused_tabs.popleft())
-                        if is_tab
-                        else self._text(text, runs[-1])
-                    )
-                continue
-            for piece in group:
-                assert isinstance(piece, Piece)
-                if piece.kind == "open":
-                    runs.append(piece.name)
-                elif piece.kind == "close":
+        for part in _ranges_in_order(_with_spaces_as_text(parts)):
+            if part == "\t" and unused_tabs:
+                written.append(self._markup(unused_tabs.popleft()))
+            elif isinstance(part, str):
+                written.append(self._text(part, runs[-1]))
+            else:
+                if part.kind == "open":
+                    runs.append(part.name)
+                elif part.kind == "close":
                     runs.pop()
-                written.append(self._markup(piece))
-        return "".join(written)
+                written.append(self._markup(part))
+        return "".join([*written, *map(self._markup, unused_tabs)])
 
     def _markup(self, piece: Piece) -> str:
         written = piece.written(self.text)
@@ -254,9 +210,19 @@ def _has_text(element: Element) -> bool:
     return any(word_name(one) for one in element.descendants("t"))
 
 
-def _joined(kind: Kind, items: list[_Item | list[Piece]], value: str) -> _Item:
+def _flat(items: list[_Node]) -> list[Piece]:
+    return [piece for item in items for piece in (item if isinstance(item, list) else [item])]
+
+
+def _pair(opener: _Item, content: list[Piece], run: str, closer: _Item) -> list[Piece]:
+    """The opener's `name` holds the run that plain text inside the pair is written in."""
+    opener.name, opener.partner, closer.partner = run, closer, opener
+    return [opener, *content, closer]
+
+
+def _joined(kind: Kind, items: list[_Node], value: str) -> _Item:
     """Neighbours as one piece, with whatever stands between them in the file."""
-    flat = [piece for item in items for piece in (item if isinstance(item, list) else [item])]
+    flat = _flat(items)
     first, last = flat[0], flat[-1]
     assert isinstance(first, _Item) and isinstance(last, _Item)
     return _Item(
@@ -264,17 +230,45 @@ def _joined(kind: Kind, items: list[_Item | list[Piece]], value: str) -> _Item:
     )
 
 
-def _with_edges_apart(pieces: list[Piece]) -> list[Piece]:
-    """The spaces around a text as pieces of their own, which a passage keeps at its ends."""
-    apart: list[Piece] = []
-    for piece in pieces:
-        if piece.kind != "text" or (core := piece.value.strip()) == piece.value:
-            apart.append(piece)
-            continue
-        before, _, after = piece.value.partition(core)
-        kinds: list[tuple[Kind, str]] = [("space", before), ("text", core), ("space", after)]
-        apart += [Piece(kind, piece.start, piece.start, value) for kind, value in kinds if value]
-    return apart
+def _with_edges_apart(item: _Item) -> Iterator[_Item]:
+    """The spaces around a text as items of their own, so that pairs and passages leave them out."""
+    if item.kind != "text":
+        yield item
+        return
+    before, core, after = item.value.partition(item.value.strip())
+    kinds: list[tuple[Kind, str]] = [("space", before), ("text", core), ("space", after)]
+    yield from (replace(item, kind=kind, value=value) for kind, value in kinds if value)
+
+
+def _plainest(items: list[_Node]) -> _Item | None:
+    """The text with the fewest properties. Of several looks, that with the most letters."""
+    texts = [one for one in items if isinstance(one, _Item) and one.kind == "text"]
+    letters: Counter[tuple[str, ...]] = Counter()
+    for text in texts:
+        letters[text.look] += sum(map(str.isalpha, text.value))
+    rank = {look: (not count, len(look), -count) for look, count in letters.items()}
+    return min(texts, key=lambda text: rank[text.look], default=None)
+
+
+def _stretches(items: list[_Node]) -> Iterator[tuple[int, int, _Item]]:
+    """Each series of texts that look alike: its first and last place, and its first text."""
+    dividing = (
+        (at, one) for at, one in enumerate(items) if isinstance(one, list) or one.kind == "text"
+    )
+    for _, group in groupby(dividing, lambda entry: getattr(entry[1], "look", None)):
+        (first, text), *others = group
+        if isinstance(text, _Item):
+            yield first, others[-1][0] if others else first, text
+
+
+def _with_spaces_as_text(parts: list[Part]) -> list[Part]:
+    """Neighbouring text and spaces joined, but each tab on its own."""
+    joined: list[Part] = []
+    plain = (one.value if isinstance(one, Piece) and one.kind == "space" else one for one in parts)
+    for is_text, group in groupby(plain, lambda part: isinstance(part, str)):
+        run = list(group)
+        joined += filter(None, re.split("(\t)", "".join(map(str, run)))) if is_text else run
+    return joined
 
 
 def _ranges_in_order(parts: list[Part]) -> list[Part]:

@@ -9,6 +9,11 @@ import html5lib
 from markdown_it import MarkdownIt
 from mdit_py_plugins.footnote import footnote_plugin
 
+from pivotmt.core.settings.files import FileSettings
+from pivotmt.storage.documents import FORMATS
+from pivotmt.storage.documents.source import Source
+
+SETTINGS = FileSettings()
 TOKEN = re.compile(r"(</?[gxmn]\d+/?>)")
 WORD = re.compile(r"[^\W\d_]+")
 MARKDOWN = MarkdownIt("commonmark").enable(["table", "strikethrough"]).use(footnote_plugin)
@@ -22,6 +27,14 @@ SYNTAX = [
     *["<b>", "</p>", "<!--", "]]>", "{{", "{%", "[x]", "[ref]", "[^1]", "---", "```", "\n", "\n\n"],
     *[" ", " ", " ", "  ", "\t", "word", "Wort", "字", "é", ".", ",", "\xa0"],
 ]
+
+
+def page(format, content, target="deu_Latn", source="eng_Latn"):
+    """Text or bytes as a document."""
+    kind = FORMATS.load(format)
+    data = io.BytesIO(content.encode() if isinstance(content, str) else content)
+    read = Source("a", data, None, source, kind.encoding_declaration, kind.is_binary)
+    return kind(read, SETTINGS, target)
 
 
 def change_every_word(segment):
