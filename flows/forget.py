@@ -1,16 +1,20 @@
 """Every form in which a file's text may have reached the database."""
 
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from ..core.errors import InputError
 from ..core.languages import ENGLISH, resolve_language
-from ..core.records import SentenceResult
+from ..core.records import Sentence, SentenceResult
 from ..core.settings import Settings
 from ..storage.database import Database
 from ..storage.documents import open_document
-from ..storage.upkeep.forget import source_languages
+from ..storage.documents.subtitles import SrtDocument
+from ..storage.upkeep.forget import source_languages, unknown_marks
+from ..text.alignment import Link
+from ..text.inline import has_tokens
+from ..text.punctuation import normalise
 from ..text.segments import translate_segments
 from ..text.sentences import split_sentences
 
@@ -21,12 +25,13 @@ def texts_of(
     """The files' segments, their sentences, and the pieces that models were given."""
     named = [resolve_language(source)] if source else []
     possible = named or source_languages(database) or [ENGLISH]
+    marks = [None, *unknown_marks(database)]
     texts: set[str] = set()
     for file in files:
         segments = _segments(file, settings, possible)
         texts |= segments | {segment.strip() for segment in segments}
         for language in {*named, *source_languages(database, segments)} or possible:
-            texts.update(_forms(list(segments), language))
+            texts.update(_forms(list(segments), language, marks))
     return {text for text in texts if text.strip()}
 
 
@@ -43,31 +48,50 @@ def _segments(file: Path, settings: Settings, languages: Sequence[str]) -> set[s
             errors.append(error)
             continue
         segments.update(document.segments())
-        if not document.notes:
+        if isinstance(document, SrtDocument):
+            segments.update(document.cues_as_typed())
+        if not document.source.notes:
             break
     if errors and not segments:
         raise errors[0]
     return segments
 
 
-def _forms(segments: list[str], language: str) -> Iterator[str]:
-    sent: set[str] = set()
+def _forms(segments: list[str], language: str, marks: Sequence[str | None]) -> set[str]:
+    forms: set[str] = set()
 
-    def record(sentences: list[str]) -> list[SentenceResult]:
-        sent.update(sentences)
-        # An empty answer loses every placeholder, so the second attempt's pieces show up too.
-        return [SentenceResult(text, "", "") for text in sentences]
+    def describe(_: int, sentence: str) -> Sentence:
+        forms.add(sentence)
+        return Sentence(sentence)
 
-    for split, preprocess, moses in itertools.product([True, False], repeat=3):
-        translate_segments(
-            segments,
-            language,
-            ENGLISH,
-            record,
-            split=split,
-            preprocess=preprocess,
-            moses_punctuation=moses,
-        )
-    yield from sent
+    def record(sentences: list[Sentence]) -> list[SentenceResult]:
+        forms.update(sentence.text for sentence in sentences)
+        # An empty answer loses every placeholder, so the text between them shows up too.
+        return [SentenceResult(sentence.text, "", "") for sentence in sentences]
+
+    def align(pairs: list[tuple[str, str]]) -> list[list[Link] | None]:
+        return [[] for _ in pairs]
+
+    both = [True, False]
+    for split, preprocess, moses, unknown, aligns in itertools.product(
+        both, both, both, marks, both
+    ):
+        if preprocess or any(map(has_tokens, segments)) or not (moses or unknown or aligns):
+            translate_segments(
+                segments,
+                language,
+                ENGLISH,
+                record,
+                split=split,
+                preprocess=preprocess,
+                moses_punctuation=moses,
+                unknown_marks=unknown,
+                describe=describe,
+                align=align if aligns else None,
+            )
     for segment in segments:
-        yield from (sentence.strip() for sentence in split_sentences(segment, language))
+        for sentence in [segment, *split_sentences(segment, language)]:
+            # Older rows hold a sentence with its list mark, and with fewer placeholders hidden.
+            older = (normalise(sentence.replace("\u200b", ""), moses) for moses in both)
+            forms.update([sentence.strip(), *older])
+    return forms

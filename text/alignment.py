@@ -1,21 +1,28 @@
 """Finding a source's words, and the gaps between them, in its translation."""
 
+import math
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
 from difflib import SequenceMatcher
-from itertools import pairwise
+from itertools import accumulate, pairwise
+from operator import itemgetter
 from typing import NamedTuple, TypeAlias
 
+import numpy as np
 import regex
+from numpy.typing import NDArray
 
 from .placeholders import match_placeholders
 
 _WORD = regex.compile(r"\w+(?:(?:-|(?<=\d)[.,:](?=\d)|['’](?=\w\w?\b))\w+)*")
 _UNSPACED = regex.compile(r"[\p{Han}\u3040-\u30ff\u0e00-\u0fff\p{Myanmar}\p{Khmer}]")
 _INSIDE_LETTER = regex.compile(r"[\p{M}\u0e30\u0e32\u0e33]|(?<=[\u0e40-\u0e44\u17d2\u1039])")
-# A word belongs to a span if more than this share of its attention goes there.
+# A word belongs to a span if it owes it more than this; beyond the span's own length, more still.
 _BELONGS = 0.5
+_EXTRA_WORD = 0.25
+# Keeps a link that only one direction sees.
+_FLOOR = 0.01
 
 
 class Link(NamedTuple):
@@ -26,11 +33,14 @@ class Link(NamedTuple):
     source_start: int
     source_end: int
     weight: float
+    is_reverse: bool = False
+    """Whether it is the source's token that attends, forced under the translation."""
 
 
 Align: TypeAlias = Callable[[list[tuple[str, str]]], list[list[Link] | None]]
 """The links for each source and translation, or None where that failed."""
 Range: TypeAlias = tuple[int, int]
+Weights: TypeAlias = NDArray[np.float64]
 
 
 def words_of(text: str, token_starts: Collection[int] = ()) -> list[Range]:
@@ -56,7 +66,7 @@ def _may_cut(text: str, at: int) -> bool:
 def moved(links: list[Link], old: tuple[str, str], new: tuple[str, str]) -> list[Link]:
     """The links of a source and translation, for a slightly different spelling of both."""
     source, target = (_mover(*texts) for texts in zip(old, new, strict=True))
-    return [Link(*target(*link[:2]), *source(*link[2:4]), link.weight) for link in links]
+    return [Link(*target(*link[:2]), *source(*link[2:4]), *link[4:]) for link in links]
 
 
 def _mover(old: str, new: str) -> Callable[[int, int], Range]:
@@ -73,70 +83,94 @@ def _mover(old: str, new: str) -> Callable[[int, int], Range]:
 
 
 class Alignment:
-    """Without links, it takes the words to be in the same order."""
+    """How much each word of a translation owes to each word of its source.
+
+    Attention in one direction ties an article to its noun as firmly as the noun's own translation.
+    The product of both directions tells them apart.
+    """
 
     def __init__(self, source: str, target: str, links: Sequence[Link]) -> None:
         self.source, self.target = source, target
         self.source_words = words_of(source, {link.source_start for link in links})
         self.words = words_of(target, {link.start for link in links})
-        self._looks: list[dict[Range, float]] = [defaultdict(float) for _ in self.words]
-        """For each word of the translation, its attention to stretches of the source."""
-        starts, ends = [start for start, _ in self.words], [end for _, end in self.words]
-        for link in links:
-            if link.source_start < link.source_end:
-                for word in range(bisect_right(ends, link.start), bisect_left(starts, link.end)):
-                    self._looks[word][link.source_start, link.source_end] += link.weight
-        for word, looks in enumerate(self._looks):
-            if not looks:
-                start = len(source) * self.words[word][0] // len(target)
-                looks[start, max(len(source) * self.words[word][1] // len(target), start + 1)] = 1
+        self._links = [link for link in links if not link.is_reverse]
+        reverse = [link for link in links if link.is_reverse]
+        forward = _normalised(self._summed(self._links) if links else self._diagonal(), axis=1)
+        backward = _normalised(self._summed(reverse), axis=0) if reverse else forward
+        both = (forward + _FLOOR) * (backward + _FLOOR)
+        self._shares = (_normalised(both, axis=1) + np.sqrt(both)) / 2  # [words, source words]
         self._pin_copies()
 
     def shares(self, start: int, end: int) -> list[float]:
-        """For each word of the translation, the share of its attention within `start:end`."""
-        return [
-            sum(
-                weight * max(min(end, last) - max(start, first), 0) / (last - first)
-                for (first, last), weight in looks.items()
-            )
-            / sum(looks.values())
-            for looks in self._looks
-        ]
+        """For each word of the translation, how far it renders the source's `start:end`."""
+        shares = np.zeros(len(self.words))
+        for column in _touched(self.source_words, start, end):
+            first, last = self.source_words[column]
+            held = (max(first, start), min(last, end))
+            part = 1.0 if held == (first, last) else self._part_of_word(column, *held)
+            shares += self._shares[:, column] * part
+        return shares.tolist()
 
     def best_run(self, start: int, end: int, free: Collection[int]) -> range:
         """The run of `free` words that renders the source's `start:end`."""
         shares = self.shares(start, end)
-        best, best_gain = range(0), -1.0
-        first, gain = 0, 0.0
-        for word, share in enumerate(shares):
-            if word not in free:
-                gain = 0.0
-                continue
-            if gain <= 0:
-                first, gain = word, 0.0
-            gain += share - _BELONGS
-            if gain > best_gain:
-                best, best_gain = range(first, word + 1), gain
+        count = len(_touched(self.source_words, start, end))
+        expected = max(count, count * len(self.words) // max(len(self.source_words), 1))
+        best, best_gain = range(0), -math.inf
+        for first in range(len(shares)):
+            gain = 0.0
+            for word in range(first, min(first + 2 * expected + 3, len(shares))):
+                if word not in free:
+                    break
+                gain += shares[word] - _BELONGS - _EXTRA_WORD * (word - first >= expected)
+                if gain > best_gain:
+                    best, best_gain = range(first, word + 1), gain
         return best
 
     def best_gap(self, offset: int, gaps: range, bonus: Callable[[int], float]) -> int:
         """The gap that the fewest links cross, if the source is cut at `offset`. Gap 0 is first."""
-        crossing, costs = 0.0, [0.0]
-        for share in self.shares(0, offset):
-            crossing += 1 - 2 * share
-            costs.append(crossing)
+        sides = zip(self.shares(0, offset), self.shares(offset, len(self.source)), strict=True)
+        costs = [0.0, *accumulate(after - before for before, after in sides)]
         return min(gaps, key=lambda gap: costs[gap] - bonus(gap))
+
+    def _summed(self, links: list[Link]) -> Weights:
+        weights = np.zeros((len(self.words), len(self.source_words)))
+        for link in links:
+            rows = _touched(self.words, link.start, link.end)
+            columns = _touched(self.source_words, link.source_start, link.source_end)
+            weights[rows.start : rows.stop, columns.start : columns.stop] += link.weight
+        return weights
+
+    def _diagonal(self) -> Weights:
+        """Without links, the words are taken to be in the same order."""
+        rows, columns = (np.linspace(0, 1, len(words)) for words in (self.words, self.source_words))
+        return np.exp(-(((rows[:, None] - columns) * len(columns)) ** 2) * 2)
+
+    def _part_of_word(self, column: int, start: int, end: int) -> Weights:
+        """Of each word's attention to a source word, the share that goes to a part of it."""
+        held = [link for link in self._links if start < link.source_end and link.source_start < end]
+        part, whole = (self._summed(links)[:, column] for links in (held, self._links))
+        return (part + _FLOOR) / (whole + _FLOOR)
 
     def _pin_copies(self) -> None:
         """A placeholder or a number that was copied needs no guessing."""
-        originals: dict[str, list[Range]] = defaultdict(list)
+        originals: dict[str, list[int]] = defaultdict(list)
         copies: dict[str, list[int]] = defaultdict(list)
-        for start, end in self.source_words:
-            originals[self.source[start:end]].append((start, end))
+        for column, (start, end) in enumerate(self.source_words):
+            originals[self.source[start:end]].append(column)
         for word, (start, end) in enumerate(self.words):
             copies[self.target[start:end]].append(word)
-        for text, places in originals.items():
+        for text, columns in originals.items():
             is_code = match_placeholders(text) or any(map(str.isdecimal, text))
-            if is_code and len(copies[text]) == len(places):
-                for word, place in zip(copies[text], places, strict=True):
-                    self._looks[word] = {place: 1.0}
+            if is_code and len(copies[text]) == len(columns):
+                self._shares[copies[text]] = self._shares[:, columns] = 0
+                self._shares[copies[text], columns] = 1
+
+
+def _touched(words: list[Range], start: int, end: int) -> range:
+    first = bisect_right(words, start, key=itemgetter(1))
+    return range(first, bisect_left(words, end, key=itemgetter(0)) if start < end else first)
+
+
+def _normalised(weights: Weights, axis: int) -> Weights:
+    return weights / weights.sum(axis, keepdims=True).clip(1e-9)

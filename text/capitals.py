@@ -7,13 +7,14 @@ import regex
 # A word with a digit is a code or a marker, and stays.
 _WORD = regex.compile(r"(?<![\w\p{M}])[\p{L}\p{M}]++(?!\w)")
 _LONG_WORD = regex.compile(r"\p{Lu}{5}|\p{Lu}{2}\W++\p{Lu}{2}")
+_CASELESS = regex.compile(r"\p{Lo}")
 _DOTTED_I = ("tur", "azj", "crh")
 
 
 def is_in_capitals(text: str) -> bool:
     """A short word alone is more likely an abbreviation."""
-    letters = regex.sub(r"\PL|ß", "", text) if text.replace("ß", "").isupper() else ""
-    return bool(letters) and all(map(str.isupper, letters)) and bool(_LONG_WORD.search(text))
+    text = text.replace("ß", "SS")
+    return text.isupper() and not _CASELESS.search(text) and bool(_LONG_WORD.search(text))
 
 
 def to_capitals(text: str, language: str) -> str:

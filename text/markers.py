@@ -158,7 +158,7 @@ def _garbled(alignment: Alignment, marker: re.Match[str], free: set[int]) -> ran
     shares = alignment.shares(*marker.span(2))
     alike = [word for word in sorted(free) if _LIKE_MARKER.search(texts[word])]
     best = max(alike, key=lambda word: shares[word], default=None)
-    if best is None or shares[best] < _LEAST_SHARE:
+    if best is None or shares[best] < max(_LEAST_SHARE, max(shares) / 2):
         return range(0)
     before, after = (
         w in free and bool(_PART_OF_MARKER.fullmatch(texts[w])) for w in (best - 1, best + 1)

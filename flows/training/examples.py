@@ -22,16 +22,24 @@ class Examples:
     """Each path's candidates, with their references."""
 
 
-def cleaner(job: Job, family: str | None) -> Callable[[str], str]:
-    """What `translate` does to a plain sentence before a model of this family reads it."""
+def cleaner(job: Job, family: str | None, unknown_marks: str | None) -> Callable[[str], str]:
+    """What `translate` does to a plain sentence before such a model reads it."""
     moses = family is not None and family_named(family).moses_punctuation
-    return lambda text: normalise(text, moses) if job.settings.preprocess else text
+    return lambda text: normalise(text, moses, unknown_marks) if job.settings.preprocess else text
 
 
-def build_examples(job: Job, corpus: Corpus, ranked: Gather | None, family: str | None) -> Examples:
-    """`family` is that of the model to train. Without `ranked` there are no candidates."""
-    clean_source = cleaner(job, job.facts.family if job.uses_model else family)
-    references = map(cleaner(job, family), corpus.references)
+def build_examples(
+    job: Job,
+    corpus: Corpus,
+    ranked: Gather | None,
+    family: str | None,
+    unknown_marks: str | None = None,
+) -> Examples:
+    """`family` and `unknown_marks` describe the model to train. `ranked` gives any candidates."""
+    clean = clean_source = cleaner(job, family, unknown_marks)
+    if job.decoder:
+        clean_source = cleaner(job, job.decoder.facts.family, job.decoder.facts.unknown_marks)
+    references = map(clean, corpus.references)
     built, done = Examples(), 0
     for window in windows(corpus.sources):
         sentences = [Sentence(clean_source(text), next(references)) for text in window]

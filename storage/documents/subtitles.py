@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterator
 from functools import partial
-from itertools import chain, groupby, islice
+from itertools import chain, groupby
 from pathlib import Path
 
 from ...core.errors import InputError
-from ...text.wrapping import is_unfinished
-from .base import Document, Slot
+from ...text.wrapping import is_unfinished, unwrap
+from .base import Document, ReadBack, Slot, without_editors_changes
 from .cues import Cue, joined_text, runs_on, shared_out
 
 _TIME = r"-?(?:\d+:)?\d+:\d+(?:[,.:]\d+)?"
@@ -28,16 +28,30 @@ class SrtDocument(Document):
             else:
                 yield from map(str, group)
 
-    def translations_in(self, output: Path) -> list[str] | None:
+    def read_back(self, output: Path) -> ReadBack | None:
+        if (edited := self.reopen(output)) is None:
+            return None
         # A translation's sentences may seem to end in other cues, so the source's groups count.
-        if (edited := self._reopen(output)) is None:
-            return None
-        theirs = [part for part in edited._cues_and_rest() if isinstance(part, Cue)]
-        sizes = [sum(isinstance(part, Cue) for part in group) for group in self._groups()]
-        if sum(sizes) != len(theirs):
-            return None
-        remaining = iter(theirs)
-        return [joined_text(list(islice(remaining, size))) for size in sizes if size]
+        groups = ([part for part in group if isinstance(part, Cue)] for group in self._groups())
+        unfinished = {cue.times for cues in groups for cue in cues[:-1]}
+        translations, frame, cues = [], [], []
+        for part in edited._cues_and_rest():
+            if isinstance(part, str):
+                frame.append(part)
+                continue
+            frame += (lead for lead, _ in part.turns)
+            cues.append(part)
+            if part.times not in unfinished:
+                translations.append(joined_text(cues))
+                cues = []
+        kept = without_editors_changes("".join(frame))
+        return ReadBack(translations, kept, partial(self._adopt, edited))
+
+    def cues_as_typed(self) -> Iterator[str]:
+        """Each cue and each of its lines, with names and marks, as older rows may hold them."""
+        for part in self._cues_and_rest():
+            if isinstance(part, Cue):
+                yield from [unwrap(part.lines).strip(), *part.lines]
 
     def _groups(self) -> Iterator[list[str | Cue]]:
         """The file in order, with the cues of one sentence and what lies between them together."""

@@ -16,7 +16,19 @@ from pivotmt.text.placeholders import find_placeholders
         *("<b>", "</b>", "<br/>", '<a href="https://example.org">', "&amp;", "{\\an8}"),
         *("🐶❄️", "👨‍👩‍👧", "👍🏽", "🇩🇪", "1️⃣", "♪"),
         *("</s>", "<unk>", "eng_Latn", "__de__", "<2pt>", "<extra_id_0>", ">>fra<<"),
-        "AB-1234567",
+        *(
+            "AB-1234567",
+            ":name",
+            ":book_title",
+            "{{- name}}",
+            "{ $name }",
+            "$t(a.b)",
+            "$NAME$",
+            "$1",
+        ),
+        *("@:menu.open", "%(value)r", "%zu", "%lld", "%c", "%.*f", "%1", "%n", "%<name>s", "<x2/>"),
+        *("%Y-%m-%d", "%d.%m.%Y", "%-d %B %Y", "%-I:%M%P", "YYYY-MM-DD", "<code>a b</code>"),
+        *("/etc/hosts", "~/.ssh/config", "--dry-run", "user_name", "#ff00aa"),
     ],
 )
 def test_found_whole_and_without_what_surrounds_it(span):
@@ -31,6 +43,7 @@ def test_found_whole_and_without_what_surrounds_it(span):
         "a < b und c > d, 3<5",
         "Das kostet $5 oder US$7, z.B. bei H&M, am 3.5.2024.",
         "COVID-19, A380 und 4777012 km/h",
+        "Achtung:Hund um 9:30, Lehrer:innen und/oder so--sagt er, <Hund & Katze>, $1,000",
         "Marke® und © 2024",
     ],
 )

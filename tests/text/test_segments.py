@@ -181,3 +181,9 @@ def test_no_model_can_lose_a_span_and_neighbours_do_not_matter(text, other):
     for span in ("<b>", "</b>", "{a}", "🐶"):
         assert segment.translation.count(span) == text.count(span)
     assert run([other, text], lambda _: "word")[0][1] == segment
+
+
+def test_the_vocabulary_decides_which_marks_are_replaced():
+    text = "《狗》 “l’eau”\u200bខ្មែរ \u2068so\u2069"
+    assert run([text])[1] == [['"狗" "l\'eau" ខ្មែរ so']]
+    assert run([text], unknown_marks="《》\u200b")[1] == [['"狗" “l’eau” ខ្មែរ so']]

@@ -80,3 +80,19 @@ def test_pieces_spare_links_and_accents():
     link = "https://example.org/" + "a,b" * 40
     assert any(link in piece for piece in cut_into_pieces(f"Hier steht {link} und mehr", 30))
     assert all(piece.startswith("a") for piece in cut_into_pieces("a\u0308" * 100, 31))
+
+
+@pytest.mark.parametrize(
+    ("language", "sentences"),
+    [
+        ("amh_Ethi", ["ሰላም ነው፡፡ ", "ደህና ነኝ:: ", 'እሷ "ማን መጣ?" ብላ ጠየቀች።']),
+        ("hye_Armn", ["Բարև ձեզ: ", "Ժամը 9:30 է:"]),
+        ("ell_Grek", ["Τι ώρα είναι; ", "Είναι αργά; ρώτησε."]),
+        ("mya_Mymr", ["မိုးရွာသည်၊၊ ", "သူ၊ အိပ်သည်၊၊"]),
+        ("hin_Deva", ["वह आया| ", 'उसने "कौन है?" पूछा।']),
+        ("eng_Latn", ["See this: Nothing; Not a::b | c."]),
+        ("tha_Thai", ["แมวนอนหลับ" * 6 + " ", "แมวนอนหลับ" * 6 + " และ" + "หมาวิ่ง" * 12]),
+    ],
+)
+def test_stops_as_people_type_them(language, sentences):
+    assert split_sentences("".join(sentences), language) == sentences
