@@ -1,5 +1,6 @@
 """Every form in which a file's text may have reached the database."""
 
+import contextlib
 import itertools
 from collections.abc import Sequence
 from pathlib import Path
@@ -11,7 +12,7 @@ from ..core.settings import Settings
 from ..storage.database import Database
 from ..storage.documents import open_document
 from ..storage.documents.subtitles import SrtDocument
-from ..storage.upkeep.forget import source_languages, unknown_marks
+from ..storage.upkeep.forget import source_languages, target_languages, unknown_marks
 from ..text.alignment import Link
 from ..text.inline import has_tokens
 from ..text.punctuation import normalise
@@ -26,16 +27,19 @@ def texts_of(
     named = [resolve_language(source)] if source else []
     possible = named or source_languages(database) or [ENGLISH]
     marks = [None, *unknown_marks(database)]
+    targets = target_languages(database)
     texts: set[str] = set()
     for file in files:
-        segments = _segments(file, settings, possible)
+        segments = _segments(file, settings, possible, targets)
         texts |= segments | {segment.strip() for segment in segments}
         for language in {*named, *source_languages(database, segments)} or possible:
             texts.update(_forms(list(segments), language, marks))
     return {text for text in texts if text.strip()}
 
 
-def _segments(file: Path, settings: Settings, languages: Sequence[str]) -> set[str]:
+def _segments(
+    file: Path, settings: Settings, languages: Sequence[str], targets: Sequence[str]
+) -> set[str]:
     """An old file's encoding is guessed from its language, so each language may read it anew."""
     if file.is_dir():
         raise InputError(f"{file} is a folder. Name the files in it, as with {file / '*'}.")
@@ -48,6 +52,9 @@ def _segments(file: Path, settings: Settings, languages: Sequence[str]) -> set[s
             errors.append(error)
             continue
         segments.update(document.segments())
+        for target in targets:  # The plural forms of a catalog depend on it.
+            with contextlib.suppress(InputError):
+                segments.update(document.for_target(target).segments())
         if isinstance(document, SrtDocument):
             segments.update(document.cues_as_typed())
         if not document.source.notes:

@@ -37,15 +37,21 @@ _WORD_ELEMENT = (
     r"</(?:code|kbd|samp|var|tt|xliff:g)>"
     r"|<x\d{1,9}/>"
 )
+_BRACES = (
+    r"\{\{\{?[^{}\n]{1,200}\}\}\}?|\{%[^{}\n]{1,200}%\}|\{ ?[$-][\w-]{1,60} ?\}"
+    r"|[$%#]?\{(?:[\w$.\[\]-]{0,100}(?:[:!,][^{}\n]{0,40})?)\}"
+)
+# Higher numbers are more often prices, or percentages as Turkish writes them.
+_NUMBERED = r"(?:(?<!\d)%L?[1-4]|(?<![A-Za-z\d$])\$[1-3])(?![A-Za-z\d$]|[.,]\d| [mb]illion)"
+_NAMED = (
+    r"\$t\([^()\n]{1,200}\)|\$\w{1,60}\$(?![A-Za-z\d])|(?<![A-Za-z\d$])\$[A-Za-z_][A-Za-z\d_]+"
+    r"|@(?:\.[a-z]{1,12})?:[\w.-]{1,100}(?<!\.)|(?<![\p{Latin}\d@])@[A-Za-z_][A-Za-z\d_]+"
+    r"|%#@\w{1,60}@|%[A-Z_]{2,40}%"
+)
 _VARIABLE = (
-    r"\{\{\{?[^{}\n]{1,200}\}\}\}?|\{ ?[$-][\w-]{1,60} ?\}|\$t\([^()\n]{1,200}\)|\$\w{1,60}\$(?![A-Za-z\d])"
-    r"|@(?:\.[a-z]{1,12})?:[\w.-]{1,100}(?<!\.)|%#@\w{1,60}@|(?<!\d)%L?[1-4](?![A-Za-z\d$]|[.,]\d)|%%"
-    r"|(?<![A-Za-z\d$])\$[1-3](?![A-Za-z\d]|[.,]\d| [mb]illion)"
-    r"|\{%[^{}\n]{1,200}%\}|[$%#]?\{(?:[\w$.\[\]-]{0,100}(?:[:!,][^{}\n]{0,40})?)\}"
-    r"|%[A-Z_]{2,40}%"
-    f"|{_DATE}|{_PRINTF}"
-    r"|(?<![A-Za-z\d$])\$[A-Za-z_][A-Za-z\d_]+|`[^`\s][^`\n]{0,200}(?<!\s)`(?!\w)|&(?:[a-z]{2,8}|#\d{1,7}|#x[\da-fA-F]{1,6});"
-    r"|(?<![\p{Latin}\d@])@[A-Za-z_][A-Za-z\d_]+|(?<![A-Za-z])[A-Z]:\\[\w\\.-]*[\w\\]"
+    rf"{_BRACES}|{_NAMED}|{_NUMBERED}|{_DATE}|{_PRINTF}|%%"
+    r"|`[^`\s][^`\n]{0,200}(?<!\s)`(?!\w)|&(?:[a-z]{2,8}|#\d{1,7}|#x[\da-fA-F]{1,6});"
+    r"|(?<![A-Za-z])[A-Z]:\\[\w\\.-]*[\w\\]"
 )
 # Markup sits between words. The other kinds of placeholder take the place of a word.
 _TAG = (
