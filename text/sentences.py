@@ -42,11 +42,10 @@ _QUOTATIVE = regex.compile(
 )
 # A quotation that opens after a word, with no colon to announce it, is part of a sentence.
 _QUOTED_WITHIN = regex.compile(r"(?r)[\p{L}\p{M}] [\"“«„][^\"“”«»„]*")
-# Thai and Lao part sentences with a space, but also clauses, which start with these.
+# Thai parts sentences with a space, but also clauses, which these words join.
 _SENTENCE_SPACE = regex.compile(
-    r"(?<=[\u0e01-\u0e2e\u0e30-\u0e45\u0e47-\u0e4e\u0e81-\u0ec4\u0ec8-\u0ecd])"
-    r" ++(?=[\u0e01-\u0e44\u0e81-\u0ec4])"
-    r"(?!และ|หรือ|ซึ่ง|ที่|ของ|เพื่อ|โดย|ว่า|กับ|จึง|ก็|ได้|จะ|เป็น|ແລະ|ຫຼື|ເຊິ່ງ|ທີ່|ຂອງ|ເພື່ອ|ໂດຍ|ວ່າ|ກັບ)"
+    r"(?<=[\u0e01-\u0e2e\u0e30-\u0e45\u0e47-\u0e4e])(?<!ว่า) ++(?=[\u0e01-\u0e44])"
+    r"(?!และ|หรือ|แต่|แล้ว|ซึ่ง|ที่|ของ|เพื่อ|โดย|ว่า|กับ|จึง|ก็|ได้|จะ|เป็น)"
 )
 # In characters. Few sentences are longer than the first, and the second keeps parts meaningful.
 _LONGEST_UNSTOPPED = 200
@@ -66,7 +65,7 @@ _CUTS = [
 def split_sentences(text: str, language: str) -> list[str]:
     """The sentences of a text in the language with this FLORES-200 code. Any break ends one."""
     sentences = _split_at_stops(text, language)
-    if language.endswith(("Thai", "Laoo")):
+    if language.endswith("Thai"):
         return [part for sentence in sentences for part in _split_at_spaces(sentence)]
     return sentences
 
