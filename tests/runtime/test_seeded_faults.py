@@ -4,6 +4,7 @@ random moments.
 FAULTS=50 makes it longer, and FAULT_SEED changes the moments.
 """
 
+import json
 import multiprocessing
 import os
 import random
@@ -25,6 +26,7 @@ FAULTS = int(os.environ.get("FAULTS", "7"))
 SEED = int(os.environ.get("FAULT_SEED", "0"))
 KINDS = ["kill", "download", "ctrl-c", "full disk", "server", "locked", "ctrl-c"]
 KINDS += ["kill", "download", "full disk", "ctrl-c", "kill", "locked", "full disk"]
+KINDS += [kind for kind in KINDS if kind != "server"]  # Which takes far the longest.
 LINES = [f"Satz {word} hier." for word in "abcdefghijklmnopqrst"]
 COMMITS = 10  # Five windows of two stages.
 
@@ -35,6 +37,10 @@ PROCESSES.set_forkserver_preload(
         "pivotmt.engine.loading",
         "transformers.models.m2m_100.modeling_m2m_100",
         "pivotmt.cli.app",
+        "pivotmt.cli.translate",
+        "pivotmt.tasks.generate",
+        "huggingface_hub.hf_api",
+        "httpx",
         "pandas",
     ]
 )
@@ -104,7 +110,7 @@ class Job:
 
 def reach_random_moment(job, chance, earliest=0):
     job.follow(chance.randint(earliest, max(earliest, min(4, COMMITS - job.commits - 2))))
-    time.sleep(chance.uniform(0, 0.15))
+    time.sleep(chance.uniform(0, 0.1))
 
 
 def kill(job, chance):
@@ -181,7 +187,10 @@ def assert_clean_end(result):
 
 @pytest.fixture
 def hub(tiny):
-    with HubServer({path.name: path.read_bytes() for path in tiny.iterdir()}) as running:
+    files = {path.name: path.read_bytes() for path in tiny.iterdir()}
+    # A random model never ends a sentence, so few positions make it quick.
+    config = json.loads(files["config.json"]) | {"max_position_embeddings": 20}
+    with HubServer(files | {"config.json": json.dumps(config).encode()}) as running:
         yield running
 
 
