@@ -71,7 +71,7 @@ def main() -> None:
     parser.add_argument(
         "--work", type=Path, default=Path(tempfile.gettempdir(), "pivotmt-overhead")
     )
-    parser.add_argument("--lines", type=int, default=300)
+    parser.add_argument("--lines", type=int, default=200)
     parser.add_argument("--rounds", type=int, default=3)
     given = parser.parse_args()
     lines = given.sentences.read_text(encoding="utf-8").split("\n")[: given.lines + 5]

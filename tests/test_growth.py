@@ -15,6 +15,7 @@ import time
 from xml.sax.saxutils import escape
 
 import pytest
+from pages import docx_of
 
 from pivotmt import InputError
 from pivotmt.core.languages import resolve_language
@@ -91,13 +92,14 @@ LAYOUTS = {
     "json": ('{{{} "z": 1}}', lambda n, text: f'"k{n}": {quoted(text)},\n'),
     "arb": ('{{{} "z": "Ende"}}', lambda n, text: f'"k{n}": {quoted(text)},\n'),
     "yaml": ("{}", lambda n, text: f"k{n}: {quoted(text)}\n"),
+    "docx": ("{}", lambda n, text: f"<w:p><w:r><w:t>{escape(text)}</w:t></w:r></w:p>"),
     "markdown": ("{}", lambda n, text: f"{text}\n\n"),
     "html": ("<html><body>{}</body></html>", lambda n, text: f"<p>{text}</p>\n"),
 }
 
 
 def round_trip(path, name, content):
-    path.write_text(content, encoding="utf-8")
+    path.write_bytes(docx_of(content) if name == "docx" else content.encode())
     document = open_document(path, FileSettings(input_format=name), "deu_Latn", "ces_Latn")
     document.write([text.replace("Hund", "pes") for text in document.segments()], io.BytesIO())
     return document.count
