@@ -68,6 +68,11 @@ class Entry(NamedTuple):
     source: str
     translation: str
 
+    @property
+    def key(self) -> tuple[str, str, str]:
+        """A memory has one translation for each."""
+        return self.source_language, self.target_language, wording(self.source)
+
 
 @dataclass(frozen=True, slots=True)
 class Decision:

@@ -1,0 +1,80 @@
+"""Finding people's translations of a text, and of texts like it."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from functools import cached_property
+
+from ..core.records import Entry, wording
+from ..text.sentences import split_sentences
+from ..text.tags import untagged
+
+EXAMPLES = 3
+LEAST_LIKENESS = 50
+"""In percent of the characters. Unrelated sentences of one language reach about 40."""
+_POSSIBLE_SENTENCE_END = re.compile(r"[.!?…۔؟।:][\"'”“»«)]* |[。！？\n\t]")
+
+
+class Memory:
+    """The translations from one language into another. Of two for one source, the later counts."""
+
+    def __init__(self, source: str, target: str, entries: Iterable[Entry]) -> None:
+        self.source, self.target = source, target
+        self._entries = {wording(entry.source): entry for entry in entries}
+
+    def find(self, text: str) -> str | None:
+        entry = self._entries.get(wording(text))
+        return entry and entry.translation
+
+    def find_sentence(self, sentence: str) -> str | None:
+        """Also looks inside entries, without their tags, if both sides have as many sentences."""
+        if found := self.find(sentence):
+            return found
+        wanted = wording(sentence)
+        for entry in reversed(self._paragraphs.get(_stretches(sentence)[0], [])):
+            sources = _sentences(entry.source, self.source)
+            translations = _sentences(entry.translation, self.target)
+            if len(sources) == len(translations) and wanted in (known := [*map(wording, sources)]):
+                return translations[known.index(wanted)]
+        return None
+
+    def nearest(self, sentence: str) -> tuple[tuple[str, str], ...]:
+        """The sources most like the sentence, each with its translation. The nearest comes last."""
+        from rapidfuzz import fuzz, process
+
+        entries, sources = self._in_lower_case
+        matches = process.extract(
+            sentence.lower(),
+            sources,
+            scorer=fuzz.ratio,
+            limit=EXAMPLES,
+            score_cutoff=LEAST_LIKENESS,
+        )
+        found = (entries[index] for _, _, index in reversed(matches))
+        return tuple((entry.source, entry.translation) for entry in found)
+
+    @cached_property
+    def _in_lower_case(self) -> tuple[list[Entry], list[str]]:
+        return list(self._entries.values()), [source.lower() for source in self._entries]
+
+    @cached_property
+    def _paragraphs(self) -> dict[str, list[Entry]]:
+        """Entries by how their sentences may begin. Really splitting them all would be slow."""
+        index = defaultdict(list)
+        for entry in self._entries.values():
+            has_tags = "<" in entry.source
+            if has_tags or _POSSIBLE_SENTENCE_END.search(entry.source):
+                for stretch in set(
+                    _stretches(untagged(entry.source) if has_tags else entry.source)
+                ):
+                    index[stretch].append(entry)
+        return index
+
+
+def _stretches(text: str) -> list[str]:
+    """The text between possible ends of sentences. A last mark ends one too."""
+    return [wording(stretch) for stretch in _POSSIBLE_SENTENCE_END.split(f"{text} ")]
+
+
+def _sentences(text: str, language: str) -> list[str]:
+    return [part.strip() for part in split_sentences(untagged(text), language) if part.strip()]
