@@ -10,8 +10,9 @@ from ...core.records import DIRECT, Candidate, Sentence, SentenceResult, View, m
 from ...core.strategy import Strategy, failed
 from ...methods.confidence import confidence
 from ..stages.generate import ensemble_candidates, path_candidates, views_of
-from ..stages.job import Job
-from ..stages.paths import DEFAULT_PIVOTS, paths_of
+from ..stages.job import DEFAULT_PIVOTS, Job
+from ..stages.paths import paths_of
+from .consensus import by_consensus
 from .judging import judge
 
 RUNNERS_UP = 3
@@ -31,14 +32,19 @@ def auto(job: Job) -> Strategy:
     def translate(sentences: list[Sentence]) -> list[SentenceResult]:
         texts = [sentence.text for sentence in sentences]
         pivots = _chosen_pivots(job)
-        views = views_of(job, texts, [DIRECT, *pivots])
+        views = views_of(job, sentences, [DIRECT, *pivots])
         sound = list(map(_soundest, views))
-        # The last pivot adds as much in the ensemble and the score alone as with a path of its own.
-        walked = [dict(islice(sentence.items(), max(len(pivots), 2))) for sentence in sound]
+        is_judged = job.can_score(pivots)
+        if is_judged:
+            # The last pivot adds as much in the ensemble and the score alone as with its own path.
+            walked = [dict(islice(own.items(), max(len(pivots), 2))) for own in sound]
+        else:  # Without a direct path, even a faulty first hop is better than none.
+            walked = [dict(own) for own in (sound if job.can_take(DIRECT) else views)]
         pools = _paths(job, texts, walked)
         _add_ensembles(job, texts, sound, pools)
-        _try_harder(job, texts, pivots, views, walked, pools)
-        ranked = judge(job, [list(sentence.values()) for sentence in sound], pools)
+        _try_harder(job, sentences, pivots, views, walked, pools)
+        witnesses = [list(own.values()) for own in sound]
+        ranked = judge(job, witnesses, pools) if is_judged else list(map(by_consensus, pools))
         return list(map(_result, texts, ranked, pools, views))
 
     return translate
@@ -54,7 +60,7 @@ def _chosen_pivots(job: Job) -> list[str]:
 
 def _spare_pivots(job: Job, in_use: list[str]) -> list[str]:
     taken = {job.source, job.target, *in_use}
-    return [code for code in SPARE_PIVOTS if code in job.facts.languages and code not in taken]
+    return [code for code in SPARE_PIVOTS if code not in taken and job.can_take(code)]
 
 
 def _soundest(views: Views) -> Views:
@@ -109,7 +115,7 @@ def _add_ensembles(
 
 def _try_harder(
     job: Job,
-    texts: list[str],
+    sentences: list[Sentence],
     pivots: list[str],
     views: list[Views],
     walked: list[Views],
@@ -118,7 +124,8 @@ def _try_harder(
     """Where every candidate is faulty: the skipped paths, spare pivots and contrastive `maxens`."""
     places = [i for i, pool in enumerate(pools) if pool and all(map(_is_faulty, pool))]
     spare = _spare_pivots(job, pivots)[:MOST_SPARE_PIVOTS]
-    troubled = [texts[place] for place in places]
+    troubled = [sentences[place] for place in places]
+    texts = [sentence.text for sentence in troubled]
     untried = []
     for place, more in zip(places, views_of(job, troubled, spare), strict=True):
         tried = walked[place]
@@ -127,10 +134,10 @@ def _try_harder(
         untried.append(
             {p: v for p, v in views[place].items() if p not in tried and "loop" not in v.flags}
         )
-    paths = path_candidates(job, troubled, untried, RUNNERS_UP)
+    paths = path_candidates(job, texts, untried, RUNNERS_UP)
     all_views = [_soundest(views[place]) for place in places]
     contrastive = job.revised(source_contrast=0.7, language_contrast=0.1)
-    ensembles = ensemble_candidates(contrastive, troubled, all_views, "maxens", RUNNERS_UP)
+    ensembles = ensemble_candidates(contrastive, texts, all_views, "maxens", RUNNERS_UP)
     for place, more, ensemble in zip(places, paths, ensembles, strict=True):
         pools[place] += more + ensemble
 
