@@ -6,13 +6,14 @@ from pathlib import Path
 from typing import Annotated
 
 from cyclopts import Parameter
-from rich.table import Table
 
 from ..core.errors import InputError
-from ..core.records import Segment
+from ..core.languages import resolve_language
 from ..flows.translate import translate
-from .options import AsJson, Details, Options, Source, Summary, Target, given, with_settings
-from .terminal import show_summary, stdout
+from ..flows.translation.languages import check_languages
+from .options import AsJson, Details, Options, Summary, given, with_settings
+from .paths_table import show_paths as print_paths
+from .terminal import show_summary
 
 
 @with_settings("translate")
@@ -20,12 +21,13 @@ def command(
     input: Annotated[str | None, Parameter(allow_leading_hyphen=True)] = None,
     /,
     *,
-    source: Source,
-    target: Target,
+    source: Annotated[str, Parameter(name="--from")],
+    target: Annotated[str, Parameter(name="--to")],
     text: Annotated[str | None, Parameter(allow_leading_hyphen=True)] = None,
     out: Path | None = None,
     details: Details = None,
     summary: Summary = None,
+    overwrite: Annotated[bool, Parameter(negative=(), show_default=False)] = False,
     show_paths: Annotated[bool, Parameter(negative=(), show_default=False)] = False,
     as_json: AsJson = False,
     options: Options = None,
@@ -36,44 +38,49 @@ def command(
     ----------
     input
         A file, a folder, or - for standard input.
+    source
+        The source language (de, deu_Latn, German), or auto to detect each file's.
+    target
+        The target language, or several, comma-separated.
     text
         Translate this instead of a file.
     out
-        Where to write. The default is standard output.
+        Where to write; {lang} stands for each target. The default is standard output.
+    overwrite
+        Replace edited and unknown outputs too, after copying them aside.
     show_paths
         Print each path's translation beside the result, as a table.
     """
     if show_paths and (out or as_json):
         raise InputError("--show-paths prints instead of --out or --json. Try --details FILE.")
+    has_several = len(check_languages(source, target).targets) > 1
+    is_printed = not (out or show_paths or as_json)
+    if has_several and is_printed and text is None:
+        raise InputError("Several targets need an --out with {lang} in it, as in 'site/{lang}'.")
     result = translate(
         input,
         source=source,
         target=target,
         text=text,
-        out=out or (None if show_paths or as_json else sys.stdout.buffer),
+        out=out or (sys.stdout.buffer if is_printed and not has_several else None),
         details=details,
         summary=summary,
-        **given(options),
+        overwrite=overwrite,
+        **given(options) | ({"explain": True} if show_paths else {}),
     )
     sys.stdout.flush()
+    kept = [(typed, segment) for typed, own in result.targets.items() for segment in own.segments]
     if as_json:
-        segments = [segment.to_json() for segment in result.segments]
+        segments = [
+            ({"target": resolve_language(typed)} if has_several else {}) | segment.to_json()
+            for typed, segment in kept
+        ]
         print(json.dumps(result.summary | {"segments": segments}, indent=2))
     elif show_paths:
-        for segment in result.segments:
-            _show_paths(segment)
+        for _, segment in kept:
+            print_paths(segment)
+    else:
+        lines = (f"{typed}\t{segment.translation}\n" for typed, segment in kept)
+        sys.stdout.buffer.write("".join(lines).encode())
+        sys.stdout.flush()
     show_summary(result.summary)
-
-
-def _show_paths(segment: Segment) -> None:
-    for sentence in segment.sentences:
-        table = Table("Path", "Through", "Translation", "Flags", title=sentence.source)
-        shown = {sentence.source, *(candidate.via for candidate in sentence.candidates)}
-        for view in sentence.views:
-            if view.text not in shown:
-                table.add_row(view.language, view.text, "", ", ".join(view.flags))
-        for candidate in sentence.candidates:
-            table.add_row(candidate.path, candidate.via, candidate.text, ", ".join(candidate.flags))
-        table.add_section()
-        table.add_row(f"→ {sentence.chosen}", "", sentence.translation, "", style="bold")
-        stdout.print(table)

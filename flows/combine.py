@@ -1,10 +1,11 @@
 """Rank and merge other systems' translations of one file."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, BinaryIO
 
+from ..core.arguments import Column, as_texts, check_path, is_path
 from ..core.errors import InputError
 from ..core.languages import arrow
 from ..core.records import Json, Segment, Sentence
@@ -15,6 +16,7 @@ from ..runtime.flow import Request, flow, running
 from ..runtime.results import (
     PathLike,
     Translation,
+    as_destination,
     as_path,
     check_outputs,
     finish,
@@ -24,29 +26,33 @@ from ..runtime.results import (
 )
 from ..runtime.run import Run
 from ..storage.documents import read_lines
-from ..storage.runs import Outputs
+from ..storage.written_files import printable
 from .stages.candidates import CombineJob, Offered
 from .stages.job import Job, resolve_direction
-from .stages.windows import windows
+from .stages.windows import Item, recorded_windows
 from .strategies import prepare_strategy
 
 _STRATEGIES = ("mbr", "best", "fuse", "genfuser", "llm", "fid", "trice")
 
+Lines = PathLike | Column
+"""A file, or a list or column of texts."""
+
 
 def combine(
-    input: PathLike,
-    candidates: Sequence[PathLike],
+    input: Lines,
+    candidates: Sequence[Lines] | Mapping[str, Lines],
     *,
     source: str,
     target: str,
-    reference: PathLike | None = None,
+    reference: Lines | None = None,
     out: PathLike | BinaryIO | None = None,
     details: PathLike | None = None,
     summary: PathLike | None = None,
     **settings: Any,
 ) -> Translation:
-    """Choose or merge, line by line, among the translations of `input` in the files `candidates`.
+    """Choose or merge, line by line, among the translations of `input` in `candidates`.
 
+    Each is a file, or a list or column of texts. A dict or a DataFrame names its candidates.
     The default strategy is `mbr`. Only the `oracle` ranker reads `reference`. The other arguments,
     the result and the errors are those of `translate`.
     """
@@ -63,7 +69,7 @@ def combine_flow(
     with running(CombineRequest, locals()) as request:
         dry_run = request.run.settings.dry_run
         with optional_file(request.details) as details:
-            stream = _combine_stream(request.job, request.strategy, request.lines)
+            stream = _combine_stream(request.job, request.strategy, request.lines, request.file)
             segments = _write(with_details(stream, details), request.out, dry_run)
         finish(request.run, request.summary)
     return Translation(request.run.summary(), segments)
@@ -72,33 +78,37 @@ def combine_flow(
 class CombineRequest(Request):
     def __init__(
         self,
-        input: PathLike,
-        files: Sequence[PathLike],
+        input: Lines,
+        files: Sequence[Lines] | Mapping[str, Lines],
         source: str,
         target: str,
         **given: Any,
     ) -> None:
-        out = given.pop("out", None)
-        reference, details, self.summary = (
-            as_path(given.pop(name, None)) for name in ("reference", "details", "summary")
+        self.out, reference = as_destination(given.pop("out", None)), given.pop("reference", None)
+        details, self.summary = (
+            as_path(given.pop(name, None), name) for name in ("details", "summary")
         )
         settings = _settings(given, has_reference=reference is not None)
         source, target = resolve_direction(source, target)
-        if isinstance(files, str | Path) or not files:
-            raise InputError("After the source, give a list of files that translate it.")
-        path, *paths = (Path(name).expanduser() for name in (input, *files))
-        self.out = as_path(out) if isinstance(out, str | Path) else out
+        systems = _systems(files)
+        path, *paths = (_file(lines) for lines in (input, *(lines for _, lines in systems)))
         out_path = self.out if isinstance(self.out, Path) else None
         self.details = None if settings.dry_run else details
-        inputs = [path, *paths, reference]
+        inputs = [path, *paths, _file(reference)]
         check_outputs(settings, inputs, out=out_path, details=details, summary=self.summary)
-        self.lines = _read(path, paths, reference, settings, source, target)
+        self.lines = _read(input, systems, reference, settings, source, target)
         self.run = Run("combine", settings)
         self.job = CombineJob(self.run, settings, source, target)
         self.strategy = prepare_strategy(self.job)
-        self.name = f"combine {path.name} {arrow(source, target)}"
-        shown = {"input": str(path), "files": list(map(str, paths)), "out": out_path and str(out)}
-        self.parameters = shown | {"source": source, "target": target}
+        self.file = printable(path.name) if path else "text"
+        self.name = f"combine {self.file} {arrow(source, target)}"
+        self.parameters = {
+            "input": path and printable(path),
+            "files": [printable(one) for one in paths if one],
+            "out": out_path and printable(out_path),
+            "source": source,
+            "target": target,
+        }
 
 
 def _settings(given: dict[str, Any], has_reference: bool) -> Settings:
@@ -117,57 +127,79 @@ def _settings(given: dict[str, Any], has_reference: bool) -> Settings:
     return settings
 
 
+def _file(lines: object) -> Path | None:
+    return check_path(lines, "input") if is_path(lines) else None
+
+
+def _systems(candidates: Any) -> list[tuple[str, Lines]]:
+    """Each with its name: a key, a file's name, or its whole path where two share a name."""
+    if isinstance(candidates, Mapping) or hasattr(candidates, "iterrows"):
+        systems = [(str(name), lines) for name, lines in candidates.items()]
+    elif isinstance(candidates, Iterable) and not is_path(candidates):
+        files = [(lines, _file(lines)) for lines in candidates]
+        counts = Counter(file.name for _, file in files if file)
+        systems = [
+            (
+                printable(file.name if counts[file.name] == 1 else file) if file else f"system {n}",
+                lines,
+            )
+            for n, (lines, file) in enumerate(files, 1)
+        ]
+    else:
+        systems = []
+    if not systems:
+        raise InputError("After the source, give a list of files that translate it.")
+    return systems
+
+
 def _read(
-    path: Path,
-    files: list[Path],
-    reference: Path | None,
+    input: Lines,
+    systems: list[tuple[str, Lines]],
+    reference: Lines | None,
     settings: Settings,
     source: str,
     target: str,
 ) -> list[Offered]:
-    texts = read_lines(path, settings.encoding, source)
+    def read(name: str, lines: Lines, language: str) -> list[str]:
+        file = _file(lines)
+        return read_lines(file, settings.encoding, language) if file else as_texts(lines, name)
 
-    def aligned(file: Path) -> list[str]:
-        lines = read_lines(file, settings.encoding, target)
-        if len(lines) != len(texts):
+    def aligned(name: str, lines: Lines) -> list[str]:
+        found = read(name, lines, target)
+        if len(found) != len(texts):
             raise InputError(
-                f"{file} has {len(lines)} lines, but the source {path} has {len(texts)}. "
-                "Each file needs one line for each line of the source."
+                f"{_file(lines) or name} has {len(found)} lines, but the source "
+                f"{_file(input) or 'list'} has {len(texts)}. "
+                "Each needs one line for each line of the source."
             )
-        return lines
+        return found
 
-    names, columns = _system_names(files), list(map(aligned, files))
-    references = aligned(reference) if reference else [None] * len(texts)
+    texts = read("input", input, source)
+    names, columns = [name for name, _ in systems], [aligned(*system) for system in systems]
+    references = [None] * len(texts) if reference is None else aligned("reference", reference)
     return [
         Offered(text, expected, tuple(zip(names, offers, strict=True)))
         for text, expected, *offers in zip(texts, references, *columns, strict=True)
     ]
 
 
-def _system_names(files: list[Path]) -> list[str]:
-    """A file's name, or its whole path where two share a name."""
-    counts = Counter(file.name for file in files)
-    return [file.name if counts[file.name] == 1 else str(file) for file in files]
+def _combine_stream(
+    job: Job, strategy: Strategy, lines: list[Offered], file: str
+) -> Iterator[Segment]:
+    items = (
+        Item(line.text, job.settings.strategy, place, str(place + 1), line.reference, file)
+        for place, line in enumerate(lines)
+    )
+
+    def combined(window: list[Item]) -> list[Segment]:
+        return _combine_window(strategy, [lines[item.position] for item in window])
+
+    return recorded_windows(job, items, len(lines), combined, "No line could be combined.")
 
 
-def _combine_stream(job: Job, strategy: Strategy, lines: list[Offered]) -> Iterator[Segment]:
-    run, system, done = job.run, job.settings.strategy, 0
-    label = f"{system} {job.direction}"
-    run.watchers.overall(label, done, len(lines))
-    for texts in windows(line.text for line in lines):
-        window = lines[done : done + len(texts)]
-        segments = _combine_window(job, strategy, window)
-        references = [line.reference for line in window if line.reference is not None]
-        run.flush(Outputs(system, job.direction, done, segments, references or None))
-        done += len(window)
-        run.watchers.overall(label, done, len(lines))
-        yield from segments
-
-
-def _combine_window(job: Job, strategy: Strategy, lines: list[Offered]) -> list[Segment]:
+def _combine_window(strategy: Strategy, lines: list[Offered]) -> list[Segment]:
     worded: list[Sentence] = [line for line in lines if any(map(str.isalpha, line.text))]
     results = dict(zip(worded, strategy(worded), strict=True))
-    job.stop_if_nothing_works(list(results.values()), "No line could be combined.")
     return [
         Segment(line.text, result.translation, result.flags, result.confidence, [result])
         if (result := results.get(line))
@@ -191,5 +223,5 @@ def _write(segments: Iterator[Segment], out: Path | BinaryIO | None, dry: bool) 
         return [] if dry else kept
     with open_output(out) as file:
         for segment in segments:
-            file.write(segment.translation.encode() + b"\n")
+            file.write(segment.translation.replace("\n", " ").encode() + b"\n")
     return []

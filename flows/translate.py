@@ -1,28 +1,39 @@
-"""Translate a file, a folder, standard input or a string."""
+"""Translate a file, a folder, standard input, a string or a list, into one language or several."""
 
+import os
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, BinaryIO
 
+from ..core.arguments import Column
 from ..core.errors import InputError
-from ..core.languages import arrow
-from ..core.records import Segment
 from ..core.settings.load import load_settings
 from ..runtime.flow import Request, flow, running
 from ..runtime.results import (
     PathLike,
     Translation,
+    as_destination,
     as_path,
     check_outputs,
     finish,
     optional_file,
 )
 from ..runtime.run import Run
-from ..storage.documents import Document, open_document, text_document
 from ..storage.written_files import printable
-from .folder import FolderWork, check_out_folder
-from .stages.job import Job, resolve_direction
-from .stages.windows import write_document
-from .strategies import check_strategy, prepare_strategy
+from .stages.memory import check_memory
+from .strategies import check_strategy
+from .translation.batches import batches, progress_of, translate_batch
+from .translation.drafts import write_drafts
+from .translation.edits import keep_edits
+from .translation.folder import (
+    assign_folder,
+    check_out_folder,
+    pass_over_up_to_date,
+    report_folder,
+)
+from .translation.languages import AUTO, LANG, check_languages
+from .translation.single import assign_single
+from .translation.work import Work
 
 STDIN = "-"
 
@@ -31,22 +42,27 @@ def translate(
     input: PathLike | None = None,
     *,
     source: str,
-    target: str,
-    text: str | None = None,
+    target: str | Sequence[str],
+    text: str | Column | None = None,
     out: PathLike | BinaryIO | None = None,
     details: PathLike | None = None,
     summary: PathLike | None = None,
+    overwrite: bool = False,
     **settings: Any,
 ) -> Translation:
-    """Translate the file or folder `input` (`"-"` is standard input), or the string `text`.
+    """Translate the file or folder `input` (`"-"` is standard input), or `text`.
 
+    `text` is a string, or a list or column with a segment per item. `source` may be `"auto"`.
     The output goes to `out`, a path or a binary stream; without it, the result holds the segments.
+    With several targets, `out` holds `{lang}`, and the result has each under `targets`.
     `settings` are the command line's options in snake case, such as `strategy="maxens"`.
 
     Raises `InputError` for bad input or settings, before any long work, and `RunFailed` otherwise.
     """
     paths = {"out": out, "details": details, "summary": summary}
-    request = TranslateRequest(input, source, target, text=text, **paths, **settings)
+    request = TranslateRequest(
+        input, source, target, text=text, overwrite=overwrite, **paths, **settings
+    )
     return translate_flow.start(request)
 
 
@@ -65,10 +81,10 @@ def translate_flow(
     """Translate a file, or what is new in a folder.
 
     Args:
-        input: The file or folder to translate.
-        out: The file or folder to write.
-        source: The source language: de, deu_Latn or German.
-        target: The target language.
+        input: The file or folder to translate. A relative path starts at the config's folder.
+        out: The file or folder to write. {lang} in it stands for each target.
+        source: The source language: de, deu_Latn, German, or auto to detect it.
+        target: The target language, or several with commas between them.
         config: A TOML file of settings.
         model: A Hugging Face id or a folder.
         strategy: How to translate: auto, direct, maxens, best, llm, ...
@@ -76,10 +92,17 @@ def translate_flow(
         settings: Any other settings by name, such as {"beam": 4}.
     """
     with running(TranslateRequest, locals()) as request:
+        work = request.work
+        keep_edits(work)
+        pass_over_up_to_date(work, wants_details=request.details is not None)
+        part_for = progress_of(work)
         with optional_file(request.details) as details:
-            segments = request.work.translate(details)
+            for batch in batches(work):
+                with part_for(batch):
+                    write_drafts(work, translate_batch(work, batch, details))
+        report_folder(work)
         finish(request.run, request.summary)
-    return Translation(request.run.summary(), segments)
+    return work.result()
 
 
 class TranslateRequest(Request):
@@ -87,47 +110,52 @@ class TranslateRequest(Request):
         self,
         input: PathLike | None = None,
         source: str = "",
-        target: str = "",
-        text: str | None = None,
+        target: str | Sequence[str] = "",
+        text: str | Column | None = None,
         out: PathLike | BinaryIO | None = None,
         details: PathLike | None = None,
         summary: PathLike | None = None,
+        overwrite: bool = False,
         **given: Any,
     ) -> None:
-        if (input is None) == (text is None):
-            raise InputError("Give either a file to translate (or - for standard input) or --text.")
         settings = load_settings(given, "translate")
-        source, target = resolve_direction(source, target)
+        path, destination = _check_input(input, text), as_destination(out)
+        languages = check_languages(source, target, destination)
         check_strategy(settings.strategy)
-        path = None if input == STDIN else as_path(input)
-        destination = as_path(out) if isinstance(out, str | Path) else out
-        out_path = destination if isinstance(destination, Path) else None
-        details, self.summary = as_path(details), as_path(summary)
+        details, self.summary = as_path(details, "details"), as_path(summary, "summary")
         self.details = None if settings.dry_run else details
-        if path and path.is_dir():
-            out_path = check_out_folder(path, out_path)
-            check_outputs(settings, [], details=details, summary=self.summary)
-            self.run = Run("translate", settings)
-            own_files = [details, self.summary]
-            self.work = FolderWork(self.run, path, out_path, source, target, own_files)
-            what = f"{path.absolute().name}/"
+        outs = languages.outputs(destination)
+        folder = path if path and path.is_dir() else None
+        for one in outs.values():
+            out_file = one if isinstance(one, Path) and not folder else None
+            check_outputs(settings, [path], out=out_file, details=details, summary=self.summary)
+        folders = {code: check_out_folder(folder, one) for code, one in outs.items() if folder}
+        self.run = Run("translate", settings)
+        check_memory(self.run)
+        self.work = Work(self.run, languages, folder, overwrite)
+        if folder:
+            assign_folder(self.work, folder, folders, [details, self.summary, settings.memory])
         else:
-            check_outputs(settings, [path], out=out_path, details=details, summary=self.summary)
-            read = open_document(path, settings, source) if text is None else text_document(text)
-            self.run = Run("translate", settings)
-            self.work = _FileWork(Job(self.run, settings, source, target), read, destination)
-            what = path.name if path else "text"
-        self.name = f"translate {printable(what)} {arrow(source, target)}"
-        shown = {"input": path and printable(path), "out": out_path and printable(out_path)}
-        self.parameters = shown | {"source": source, "target": target}
+            assign_single(self.work, path, text, outs)
+        what = f"{folder.absolute().name}/" if folder else path.name if path else "text"
+        self.name = f"translate {printable(what)} {languages.arrow}"
+        out_name = printable(destination) if isinstance(destination, Path) else None
+        # `{lang}` stands for a code as typed, and a run's parameters can be used to start another.
+        targets = languages.targets if LANG in (out_name or "") else languages.targets.values()
+        self.parameters = {
+            "input": path and printable(path),
+            "out": out_name,
+            "source": languages.source or AUTO,
+            "target": ",".join(targets),
+        }
 
 
-class _FileWork:
-    def __init__(self, job: Job, document: Document, out: Path | BinaryIO | None) -> None:
-        self.job, self.document, self.out = job, document, out
-        self.strategy = prepare_strategy(job)
-        for note in document.notes:
-            job.run.note(note)
-
-    def translate(self, details: BinaryIO | None) -> list[Segment]:
-        return write_document(self.job, self.strategy, self.document, self.out, details)
+def _check_input(input: PathLike | None, text: object) -> Path | None:
+    """None for standard input, and for text."""
+    if (input is None) == (text is None):
+        raise InputError("Give either a file to translate (or - for standard input) or --text.")
+    path = None if isinstance(input, str) and input == STDIN else as_path(input, "input")
+    if path and not os.path.exists(path):
+        where = "" if path.is_absolute() else f" in {printable(Path.cwd())}"
+        raise InputError(f"There is no file or folder {printable(path)}{where}.")
+    return path

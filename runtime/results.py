@@ -1,12 +1,14 @@
 """What a translating command gives back, and the files that it writes beside its output."""
 
 import contextlib
+import io
 import json
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, cast
 
+from ..core.arguments import check_path, is_path, wrong_type
 from ..core.errors import InputError, RunFailed
 from ..core.records import Json, Segment
 from ..core.settings import Settings
@@ -24,22 +26,40 @@ class Translation:
     """What `--summary` writes."""
     segments: list[Segment] = field(default_factory=list)
     """Empty when the output went to `out`, so that memory does not grow with the file."""
+    targets: dict[str, "Translation"] = field(default_factory=dict)
+    """From `translate`: each target's own result, by its code as typed."""
+
+    @property
+    def texts(self) -> list[str]:
+        """A translation for each item of a list, or each segment of a text or file."""
+        if len(self.targets) > 1:
+            first = next(iter(self.targets))
+            raise InputError(f"There are several targets. Choose one, as in .targets[{first!r}].")
+        return [segment.translation for segment in self.segments]
 
     @property
     def text(self) -> str:
         """The translated segments, one a line."""
-        return "\n".join(segment.translation for segment in self.segments)
+        return "\n".join(self.texts)
 
 
-def as_path(value: PathLike | None) -> Path | None:
-    return None if value is None else Path(value).expanduser()
+def as_path(value: PathLike | None, name: str = "path") -> Path | None:
+    return None if value is None else check_path(value, name)
+
+
+def as_destination(out: PathLike | BinaryIO | None) -> Path | BinaryIO | None:
+    if out is None or is_path(out):
+        return as_path(cast(PathLike | None, out), "out")
+    if isinstance(out, io.TextIOBase) or not hasattr(out, "write"):
+        raise wrong_type("out", "a path or a binary stream", out)
+    return cast(BinaryIO, out)
 
 
 def check_outputs(
     settings: Settings, inputs: Iterable[Path | None], **outputs: Path | None
 ) -> None:
     """Refuse an output that cannot be written, or that would replace another file of the run."""
-    taken = [(path, "an input") for path in [*inputs, settings.config] if path]
+    taken = [(path, "an input") for path in [*inputs, settings.config, settings.memory] if path]
     taken.append((settings.database_path, "the database"))
     for flag, path in outputs.items():
         if path is None:
@@ -68,11 +88,13 @@ def optional_file(path: Path | None) -> Iterator[BinaryIO | None]:
         yield file
 
 
-def with_details(segments: Iterable[Segment], details: BinaryIO | None) -> Iterator[Segment]:
-    """Pass the segments on, writing a JSON line for each."""
+def with_details(
+    segments: Iterable[Segment], details: BinaryIO | None, whose: Json | None = None
+) -> Iterator[Segment]:
+    """Pass the segments on, writing a JSON line for each. It begins with the fields of `whose`."""
     for segment in segments:
         if details:
-            line = json.dumps(segment.to_json(), ensure_ascii=False)
+            line = json.dumps((whose or {}) | segment.to_json(), ensure_ascii=False)
             details.write(line.translate(_LINE_BREAKS).encode() + b"\n")
         yield segment
 

@@ -1,27 +1,53 @@
-"""Writing a folder run's outputs, but never over what someone else wrote or edited."""
+"""What runs wrote, so that they can tell their own files from people's work.
+
+The records hold hashes and no text, so neither `forget` nor `prune` has to touch them.
+"""
 
 import hashlib
 import os
-import shutil
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass, fields, replace
 from pathlib import Path
-from typing import BinaryIO
 
 from ..core.errors import InputError
-from .atomic import atomic_write
+from ..core.records import wording
+from . import bulk
 from .database import Database
+
+_HASH_BYTES = 8
 
 
 @dataclass(frozen=True)
 class Written:
+    """One version of an output."""
+
     digest: bytes
     input: str
-    made_from: bytes | None
+    made_from: bytes | None = None
+    """A hash of the input and the settings. None where another run might do better."""
+    direction: str | None = None
+    slots: bytes | None = None
+    """From `pack_slots`. None where the output could not be read back."""
+    frame: bytes | None = None
+    """A hash of all that is not in a slot."""
+
+    def slot_hashes(self) -> list[tuple[bytes, bytes]]:
+        """Those of the source and of the translation."""
+        slots, size = self.slots or b"", _HASH_BYTES
+        starts = range(0, len(slots), 2 * size)
+        return [(slots[at : at + size], slots[at + size : at + 2 * size]) for at in starts]
+
+
+_COLUMNS = [field.name for field in fields(Written)]
 
 
 def printable(name: object) -> str:
     """File names may hold bytes that are not text, which no table or JSON takes."""
     return os.fsencode(str(name)).decode("utf-8", "backslashreplace")
+
+
+def path_key(path: Path) -> str:
+    return printable(os.path.realpath(path))
 
 
 def digest_of(path: Path) -> bytes:
@@ -32,65 +58,81 @@ def digest_of(path: Path) -> bytes:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
 
 
+def text_hash(text: str) -> bytes:
+    """MD5, which the database can compute too."""
+    return hashlib.md5(text.encode(), usedforsecurity=False).digest()[:_HASH_BYTES]
+
+
+def pack_slots(pairs: Iterable[tuple[str, str]]) -> bytes:
+    """The hashes of each source and its translation. Blank lines come and go, and are left out."""
+    packed = bytearray()
+    for source, translation in pairs:
+        if words := wording(translation):
+            packed += text_hash(source) + text_hash(words)
+    return bytes(packed)
+
+
 class WrittenFiles:
-    def __init__(self, database: Database) -> None:
+    """The records of the outputs `paths`, and of all that were made from a file in `folder`."""
+
+    def __init__(self, database: Database, paths: Sequence[Path], folder: Path | None) -> None:
         self._database = database
+        self._inputs = folder and os.path.join(path_key(folder), "")
         self._known: dict[str, list[Written]] = {}
-        with database.connect(read_only=True) as connection:
-            rows = connection.execute("SELECT path, digest, input, made_from FROM written_files")
-            for path, *written in rows.fetchall():
-                self._known.setdefault(path, []).append(Written(*written))
+        if not paths:
+            return
+        keys = list(map(path_key, paths))
+        with database.connect(read_only=True) as connection, bulk.batch(connection, path=keys):
+            rows = connection.execute(
+                f"SELECT path, {', '.join(_COLUMNS)} FROM written_files "
+                "WHERE path IN (SELECT path FROM batch) OR starts_with(input, ?)",
+                [self._inputs],
+            ).fetchall()
+        for path, *written in rows:
+            self._known.setdefault(path, []).append(Written(*written))
 
-    def is_output_of(self, path: Path, folder: Path) -> bool:
-        """Whether `path` was written as the translation of a file in `folder`."""
-        versions = self._known.get(_key(path), [])
-        return any(Path(written.input).is_relative_to(_key(folder)) for written in versions)
+    def versions(self, path: Path) -> list[Written]:
+        """There are two if a run was killed while it replaced the file."""
+        return self._known.get(path_key(path), [])
 
-    def check(self, path: Path, input: Path) -> Written | None:
-        """The record of writing `path`, or None if absent. Raises if we may not replace it."""
-        if not os.path.lexists(path):
-            return None
-        versions = self._known.get(_key(path), []) if path.is_file() else []
-        digest = digest_of(path) if versions else None
-        written = next((written for written in versions if written.digest == digest), None)
-        if written is None:
-            why = (
-                "was edited after it was written" if versions else "was not written by a folder run"
-            )
-        elif written.input != _key(input) and os.path.exists(written.input):
-            why = f"is the translation of {written.input}"
-        else:
-            return written
-        raise InputError(f"{path} {why}, so it is kept. Move it away to have it written anew.")
+    def from_the_folder(self) -> Iterator[tuple[str, str]]:
+        """The keys of each output that was made from a file in the folder, and of that file."""
+        for path, versions in self._known.items():
+            if self._inputs and versions and versions[-1].input.startswith(self._inputs):
+                yield path, versions[-1].input
 
-    def write(self, path: Path, content: BinaryIO, input: Path, made_from: bytes | None) -> None:
-        """Put `content` at `path`, unless it is there already."""
-        content.seek(0)
-        digest = hashlib.file_digest(content, "sha256").digest()  # type: ignore[arg-type]
-        content.seek(0)
-        old, new = self.check(path, input), Written(digest, _key(input), made_from)
-        # Record both versions first, so that after a kill neither looks like a user's edit.
+    def record(self, changes: Mapping[Path, list[Written]]) -> None:
+        """Give each path exactly these versions."""
+        by_key = {path_key(path): versions for path, versions in changes.items()}
+        if all(self._known.get(key, []) == versions for key, versions in by_key.items()):
+            return
+        rows = [{"path": key} | asdict(one) for key, own in by_key.items() for one in own]
         with self._database.transaction() as connection:
-            connection.execute(
-                "DELETE FROM written_files WHERE path = ? AND digest NOT IN (?, ?)",
-                [_key(path), digest, old.digest if old else digest],
-            )
-            connection.execute(
-                "INSERT OR REPLACE INTO written_files (path, digest, input, made_from) "
-                "VALUES (?, ?, ?, ?)",
-                [_key(path), digest, new.input, made_from],
-            )
-        if old is None or old.digest != digest:
-            with atomic_write(path) as out:
-                shutil.copyfileobj(content, out)
-                self.check(path, input)  # Waiting for the database can take minutes.
-        if old and old.digest != digest:
-            with self._database.connect() as connection:
-                connection.execute(
-                    "DELETE FROM written_files WHERE path = ? AND digest <> ?", [_key(path), digest]
-                )
-        self._known[_key(path)] = [new]
+            with bulk.batch(connection, path=list(by_key)):
+                connection.execute("DELETE FROM written_files WHERE path IN (FROM batch)")
+            columns = {name: [row[name] for row in rows] for name in ("path", *_COLUMNS)}
+            bulk.insert(connection, "written_files", columns, {})
+        self._known |= by_key
 
+    def completed(self, written: Written, name: str, out_folder: Path) -> Written:
+        """A record of format 1 has no direction or slots. Its run may still tell them."""
+        with self._database.connect(read_only=True) as connection:
+            rows = connection.execute(
+                "SELECT direction, source, translation FROM run_outputs JOIN runs ON id = run "
+                "WHERE system = ? AND parse_filename(settings ->> 'out') = ? "
+                "QUALIFY started_at = max(started_at) OVER () ORDER BY position",
+                [name, printable(out_folder.name)],
+            ).fetchall()
+        if not rows:
+            return written
+        return replace(written, direction=rows[0][0], slots=pack_slots(row[1:] for row in rows))
 
-def _key(path: Path) -> str:
-    return printable(os.path.realpath(path))
+    def earlier_sources(self, hashes: Sequence[bytes]) -> dict[bytes, str]:
+        """The segments with these hashes that any stored run translated."""
+        with self._database.connect(read_only=True) as connection:
+            rows = connection.execute(
+                "SELECT DISTINCT source FROM run_outputs "
+                f"WHERE left(md5(source), {2 * _HASH_BYTES}) IN (SELECT unnest(?))",
+                [[one.hex() for one in hashes]],
+            ).fetchall()
+        return {text_hash(source): source for (source,) in rows}

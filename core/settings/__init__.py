@@ -2,12 +2,18 @@
 
 from .evaluation import EvaluationSettings
 from .files import FileSettings
+from .memory import MemorySettings
 from .merging import MergingSettings
 from .operations import OperationSettings
 from .translation import TranslationSettings
 
 
 class Settings(
-    OperationSettings, EvaluationSettings, FileSettings, MergingSettings, TranslationSettings
+    OperationSettings,
+    EvaluationSettings,
+    MemorySettings,
+    FileSettings,
+    MergingSettings,
+    TranslationSettings,
 ):
     """A field here is at once a flag, a `PIVOTMT_*` variable, a config key and a keyword."""

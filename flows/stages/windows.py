@@ -1,56 +1,46 @@
 """Running a strategy over a stream of segments, a bounded window at a time."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from functools import partial
-from pathlib import Path
-from typing import BinaryIO
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import groupby
+from typing import NamedTuple, TypeVar
 
-from ...core.families import family_named
-from ...core.records import DIRECT, Segment, Sentence, SentenceResult
+from ...core.records import MEMORY, Segment, Sentence, SentenceResult, merge_flags
 from ...core.strategy import Strategy
-from ...runtime.results import open_output, with_details
-from ...storage.documents import Document
 from ...storage.runs import Outputs
-from ...text.segments import translate_segments
 from .job import Job
+from .markup import segment_translator
+from .memory import Recall
 
 WINDOW_SEGMENTS = 1024
 WINDOW_CHARACTERS = 250_000
 
+Member = TypeVar("Member")
 
-def windows(texts: Iterable[str]) -> Iterator[list[str]]:
-    window: list[str] = []
+
+class Item(NamedTuple):
+    """A segment to translate, and where its translation is recorded."""
+
+    text: str
+    system: str
+    position: int
+    key: str | None = None
+    reference: str | None = None
+    file: str | None = None
+
+
+def windows(
+    members: Iterable[Member], text_of: Callable[[Member], str] = str
+) -> Iterator[list[Member]]:
+    window: list[Member] = []
     characters = 0
-    for text in texts:
-        window.append(text)
-        characters += len(text)
+    for member in members:
+        window.append(member)
+        characters += len(text_of(member))
         if len(window) == WINDOW_SEGMENTS or characters >= WINDOW_CHARACTERS:
             yield window
             window, characters = [], 0
     if window:
         yield window
-
-
-def write_document(
-    job: Job,
-    strategy: Strategy,
-    document: Document,
-    out: Path | BinaryIO | None,
-    details: BinaryIO | None = None,
-    system: str | None = None,
-) -> list[Segment]:
-    """Translate a document into `out`. Without `out`, return its segments instead."""
-    system = system or job.settings.strategy
-    stream = translate_stream(job, strategy, document.segments(), document.count, system=system)
-    segments = with_details(stream, details)
-    if out is None and not job.settings.dry_run:
-        return list(segments)
-    if out is not None and not job.settings.dry_run:
-        with open_output(out) as file:
-            document.write((segment.translation for segment in segments), file)
-    for _ in segments:  # A dry run writes nothing, but counts everything.
-        pass
-    return []
 
 
 def translate_stream(
@@ -63,41 +53,88 @@ def translate_stream(
     references: Sequence[str] | None = None,
 ) -> Iterator[Segment]:
     """Translate `count` segments, and record them as the outputs of `system`."""
-    label, done = f"{system} {job.direction}", 0
-    job.run.watchers.overall(label, done, count)
-    for window in windows(texts):
-        expected = references[done : done + len(window)] if references is not None else None
-        segments = translate_window(job, strategy, window, expected)
-        job.run.flush(Outputs(system, job.direction, done, segments, expected))
-        sentences = [sentence for segment in segments for sentence in segment.sentences]
-        job.stop_if_nothing_works(sentences, "No sentence could be translated.")
+    items = (
+        Item(text, system, position, reference=references[position] if references else None)
+        for position, text in enumerate(texts)
+    )
+    return translate_items(job, strategy, items, count)
+
+
+def translate_items(
+    job: Job, strategy: Strategy, items: Iterable[Item], count: int
+) -> Iterator[Segment]:
+    recall = Recall(job, job.settings.memory)
+
+    def translate(window: list[Item]) -> list[Segment]:
+        texts, references = [item.text for item in window], [item.reference for item in window]
+        return translate_window(job, strategy, texts, references, recall)
+
+    return recorded_windows(job, items, count, translate, "No sentence could be translated.")
+
+
+def recorded_windows(
+    job: Job,
+    items: Iterable[Item],
+    count: int,
+    translate: Callable[[list[Item]], list[Segment]],
+    failure: str,
+) -> Iterator[Segment]:
+    """Give `translate` a window at a time, and store its segments. `failure` is if all fail."""
+    run, done = job.run, 0
+    for window in windows(items, lambda item: item.text):
+        label = f"segments {done + 1:,}–{done + len(window):,} of {count:,}"
+        with run.progress.part(len(window), count, label, kind=job.settings.strategy):
+            segments = translate(window)
+        run.flush(*_outputs(job, window, segments))
+        sentences = (sentence for segment in segments for sentence in segment.sentences)
+        job.stop_if_nothing_works([one for one in sentences if one.chosen != MEMORY], failure)
         done += len(window)
-        job.run.watchers.overall(label, done, count)
         yield from segments
 
 
 def translate_window(
-    job: Job, strategy: Strategy, texts: Sequence[str], references: Sequence[str] | None = None
+    job: Job,
+    strategy: Strategy,
+    texts: Sequence[str],
+    references: Sequence[str | None] | None = None,
+    recall: Recall | None = None,
 ) -> list[Segment]:
-    decoder = job.decoder
-    through = partial(
-        translate_segments,
-        source=job.source,
-        target=job.target,
-        split=job.settings.split,
-        preprocess=job.settings.preprocess,
-        moses_punctuation=bool(decoder and family_named(decoder.facts.family).moses_punctuation),
-    )
-    reference_of: dict[str, str] = {}
+    """What the memory holds is used as it stands, and the rest goes to the strategy."""
+    recall = recall or Recall(job, None)
+    hits = list(map(recall.segment, texts))
+    places = [place for place, hit in enumerate(hits) if hit is None]
+    if references and any(references) and any(hits):
+        job.run.note(
+            "--memory holds some of the sentences being evaluated, which flatters the scores."
+        )
 
-    def translate(sentences: list[str]) -> list[SentenceResult]:
-        return strategy([Sentence(text, reference_of.get(text)) for text in sentences])
+    def describe(index: int, sentence: str) -> Sentence | SentenceResult:
+        return recall.sentence(sentence, references[places[index]] if references else None)
 
-    def learn(reference: str, sentences: list[str]) -> list[SentenceResult]:
-        reference_of.update(dict.fromkeys(sentences, reference))
-        return [SentenceResult(text, text, DIRECT) for text in sentences]
+    def translate(sentences: list[Sentence]) -> list[SentenceResult]:
+        return _with_doubts(strategy(sentences), job.settings.min_confidence)
 
-    # A strategy is given prepared text, so find out what each reference's source turns into.
-    for text, reference in zip(texts, references or [], strict=False):
-        through([text], translate=partial(learn, reference))
-    return through(texts, translate=translate)
+    rest = [texts[place] for place in places]
+    made = iter(segment_translator(job)(rest, translate=translate, describe=describe))
+    return [hit or next(made) for hit in hits]
+
+
+def _with_doubts(results: list[SentenceResult], least: float | None) -> list[SentenceResult]:
+    for result in results:
+        if least and result.confidence is not None and result.confidence < least:
+            result.flags = merge_flags(result.flags, ["low_confidence"])
+    return results
+
+
+def _outputs(job: Job, window: list[Item], segments: list[Segment]) -> Iterator[Outputs]:
+    """One for each file in the window. Each segment gets its key."""
+    for item, segment in zip(window, segments, strict=True):
+        segment.key = item.key
+    start = 0
+    for system, group in groupby(window, lambda item: item.system):
+        items = list(group)
+        own, start = segments[start : start + len(items)], start + len(items)
+        references = [item.reference for item in items if item.reference is not None]
+        yield Outputs(
+            system, job.direction, items[0].position, own, references or None, items[0].file
+        )

@@ -32,7 +32,7 @@ def test_output_details_and_summary(cli, tiny, source, tmp_path):
     assert len(lines) == 5 and lines[1:3] == ["", "12 345"]
     segments = [json.loads(line) for line in details.read_text().splitlines()]
     assert [segment["translation"] for segment in segments] == lines[:4]
-    assert set(segments[0]) == {"source", "translation", "flags", "confidence", "sentences"}
+    assert set(segments[0]) == {"key", "source", "translation", "flags", "confidence", "sentences"}
     first, second = segments[0]["sentences"]
     assert (first["source"], second["source"]) == ("Ein Mann geht.", "Zwei Hunde spielen.")
     assert first["chosen"] == "eng_Latn" and first["translation"] == lines[3]

@@ -1,29 +1,15 @@
 """Folder runs on a random model: what matters is which files are written."""
 
 import json
+import os
+import sys
+import tempfile
 
 import faults
 import pytest
 
-from pivotmt import InputError, RunFailed, translate
-from pivotmt.flows import folder as folder_flow
-
-
-@pytest.fixture
-def inbox(tmp_path):
-    (tmp_path / "in" / "sub").mkdir(parents=True)
-    (tmp_path / "in" / "a.txt").write_text("Ein Hund.\n")
-    return tmp_path / "in"
-
-
-@pytest.fixture
-def run(inbox, tiny):
-    def statuses(out=inbox.parent / "out", **options):
-        options = {"source": "de", "target": "en", "strategy": "direct", "beam": 1} | options
-        files = translate(inbox, out=out, model=tiny, **options).summary["files"]
-        return {entry["file"]: entry["reason"] or entry["status"] for entry in files}
-
-    return statuses
+from pivotmt import InputError, RunFailed
+from pivotmt.flows import translate as translate_flow
 
 
 def test_each_file_is_written_or_skipped_with_a_reason(cli, tiny, inbox, tmp_path):
@@ -75,13 +61,13 @@ def test_edited_and_foreign_outputs_are_kept(run, inbox, tmp_path):
 def test_an_edit_made_during_the_run_is_kept(run, inbox, tmp_path, monkeypatch):
     run()
     (inbox / "a.txt").write_text("Neu.\n")
-    write_document = folder_flow.write_document
+    write_drafts = translate_flow.write_drafts
 
     def edited_meanwhile(*arguments, **options):
         (tmp_path / "out" / "a.txt").write_text("Mine.\n")
-        return write_document(*arguments, **options)
+        return write_drafts(*arguments, **options)
 
-    monkeypatch.setattr(folder_flow, "write_document", edited_meanwhile)
+    monkeypatch.setattr(translate_flow, "write_drafts", edited_meanwhile)
     assert "edited" in run()["a.txt"]
     assert (tmp_path / "out" / "a.txt").read_text() == "Mine.\n"
 
@@ -132,3 +118,49 @@ def test_the_output_must_be_another_folder(run, inbox):
     for out in (None, inbox, inbox / "a.txt"):
         with pytest.raises(InputError, match="--out"):
             run(out=out)
+
+
+def test_small_files_share_a_window_and_keep_their_own_lines(quick, inbox, tmp_path, monkeypatch):
+    lines = {f"{n}.txt": ["Ja" + "a" * n] * (n % 3) for n in range(7)} | {"a.txt": ["Ein Hund."]}
+    for name, own in lines.items():
+        (inbox / name).write_text("".join(f"{line}\n" for line in own))
+    chunks = []
+    faults.intercept(monkeypatch, lambda *task: chunks.append(task) or faults.run_task(*task))
+    quick(inbox, out=tmp_path / "out")
+    assert len(chunks) == 1
+    for name, own in lines.items():
+        assert (tmp_path / "out" / name).read_text().splitlines() == quick(text=own).texts
+
+
+def test_outputs_whose_source_is_gone_are_listed_and_kept(quick, inbox, tmp_path, caplog):
+    assert quick(inbox, out=tmp_path / "out").summary["orphans"] == []
+    (inbox / "a.txt").rename(inbox / "b.txt")
+    orphan = tmp_path / "out" / "a.txt"
+    assert quick(inbox, out=tmp_path / "out").summary["orphans"] == [str(orphan)]
+    assert orphan.exists() and str(orphan) in caplog.text
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such names")
+def test_names_that_are_not_utf8(cli, tiny, inbox, tmp_path):
+    name = os.fsdecode(b"Gr\xfc\xdfe")
+    path = inbox / f"{name}.txt"
+    path.write_bytes("Schöne Grüße aus Köln.\n".encode("cp1252"))
+    files = [("--details", "jsonl"), ("--summary", "json")]
+    options = [part for flag, end in files for part in (flag, tmp_path / f"{name}.{end}")]
+    options += ["--from", "de", "--to", "en", "--model", tiny]
+    for input, out in [(path, tmp_path / f"{name}.txt"), (inbox, tmp_path / name)]:
+        assert cli("translate", input, "--out", out, "--strategy", "direct", *options).code == 0
+    assert (tmp_path / name / path.name).read_bytes() == (tmp_path / f"{name}.txt").read_bytes()
+    assert cli("combine", path, path, "--from", "de", "--to", "en").code == 0
+
+
+def test_a_full_temporary_folder_is_named_and_nothing_is_lost(run, inbox, tmp_path, monkeypatch):
+    run()
+    before = (tmp_path / "out" / "a.txt").read_text()
+    (inbox / "a.txt").write_text("42\n")
+    monkeypatch.setattr("pivotmt.flows.translation.drafts._BYTES_IN_MEMORY", 1)
+    with monkeypatch.context() as patch, pytest.raises(RunFailed, match="TMPDIR"):
+        patch.setattr(tempfile, "tempdir", str(tmp_path / "gone"))
+        run()
+    assert (tmp_path / "out" / "a.txt").read_text() == before
+    assert run() == {"a.txt": "written"}

@@ -1,0 +1,14 @@
+"""Settings for keeping people's translations, and for finding what needs their review."""
+
+from .changes import FILES, OUTPUT
+from .fields import Group, UserPath, setting
+from .panels import TEXT
+
+
+class MemorySettings(Group):
+    memory: UserPath | None = setting(None, TEXT, OUTPUT, only=("translate", "evaluate"))
+    """A CSV, TSV or TMX file of people's translations. Edits to outputs are added to it."""
+    min_confidence: float | None = setting(
+        None, TEXT, FILES, only=("translate", "evaluate"), ge=0, le=1
+    )
+    """Flag a sentence `low_confidence` if `auto` trusts it less than this, from 0 to 1."""

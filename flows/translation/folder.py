@@ -1,0 +1,131 @@
+"""The assignments for a folder, whose files go to the same places under each target's own."""
+
+import contextlib
+import hashlib
+import logging
+import os
+from collections import Counter
+from collections.abc import Iterable
+from functools import cache, partial
+from pathlib import Path
+
+from ...core.errors import InputError
+from ...core.languages import resolve_language
+from ...storage.atomic import check_writable
+from ...storage.documents import open_document
+from ...storage.documents.folders import list_files, matches
+from ...storage.written_files import WrittenFiles, digest_of, path_key
+from ..stages.freshness import file_recipe
+from .languages import detect_language
+from .work import UP_TO_DATE, Work
+
+logger = logging.getLogger("pivotmt")
+
+
+def check_out_folder(folder: Path, out: object) -> Path:
+    if not isinstance(out, Path):
+        raise InputError(f"{folder} is a folder. Name another for its translations with --out.")
+    if out.exists() and not out.is_dir():
+        raise InputError(f"--out {out} is a file, but a folder's translations need a folder.")
+    if out.resolve() == folder.resolve():
+        raise InputError(f"--out {out} is the input folder. Name another; it may be inside it.")
+    check_writable(out / ".pivotmt")
+    return out
+
+
+def assign_folder(
+    work: Work, folder: Path, outs: dict[str, Path], own_files: Iterable[Path | None]
+) -> None:
+    settings, work.out_folders = work.run.settings, outs
+    work.run.extras["files"] = work.reports
+    files = _files(folder, list(outs.values()), settings.input_format is not None)
+    named = _languages_by_glob(work, list(files))
+    outputs = [out / relative for out in outs.values() for relative in files]
+    work.written = WrittenFiles(work.run.database, outputs, folder)
+    own = "It, or its translation, would be the file of --details, --summary or --memory."
+    reserved = {path_key(path): own for path in own_files if path}
+    translations = {output for output, _ in work.written.from_the_folder()}
+
+    @cache
+    def detected(path: Path) -> str:
+        return detect_language(open_document(path, settings, None))
+
+    for relative, unusable in files.items():
+        path = folder / relative
+        if not unusable and ((key := path_key(path)) in translations or key in reserved):
+            unusable = reserved.get(key, "It is a translation that an earlier run wrote.")
+        for target, out in outs.items():
+            report = work.new_report(relative.as_posix(), target)
+            if reason := unusable or (reserved and reserved.get(path_key(out / relative))):
+                work.skip(report, reason)
+                continue
+            source = named.get(relative, work.languages.source)
+            # A language that the user named and the model lacks is a fault of the whole run.
+            with contextlib.nullcontext() if source else work.this_file_only(report):
+                source = source or detected(path)
+                if source == target:
+                    work.skip(report, f"It is in {target} already.")
+                else:
+                    typed = work.languages.spelling(target)
+                    opener = partial(open_document, path, settings, source, target, typed)
+                    work.assign(report, source, path, opener, out / relative)
+
+
+def pass_over_up_to_date(work: Work, wants_details: bool) -> None:
+    """Only a folder run does. A single file was asked for by name."""
+    settings, recipe_of = work.run.settings, cache(file_recipe)
+    # These three are answered from the segments, which the cache gives again.
+    revisit = wants_details or settings.strict or settings.refresh_models
+    for assignment, out in work.due_files() if work.folder else []:
+        assert assignment.input
+        recipe = recipe_of(assignment.job)
+        with work.this_file_only(assignment.report):
+            assignment.made_from = hashlib.sha256(recipe + digest_of(assignment.input)).digest()
+            wanted = assignment.replaceable, assignment.made_from
+            known = [(old.digest, old.made_from) for old in work.written.versions(out)]
+            if wanted in known and not revisit:
+                assignment.report["status"] = UP_TO_DATE
+
+
+def report_folder(work: Work) -> None:
+    if not work.folder:
+        return
+    run, counts = work.run, Counter(report["status"] for report in work.reports)
+    logger.info("Files: %s.", ", ".join(f"{n} {key}" for key, n in counts.items()) or "none")
+    run.extras["orphans"] = _orphans(work)
+    for output in run.extras["orphans"]:
+        run.note(f"The source of {output} is gone. Delete it if it is no longer needed.")
+    if work.refused and run.settings.strict:
+        run.verdict = run.verdict or (
+            f"{work.refused} of the files could not be read or written, and --strict is on."
+        )
+
+
+def _files(folder: Path, outs: list[Path], any_name: bool) -> dict[Path, str | None]:
+    """Each file's path within the folder, with the reason if it cannot be translated."""
+    real = folder.resolve()
+    inside = [out.resolve().relative_to(real) for out in outs if real in out.resolve().parents]
+    listed = (
+        (path.relative_to(folder), why) for path, why in list_files(folder, outs[0], any_name)
+    )
+    return {path: why for path, why in listed if not any(map(path.is_relative_to, inside))}
+
+
+def _languages_by_glob(work: Work, files: list[Path]) -> dict[Path, str]:
+    languages: dict[Path, str] = {}
+    for pattern, spelling in work.run.settings.source_languages.items():
+        language = resolve_language(spelling)
+        if not (matching := [path for path in files if matches(path, pattern)]):
+            work.run.note(f"No file matches {pattern!r} of source_languages.")
+        languages = dict.fromkeys(matching, language) | languages
+    return languages
+
+
+def _orphans(work: Work) -> list[str]:
+    """The outputs in this run's folders whose source is gone."""
+    outs = tuple(os.path.join(path_key(out), "") for out in work.out_folders.values())
+    return sorted(
+        output
+        for output, input in work.written.from_the_folder()
+        if output.startswith(outs) and os.path.exists(output) and not os.path.lexists(input)
+    )
