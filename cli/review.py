@@ -1,0 +1,70 @@
+"""`pivotmt review`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import App, Parameter
+
+from ..core.settings.load import load_settings
+from ..flows.review import export_sheet, import_sheet
+
+Config = Annotated[Path | None, Parameter(help="A TOML file of settings, for `db` and `memory`.")]
+
+command = App(name="review", help="Hand segments to a reviewer, and take the corrections back.")
+
+
+@command.command
+def export(
+    run: str | None = None,
+    /,
+    *,
+    out: Path,
+    limit: int | None = None,
+    db: Path | None = None,
+    config: Config = None,
+) -> None:
+    """Write a run's segments to a sheet, worst first, with an empty column `correction`.
+
+    Parameters
+    ----------
+    run
+        A run's id, or its beginning. The default is the latest that translated anything.
+    out
+        The sheet: .csv or .tsv.
+    limit
+        The most rows to write.
+    db
+        The DuckDB file. The default is the user's own.
+    """
+    export_sheet(load_settings({"db": db, "config": config}), run, out.expanduser(), limit)
+
+
+@command.command(name="import")
+def import_(
+    sheet: Path,
+    /,
+    *,
+    memory: Path | None = None,
+    source: Annotated[str | None, Parameter(name="--from")] = None,
+    target: Annotated[str | None, Parameter(name="--to")] = None,
+    encoding: str | None = None,
+    db: Annotated[Path | None, Parameter(show=False)] = None,
+    config: Config = None,
+) -> None:
+    """Add a sheet's corrections to a memory. The next run that has this --memory uses them.
+
+    Parameters
+    ----------
+    sheet
+        What `review export` wrote, as a spreadsheet saved it.
+    memory
+        A CSV, TSV or TMX file. It is created if need be.
+    source
+        The source language, if the sheet has lost that column.
+    target
+        The target language, likewise.
+    encoding
+        The sheet's encoding, such as cp1250, if it is neither UTF-8 nor UTF-16.
+    """
+    given = {"memory": memory, "encoding": encoding, "db": db, "config": config}
+    import_sheet(load_settings(given), sheet.expanduser(), source, target)
