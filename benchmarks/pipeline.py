@@ -44,7 +44,7 @@ def measure_here(options: dict[str, Any]) -> None:
         return wrapper
 
     generate.generate.fn = timed("decoding", generate.generate.fn)
-    translate.write_document = timed("total", translate.write_document)
+    translate.translate_batch = timed("total", translate.translate_batch)
     translate.translate(**options)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     print(json.dumps({"decoding": 0, **seconds, "memory": peak}))

@@ -15,7 +15,7 @@ import time
 from xml.sax.saxutils import escape
 
 import pytest
-from pages import docx_of
+from page_checks import docx_of
 
 from pivotmt import InputError
 from pivotmt.core.languages import resolve_language
