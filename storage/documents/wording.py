@@ -97,11 +97,12 @@ class Wording:
         if translation == self.text:
             return self._pieces
         pieces: list[str | Code] = []
+        shown = {code.typed: code for code in self._codes if code.is_shown}
         is_lost = False
         # What the translation lacks is read after its end, which the mask marks.
         for part in self._inline.read(MASKS.sub("", translation) + MASK):
             if isinstance(part, str):
-                pieces += self._with_shown_codes(part.replace(MASK, ""))
+                pieces += _with_codes(part.replace(MASK, ""), shown)
                 is_lost = is_lost or MASK in part
             # A person may write "one file" for "# file".
             elif not (is_lost and isinstance(translation, Reviewed)) or part.payload.element:
@@ -117,8 +118,8 @@ class Wording:
         """The opposite of `write`, for a translation that a person may have edited."""
         masked = mask(pieces).strip()
         if self._line_break:
-            has_hard_break = "\n" in self.text
-            masked = _unwrap(masked)[0] if has_hard_break else re.sub(r"\s*\n\s*", " ", masked)
+            one_line = " ".join(map(str.strip, masked.split("\n")))
+            masked = _unwrap(masked)[0] if "\n" in self.text else one_line
         if self._accelerator:
             sign = self._accelerator[0]
             masked = re.sub(rf"\({sign}\w\)|{sign}(?=\w)", "", masked, count=1)
@@ -130,12 +131,13 @@ class Wording:
         edited = _to_inline(unmask(masked, codes))
         return self._inline.adopt(edited, lambda code: code.element or code.typed)
 
-    def _with_shown_codes(self, text: str) -> list[str | Code]:
-        shown = {code.typed: code for code in self._codes if code.is_shown}
-        if not shown:
-            return [text]
-        any_code = "|".join(map(re.escape, sorted(shown, key=len, reverse=True)))
-        return [shown.get(part, part) for part in re.split(f"({any_code})", text)]
+
+def _with_codes(text: str, codes: dict[str, Code]) -> list[str | Code]:
+    """The text with each of the codes, which are keyed as typed, taken as one."""
+    if not codes:
+        return [text]
+    any_code = "|".join(map(re.escape, sorted(codes, key=len, reverse=True)))
+    return [codes.get(part, part) for part in re.split(f"({any_code})", text)]
 
 
 def wrap(line: str, width: int) -> list[str]:
