@@ -2,8 +2,9 @@
 
 import re
 from abc import abstractmethod
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from functools import partial
+from itertools import islice
 from pathlib import Path
 
 from ...core.errors import InputError
@@ -20,6 +21,9 @@ from .wording import Pieces, has_masks
 
 class Catalog(SplicedDocument):
     """Each message has an address, by which its translation is found again in an output."""
+
+    unlabelled_sample = ""
+    """Some translations that the file keeps, if it does not say which language they are in."""
 
     def prepare(self) -> None:
         self._messages: dict[Hashable, Message] = {}
@@ -103,6 +107,15 @@ class Catalog(SplicedDocument):
             )
             if note not in self.notes:
                 self.notes.append(note)
+
+    def keep_unlabelled(self, translations: Iterable[str]) -> None:
+        """Call it with the translations of a file that states no language for them."""
+        self.unlabelled_sample = " ".join(islice(filter(str.strip, translations), 100))[:5000]
+        if self.unlabelled_sample and self.target:
+            self.notes.append(
+                f"{self.source.name} states no language, so its translations are taken to be "
+                f"{language_name(self.target)}, and are kept."
+            )
 
     def wrong_language(self, line: int, stated: str) -> InputError:
         return self.source.error(

@@ -4,7 +4,7 @@ import re
 from collections.abc import Hashable, Iterator
 
 from ...core.errors import InputError
-from ...core.languages import ENGLISH, language_name
+from ...core.languages import ENGLISH
 from .base import Slot
 from .catalog import Catalog, is_language
 from .edited_messages import Held
@@ -58,11 +58,12 @@ class PoDocument(Catalog):
         if not entries:
             return
         # `msginit` fills a catalog for the source's own language with copies.
-        self._is_translated = any(
-            field.text not in ("", entry.text("msgid"), entry.text("msgid_plural"))
+        self._existing = [
+            field.text
             for entry in self._entries
             for field in entry.translations.values()
-        )
+            if field.text not in ("", entry.text("msgid"), entry.text("msgid_plural"))
+        ]
         self._is_template = self._check_language()
         rule = self._stated("Plural-Forms")
         changes = self._header_changes()
@@ -83,15 +84,11 @@ class PoDocument(Catalog):
             return False
         is_unstated = stated.upper() in ("", "LANGUAGE", "LL", "LL_CC")
         is_source = is_language(stated, self.source.language) or is_language(stated, ENGLISH)
-        if not is_unstated and (self._is_translated or not is_source):
+        if not is_unstated and (self._existing or not is_source):
             assert self._header
             raise self.wrong_language(self.line_at(self._header.fields["msgid"].start), stated)
-        if self._is_translated:
-            self.notes.append(
-                f"{self.source.name} states no language, so its translations are taken to be "
-                f"{language_name(self.target)}, and are kept."
-            )
-        return not self._is_translated
+        self.keep_unlabelled(self._existing)
+        return not self._existing
 
     def _header_changes(self) -> dict[str, str]:
         changes = {}
@@ -104,7 +101,7 @@ class PoDocument(Catalog):
         needed = gettext_forms(gettext_rule(target)) or ()
         has_plurals = any("msgid_plural" in entry.fields for entry in self._entries)
         # A template's rule is that of its source language, and a copy of a template may keep it.
-        is_too_short = len(stated or ()) < len(needed) and not self._is_translated
+        is_too_short = len(stated or ()) < len(needed) and not self._existing
         is_wrong = stated is None or self._is_template or is_too_short
         if is_wrong and stated != needed and (has_plurals or self._stated("Plural-Forms")):
             changes["Plural-Forms"] = gettext_rule(target)

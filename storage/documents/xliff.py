@@ -55,6 +55,7 @@ class XliffDocument(Catalog):
             root.attributes.get("version", "").startswith("2") or "srcLang" in root.attributes
         )
         self._copies: set[Element] = set()
+        self._unlabelled: list[str] = []
         self._seen: Counter[tuple[str, ...]] = Counter()
         self._units = list(self._find_units(root, (), is_translatable=True, keeps_space=False))
         self._remarks = [note.text().split() for note in root.descendants("note")]
@@ -63,6 +64,7 @@ class XliffDocument(Catalog):
             yield Edit(*declared.span(1), "UTF-8")
         for element in [root] if self._is_version_2 else root.elements("file"):
             yield from self._state_language(element)
+        self.keep_unlabelled(self._unlabelled)
         for unit in self._units:
             source = unit.element.find("seg-source") or unit.element.find("source")
             if source and self._needs_target(unit, source):
@@ -94,14 +96,18 @@ class XliffDocument(Catalog):
         stated = element.attributes.get(name, "")
         if self.target is None or is_language(stated, self.target):
             return
-        if stated and not is_language(stated, self.source.language):
+        units = list(element.descendants("trans-unit", "segment"))
+        pairs = ((unit.find("source"), unit.find("target")) for unit in units)
+        existing = [
+            target.text()
+            for source, target in pairs
+            if source and target and target.text().split() not in ([], source.text().split())
+        ]
+        if stated and (existing or not is_language(stated, self.source.language)):
             raise self.wrong_language(element.line, stated)
         # Some programs export the source's language as the target, with copies for translations.
-        for unit in element.descendants("trans-unit", "segment") if stated else ():
-            source, target = unit.find("source"), unit.find("target")
-            if source and target and target.text().split() not in ([], source.text().split()):
-                raise self.wrong_language(element.line, stated)
-            self._copies.add(unit)
+        self._copies.update(units if stated else ())
+        self._unlabelled += existing
         yield self._with_attributes(element, {name: self.target_tag})
 
     def _needs_target(self, unit: _Unit, source: Element) -> bool:

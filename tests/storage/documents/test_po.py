@@ -99,6 +99,11 @@ def test_another_language_is_refused(stated, text):
         Translated("a.po", header(f"Language: {stated}") + f'msgid "Hi"\nmsgstr "{text}"\n', "cs")
 
 
+def test_translations_in_an_unstated_language_can_be_checked():
+    document = Translated("a.po", 'msgid "Hi"\nmsgstr "Hola"\n\n' + HELLO, "de").document
+    assert document.unlabelled_sample == "Hola" and "no language" in document.notes[0]
+
+
 def test_the_flag_goes_where_gettext_puts_it():
     content = '#~ msgid "a"\n#~ msgstr "b"\n\n#: a.c:1\n%s#| msgid "Hey"\n'
     content += 'msgctxt "door"\nmsgid "Hi"\nmsgstr "%s"'
