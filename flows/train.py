@@ -121,9 +121,11 @@ class TrainRequest(Request):
 
     def examples(self) -> tuple[list[Example], list[Example]]:
         built, pairs = [], len(self.train.sources) + len(self.valid.sources)
+        family = self.plan.family
+        unknown = self.run.models.facts(self.plan.base, family).unknown_marks if family else None
         for corpus in (self.train, self.valid):
             with self.run.progress.part(len(corpus.sources), pairs):
-                built.append(build_examples(self.job, corpus, self.ranked, self.plan.family))
+                built.append(build_examples(self.job, corpus, self.ranked, family, unknown))
         train, valid = built
         if not self.job.settings.dry_run:
             note_apparent_leakage(self.job, train, valid, self.monitor.bleu)
