@@ -26,7 +26,9 @@ from . import schema
 LOCK_WAIT_SECONDS = 300.0
 _LOCK_SIGNS = ("Could not set lock", "being used by another process", "already open in")
 _OPEN_HERE_SIGN = "file handle conflict"
-_INTERRUPTED = re.compile(r"\AQuery interrupted\Z|\AInvalid Input Error: .*KeyboardInterrupt")
+_INTERRUPTED = re.compile(
+    r"\AQuery interrupted\Z|\AInvalid Input Error: .*(KeyboardInterrupt|TerminationSignal)"
+)
 _CONFIG = {"autoinstall_known_extensions": False}
 # Closing any handle on a file drops the whole process's lock on it, so threads take turns too.
 _TURN = threading.RLock()
