@@ -1,8 +1,15 @@
 """`pivotmt evaluate`."""
 
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+
 from ..flows.evaluate import evaluate
 from .options import AsJson, Details, Options, Summary, given, with_settings
 from .tables import Report, show_evaluation
+
+Outputs = Annotated[Path | None, Parameter(help="A folder for each system's output, as text.")]
 
 
 @with_settings("evaluate")
@@ -11,6 +18,7 @@ def command(
     out: Report = None,
     details: Details = None,
     summary: Summary = None,
+    outputs: Outputs = None,
     as_json: AsJson = False,
     options: Options = None,
 ) -> None:
@@ -21,5 +29,8 @@ def command(
     pivotmt evaluate --corpus flores200 --directions af:hr,hr:af --strategies direct,pivot:en,maxens
     """
     show_evaluation(
-        lambda: evaluate(out=out, details=details, summary=summary, **given(options)), as_json
+        lambda: evaluate(
+            out=out, details=details, summary=summary, outputs=outputs, **given(options)
+        ),
+        as_json,
     )

@@ -53,6 +53,10 @@ class SystemRecord:
     path_scores: dict[str, float] = field(default_factory=dict)
     top_shares: list[dict[str, float]] = field(default_factory=list)
     """For k = 1, 2, ...: each path's share of the ranker's top k."""
+    top_overlaps: dict[str, list[int]] = field(default_factory=dict)
+    """By system with another ranker: the sentences whose top k share 0, 1, ..., k candidates."""
+    options: Json | None = None
+    """The options that set it apart from its config's system. Older records lack them."""
 
 
 @dataclass

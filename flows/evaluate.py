@@ -13,19 +13,31 @@ from ..core.settings import Settings
 from ..core.settings.load import load_settings
 from ..core.stages import ENSEMBLE, GENERATE, MERGE, RANK
 from ..core.strategy import Strategy
+from ..report.labels import direction_label
 from ..runtime.flow import Request, flow, running
+from ..runtime.progress import cost_of
 from ..runtime.reports import check_format
 from ..runtime.results import PathLike, as_path, check_outputs, optional_file
 from ..runtime.run import Run
 from ..storage.corpora import Corpus, load_corpus
 from .evaluation.failures import Failures
+from .evaluation.overlap import record_overlaps
+from .evaluation.plain_outputs import PlainOutputs
 from .evaluation.scoreboard import Evaluation, Scoreboard
-from .evaluation.systems import recorded_models, recorded_settings, systems_to_evaluate
+from .evaluation.systems import (
+    distinguishing_options,
+    overridden_options,
+    recorded_models,
+    recorded_settings,
+    systems_to_evaluate,
+)
 from .stages.job import Job, resolve_direction
 from .stages.paths import warn_of_overlap
 from .stages.score import Metrics, SystemOutput, build_metrics, check_metrics, score_system
 from .stages.windows import translate_stream
 from .strategies import prepare_strategy
+
+_SCORING_SHARE = 0.05
 
 
 @dataclass
@@ -37,23 +49,35 @@ class _Direction:
     metrics: Metrics
     systems: dict[str, tuple[Job, Strategy]] = field(default_factory=dict)
 
+    @property
+    def label(self) -> str:
+        return direction_label(self.name)
+
+    @property
+    def shares(self) -> dict[str, float]:
+        """Each system's estimated work."""
+        lines = len(self.corpus.sources)
+        return {n: lines * cost_of(job.settings.strategy) for n, (job, _) in self.systems.items()}
+
 
 def evaluate(
     *,
     out: PathLike | None = None,
     details: PathLike | None = None,
     summary: PathLike | None = None,
+    outputs: PathLike | None = None,
     **settings: Any,
 ) -> Evaluation:
     """Evaluate `strategies`, or a config's `[[systems]]`, on `directions` of a `corpus`.
 
     `settings` are the command line's options in snake case. `out` is a report to write: a name
-    ending in .html, .md, .csv or .tex. `details` gets a JSON line for each system and segment.
+    ending in .html, .md, .csv or .tex. `details` gets a JSON line for each system and segment,
+    and the folder `outputs` a text file for each system and direction.
 
     Raises `InputError` for bad input or settings, and `RunFailed` if any part failed or, with
     `fail_on_regression`, a score dropped. The other parts are scored and stored all the same.
     """
-    return evaluate_flow.start(EvaluateRequest(out, details, summary, **settings))
+    return evaluate_flow.start(EvaluateRequest(out, details, summary, outputs, **settings))
 
 
 @flow(name="pivotmt-evaluate", run_name="evaluate")
@@ -79,19 +103,24 @@ def evaluate_flow(
         strategies: The strategies to compare; the first is the baseline.
         model: A Hugging Face id or a folder.
         fail_on_regression: Fail the run if a score dropped significantly.
-        out: A report to write: .html, .md, .csv or .tex.
+        out: A report to write: .html, .md, .csv or .tex. {run} in its name is the run's id.
         summary: A JSON file to write, with what was computed and cached.
         settings: Any other settings by name, such as {"limit": 100}.
     """
     with running(EvaluateRequest, locals()) as request:
         run, board, failures = request.run, request.board, request.failures
         with optional_file(request.details) as details:
-            for direction in request.directions:
+            sizes = [sum(direction.shares.values()) for direction in request.directions]
+            for number, direction in enumerate(request.directions, 1):
                 for message in failures.messages:  # A long run should not keep these to its end.
                     run.note(f"Going on without {message}")
-                for output in _evaluate_direction(board, direction, failures):
-                    if details:
-                        details.writelines(_detail_lines(output))
+                label = _nth("direction", number, len(request.directions), direction.label)
+                with run.progress.part(sizes[number - 1], sum(sizes), label):
+                    outputs = _evaluate_direction(request, direction)
+                if request.outputs:
+                    request.outputs.write(outputs)
+                if details:
+                    details.writelines(line for one in outputs for line in _detail_lines(one))
             if failures.first and not board.scores and not run.settings.dry_run:
                 raise failures.first
         return board.conclude(request.out, request.summary, failures.messages)
@@ -103,6 +132,7 @@ class EvaluateRequest(Request):
         out: PathLike | None = None,
         details: PathLike | None = None,
         summary: PathLike | None = None,
+        outputs: PathLike | None = None,
         **given: Any,
     ) -> None:
         shared = load_settings(given, "evaluate")
@@ -115,11 +145,20 @@ class EvaluateRequest(Request):
         self.out, self.summary = check_format(as_path(out)), as_path(summary)
         self.details = None if shared.dry_run else as_path(details)
         self.run, self.failures = Run("evaluate", shared), Failures()
+        for warning in overridden_options(given, shared, systems):
+            self.run.note(warning)
+        self.options = distinguishing_options(given, shared)
         experiment = shared.experiment or _default_experiment(shared, corpus)
         self.board = Scoreboard(self.run, experiment)
         self.directions = _prepare(self.run, corpus, pairs, systems, self.failures)
         inputs = [shared.published, *(file for one in self.directions for file in one.corpus.files)]
         check_outputs(shared, inputs, out=self.out, details=as_path(details), summary=self.summary)
+        self.outputs = None
+        if folder := as_path(outputs):
+            plain = PlainOutputs(folder, systems)
+            for path in (path for one in self.directions for path in plain.files(one.name)):
+                check_outputs(shared, inputs, outputs=path)
+            self.outputs = None if shared.dry_run else plain
         self.name = f"evaluate {shared.experiment or Path(experiment).name}"
         shown = {"directions": list(shared.directions), "systems": list(systems)}
         self.parameters = {"corpus": corpus, **shown}
@@ -175,21 +214,32 @@ def _pivots_through_own_language(job: Job) -> bool:
     return kind == "pivot" and resolve_language(language) in (job.source, job.target)
 
 
-def _evaluate_direction(
-    board: Scoreboard, direction: _Direction, failures: Failures
-) -> list[SystemOutput]:
-    run, scored = board.run, []
-    for name, (job, strategy) in direction.systems.items():
+def _nth(what: str, number: int, count: int, name: str) -> str:
+    return f"{what} {number} of {count}: {name}" if count > 1 else name
+
+
+def _evaluate_direction(request: EvaluateRequest, direction: _Direction) -> list[SystemOutput]:
+    run, failures, shares, scored = request.run, request.failures, direction.shares, []
+    for number, (name, (job, strategy)) in enumerate(direction.systems.items(), 1):
         if failures.is_hopeless(name):
             failures.skip(direction.name, name)
             continue
-        with failures.isolating(direction.name, name):
-            output = _translate(name, job, strategy, direction.corpus)
-            scored.append(score_system(run, direction.metrics, output))
+        label = _nth("system", number, len(shares), name)
+        with run.progress.part(shares[name], sum(shares.values()), label):
+            uses = f"model {_model_of(job)}, strategy {job.settings.strategy}"
+            run.log(f"Evaluating {label} on {direction.label}, with {uses}.")
+            with failures.isolating(direction.name, name):
+                with run.progress.part(1 - _SCORING_SHARE, 1):
+                    output = _translate(name, job, strategy, direction.corpus)
+                output.record.options = request.options
+                with run.progress.part(_SCORING_SHARE, 1):
+                    scored.append(score_system(run, direction.metrics, output))
+    outputs = [one.system for one in scored]
     with failures.isolating(direction.name):
         warn_of_overlap(run, direction.name, direction.corpus)
-        board.add(direction.metrics, scored)
-    return [one.system for one in scored]
+        record_overlaps(outputs)
+        request.board.add(direction.metrics, scored)
+    return outputs
 
 
 def _detail_lines(output: SystemOutput) -> Iterator[bytes]:
@@ -217,5 +267,8 @@ def _translate(name: str, job: Job, strategy: Strategy, corpus: Corpus) -> Syste
         tokens=sum(run.cache.tokens_used[s] - tokens[s] for s in (GENERATE, ENSEMBLE)),
         llm_tokens=run.cache.tokens_used[MERGE] - tokens[MERGE],
     )
-    model = job.settings.model if job.uses_model else job.settings.llm_model
-    return SystemOutput(record, model, segments, references)
+    return SystemOutput(record, _model_of(job), segments, references)
+
+
+def _model_of(job: Job) -> str | None:
+    return job.settings.model if job.uses_model else job.settings.llm_model

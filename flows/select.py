@@ -8,13 +8,11 @@ from ..core.languages import arrow
 from ..core.records import Json
 from ..core.settings.load import load_settings
 from ..runtime.flow import Request, flow, running
-from ..runtime.reports import check_format, export_run
+from ..runtime.reports import check_format, publish_report
 from ..runtime.results import PathLike, as_path, check_outputs, finish
 from ..runtime.run import Run
 from ..storage.corpora import load_corpus
-from ..storage.selections import (
-    StoredSelection,
-)
+from ..storage.selections import StoredSelection
 from .stages.job import resolve_direction
 from .stages.paths import DEFAULT_CORPUS, record_selection, sentence_hashes
 from .stages.select import PathRanking
@@ -77,8 +75,8 @@ def select_flow(
         if selection:
             stored = StoredSelection(selection, sentence_hashes(request.corpus))
             record_selection(ranking, stored, reusable=ranking.whole)
-            if request.out and not run.settings.dry_run:
-                export_run(run.database, run.id, request.out, summary=run.summary())
+            if not run.settings.dry_run:
+                publish_report(run, request.out, f"Selected: {', '.join(selection.paths)}.")
         finish(run, request.summary)
     return SelectionResult(run.summary(), selection)
 

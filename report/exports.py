@@ -15,6 +15,7 @@ _LATEX = {character: f"\\{character}" for character in "&%$#_{}"} | {
 }  # fmt: skip
 # An underscore inside a word, as in deu_Latn, means nothing to Markdown.
 _MARKDOWN_SYNTAX = re.compile(r"[\\`*\[\]<>|~&$]|(?<![^\W_])_|_(?![^\W_])")
+_LINK = re.compile(r"://|www\.|\w@\w", re.IGNORECASE)
 
 
 def to_markdown(tables: Sequence[Table]) -> str:
@@ -41,16 +42,23 @@ def _inert(value: object) -> object:
 
 def _markdown_table(table: Table) -> str:
     rule = ["---" if i < table.text_columns else "---:" for i in range(len(table.header))]
-    rows = [[_draw(cell, _markdown, "**{}**") for cell in row] for row in table.rows]
-    lines = [f"| {' | '.join(row)} |" for row in [map(_markdown, table.header), rule, *rows]]
-    note = ["", _markdown(table.note)] if table.note else []
-    return "\n".join([f"### {_markdown(table.title)}", "", *lines, *note, ""])
+    rows = [[_draw(cell, as_markdown_text, "**{}**") for cell in row] for row in table.rows]
+    above = [""] * len(table.header)  # Markdown has one row of headings.
+    if table.groups:
+        above[table.text_columns :] = [g for g in table.groups for _ in range(table.group_width)]
+    header = [as_markdown_text(f"{g} {name}") for g, name in zip(above, table.header, strict=True)]
+    lines = [f"| {' | '.join(row)} |" for row in [header, rule, *rows]]
+    note = ["", as_markdown_text(table.note)] if table.note else []
+    return "\n".join([f"### {as_markdown_text(table.title)}", "", *lines, *note, ""])
 
 
 def _latex_table(table: Table) -> str:
     columns = "l" * table.text_columns + "r" * (len(table.header) - table.text_columns)
     rows = [[_draw(cell, _latex, "\\textbf{{{}}}") for cell in row] for row in table.rows]
     header, *body = (" & ".join(row) + r" \\" for row in [map(_latex, table.header), *rows])
+    if table.groups:
+        spans = [rf"\multicolumn{{{table.group_width}}}{{c}}{{{_latex(g)}}}" for g in table.groups]
+        header = " & ".join([""] * table.text_columns + spans) + " \\\\\n" + header
     caption = _latex(f"{table.title}. {table.note}".strip())
     return "\n".join(
         [
@@ -66,8 +74,13 @@ def _draw(cell: Cell, escape: Callable[[str], str], bold: str) -> str:
     return f"{text} {escape(cell.aside)}".strip()
 
 
-def _markdown(text: str) -> str:
-    return _MARKDOWN_SYNTAX.sub(r"\\\g<0>", " ".join(text.split()))
+def as_markdown_text(text: str) -> str:
+    """On one line. An address goes between backticks, as no backslash stops it becoming a link."""
+    pieces = re.split(r"([ `|\\])", " ".join(text.split()))
+    return "".join(
+        f"`{piece}`" if _LINK.search(piece) else _MARKDOWN_SYNTAX.sub(r"\\\g<0>", piece)
+        for piece in pieces
+    )
 
 
 def _latex(text: str) -> str:

@@ -120,9 +120,17 @@ def scores_against_k(run: StoredRun) -> list[LineChart]:
     return charts
 
 
+def _system_with_options(past: PastScore) -> str:
+    """An ablation gets a line of its own."""
+    options = ", ".join(f"{name} {value}" for name, value in past.options.items())
+    return f"{past.score.system} ({options})" if options else past.score.system
+
+
 def scores_over_runs(history: Sequence[PastScore]) -> dict[str, list[LineChart]]:
     """By metric, a chart for each direction that has been run more than once."""
     figures: dict[str, list[LineChart]] = {}
+    has_ablations = len({canonical_json(past.options) for past in history}) > 1
+    name = _system_with_options if has_ablations else lambda past: past.score.system
     for label, of_metric in grouped(history, lambda past: past.score.label).items():
         for direction, own in grouped(of_metric, lambda past: past.score.direction).items():
             runs = {past.run: f"{past.started_at:%d %b %H:%M}" for past in own}
@@ -130,7 +138,7 @@ def scores_over_runs(history: Sequence[PastScore]) -> dict[str, list[LineChart]]
                 continue
             lines = {
                 system: {list(runs).index(past.run): past.score.score for past in points}
-                for system, points in grouped(own, lambda past: past.score.system).items()
+                for system, points in grouped(own, name).items()
             }
             chart = line_chart(direction_label(direction), list(runs.values()), lines)
             figures.setdefault(label, []).append(chart)

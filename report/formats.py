@@ -6,7 +6,15 @@ from ..core.records import Json
 from ..storage.database import Database
 from ..storage.evaluations import StoredRun
 from .exports import to_csv, to_latex, to_markdown
-from .tables import Table, comparison_tables, model_mean_tables, score_tables, selection_table
+from .tables import (
+    Table,
+    comparison_tables,
+    direction_metric_tables,
+    model_mean_tables,
+    overlap_tables,
+    score_tables,
+    selection_table,
+)
 
 FORMATS = (".html", ".md", ".csv", ".tex")
 
@@ -24,6 +32,8 @@ def render(database: Database, run: StoredRun, suffix: str, segments: int | None
 def _tables(run: StoredRun) -> list[Table]:
     return [
         *score_tables(run.scores),
+        *direction_metric_tables(run.scores),
+        *overlap_tables(run.systems),
         *model_mean_tables(run.scores, run.systems),
         *comparison_tables(run.comparisons, run.scores),
         *map(selection_table, run.selections),

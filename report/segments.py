@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from ..core.evaluation import Comparison, SystemRecord
 from ..core.languages import CODES
-from ..core.records import Json, base_path
+from ..core.records import DIRECT, Json, base_path
 from ..storage.database import Database
 from ..storage.evaluations import StoredRun, segment_details
 from .labels import direction_label, path_label
@@ -26,6 +26,7 @@ def _direction(
     database: Database, run: StoredRun, records: Sequence[SystemRecord], most: int
 ) -> Json:
     direction = records[0].direction
+    source, target = direction.split(":")
     lead = next(score for score in run.scores if score.metric == records[0].lead_metric)
     sign = -1 if lead.lower_is_better else 1
     columns = zip(*(record.segment_scores for record in records), strict=True)
@@ -37,12 +38,11 @@ def _direction(
         stored = [details[key] for one in records if (key := (one.system, position)) in details]
         if len(stored) == len(records):  # `cache prune` and `cache forget` remove outputs.
             outputs = [
-                _output(one, record.segment_scores[position])
+                _output(one, record.segment_scores[position], source)
                 for record, one in zip(records, stored, strict=True)
             ]
             texts = {side: stored[0][side] for side in ("source", "reference")}
             segments.append({"line": position + 1, **texts, "outputs": outputs})
-    source, target = direction.split(":")
     return {
         "label": direction_label(direction),
         "source": source,
@@ -55,17 +55,9 @@ def _direction(
     }
 
 
-def _output(details: Json, score: float) -> Json:
+def _output(details: Json, score: float, source: str) -> Json:
     """A system's translation, with what each path made of the segment."""
-    paths = []
-    for sentence in details["sentences"]:
-        paths += [_path(view["language"], view["text"], None, view) for view in sentence["views"]]
-        for candidate in sentence["candidates"]:
-            is_the_output = len(sentence["candidates"]) == 1
-            is_the_output &= candidate["text"] == sentence["translation"]
-            if candidate["via"] or not is_the_output:
-                text = None if is_the_output else candidate["text"]
-                paths.append(_path(candidate["path"], candidate["via"], text, candidate))
+    paths = [path for sentence in details["sentences"] for path in _paths(sentence, source)]
     return {
         "text": details["translation"],
         "score": score,
@@ -74,16 +66,36 @@ def _output(details: Json, score: float) -> Json:
     }
 
 
-def _path(path: str, via: str | None, text: str | None, stored: Json) -> Json:
-    """`via` is the text in the pivot `language`; `text` is None if the path has none of its own."""
-    pivot = base_path(path)
-    return {
-        "name": path_label(path),
-        "language": pivot if pivot in CODES else None,
-        "via": via,
-        "text": text,
-        "flags": stored["flags"],
-    }
+def _paths(sentence: Json, source: str) -> list[Json]:
+    """One entry for each path: its view `via` in the pivot `language`, and its own `texts`."""
+    paths: dict[str, Json] = {}
+
+    def entry(path: str) -> Json:
+        language = path if path in CODES else None
+        new = {
+            "name": path_label(path),
+            "language": language,
+            "via": None,
+            "flags": [],
+            "texts": [],
+        }
+        return paths.setdefault(path, new)
+
+    for view in sentence["views"]:
+        if view["language"] == source:
+            entry(DIRECT)
+        else:
+            entry(view["language"]).update(via=view["text"], flags=view["flags"])
+    candidates = sentence["candidates"]
+    for candidate in candidates:
+        is_the_output = len(candidates) == 1 and candidate["text"] == sentence["translation"]
+        if candidate["via"]:
+            entry(base_path(candidate["path"]))["via"] = candidate["via"]
+        if not is_the_output:
+            is_chosen = candidate["path"] == sentence["chosen"]
+            text = {"text": candidate["text"], "flags": candidate["flags"], "chosen": is_chosen}
+            entry(base_path(candidate["path"]))["texts"].append(text)
+    return list(paths.values())
 
 
 def worse_segments(database: Database, run: StoredRun) -> list[tuple[Comparison, list[Json]]]:

@@ -14,6 +14,7 @@ _LEGEND = (
     "± is half the 95% interval. Bold: no other system is significantly better. "
     "*: differs from the first system (paired bootstrap, p < 0.05)."
 )
+_DIRECTIONS_ABREAST = 4
 _PUBLISHED = "In brackets: the published figure."
 
 
@@ -34,6 +35,12 @@ class Table:
     rows: list[list[Cell]]
     note: str = ""
     text_columns: int = 1
+    groups: Sequence[str] = ()
+    """Headings above the header, which share the columns of numbers equally."""
+
+    @property
+    def group_width(self) -> int:
+        return (len(self.header) - self.text_columns) // len(self.groups)
 
 
 def grouped(items: Iterable[Item], key: Callable[[Item], str]) -> dict[str, list[Item]]:
@@ -56,6 +63,46 @@ def score_tables(scores: Sequence[Score]) -> list[Table]:
     published = any(score.published is not None for score in scores)
     legend = f"{_LEGEND} {_PUBLISHED}" if published else _LEGEND
     return [*tables[:-1], replace(tables[-1], note=legend)]
+
+
+def direction_metric_tables(scores: Sequence[Score]) -> list[Table]:
+    """PivotE's Tables 2 and 4: a row for each system, and each direction's metrics side by side."""
+    directions = list(grouped(scores, lambda score: score.direction))
+    metrics = list(grouped(scores, _heading))
+    if len(directions) < 2 or len(metrics) < 2:
+        return []
+    cells = {(s.system, s.direction, _heading(s)): Cell(f"{s.score:.2f}", s.best) for s in scores}
+    tables = []
+    for first in range(0, len(directions), _DIRECTIONS_ABREAST):
+        some = directions[first : first + _DIRECTIONS_ABREAST]
+        rows = [
+            [Cell(system), *(cells.get((system, d, m), Cell("–")) for d in some for m in metrics)]
+            for system in grouped(scores, lambda score: score.system)
+        ]
+        header, groups = ["System", *metrics * len(some)], list(map(direction_label, some))
+        tables.append(Table("Directions × metrics", header, rows, groups=groups))
+    return tables
+
+
+def overlap_tables(systems: Sequence[SystemRecord]) -> list[Table]:
+    """For each k: how often two rankers' top k are the same, or share all but one, and so on."""
+    rows: dict[int, list[list[Cell]]] = {}
+    for one in systems:
+        for other, counts in one.top_overlaps.items():
+            k, total = len(counts) - 1, sum(counts)
+            shares = [f"{sum(counts[least:]) / total:.1%}" for least in range(k, 0, -1)]
+            texts = [f"{one.system} and {other}", direction_label(one.direction), f"{total:,}"]
+            rows.setdefault(k, []).append(list(map(Cell, texts + shares)))
+    return [
+        Table(
+            f"Overlap of the rankers' top {k}",
+            ["Systems", "Direction", "Sentences", "The same"]
+            + [f"At least {least} shared" for least in range(k - 1, 0, -1)],
+            own,
+            text_columns=2,
+        )
+        for k, own in rows.items()
+    ]
 
 
 def model_mean_tables(scores: Sequence[Score], systems: Sequence[SystemRecord]) -> list[Table]:

@@ -90,6 +90,10 @@ class StageCache:
         """The rows met since the last `end_window`."""
         self._counted: set[bytes] = set()
         """In a dry run: the missing rows so far, which a real run would compute only once."""
+        watchers.progress.count_rows = lambda: (
+            sum(count.computed for count in self.counts.values()),
+            sum(count.cached for count in self.counts.values()),
+        )
 
     def rows(
         self, stage: Stage, recipe: Recipe, inputs: Sequence[Json], dispatch: Dispatch

@@ -13,12 +13,22 @@ from ..core.stages import ENSEMBLE, GENERATE, MERGE, RANK, SCORE, SELECT, Stage
 
 # A row's work, in hops.
 _ROW_WORK = {GENERATE: 1.0, ENSEMBLE: 2.0, RANK: 0.1, MERGE: 3.0, SCORE: 0.01}
-# A part's whole work over that of its first stage, until a part of that kind has been seen.
-_FIRST_GUESS = {"direct": 1.0, "llm-direct": 1.0, "score": 1.0, "auto": 3.5}
-_FIRST_GUESS |= dict.fromkeys(["pivot", "select", "multiavg", "maxens", "logavg"], 2.0)
-_GUESS_FOR_MERGERS = 10.0
+# For each kind of part: a sentence's work in its first stage and in all, with three pivots.
+_WORK = {"direct": (1, 1), "llm-direct": (3, 3), "score": (1, 1), "auto": (3, 10)}
+_WORK |= dict.fromkeys(["pivot", "select"], (1, 2))
+_WORK |= dict.fromkeys(["multiavg", "maxens", "logavg"], (3, 5))
+_MERGERS_WORK = (1, 10)
 # Kept in hand, since a strategy may always ask for one more stage.
 _RESERVE = 0.02
+
+
+def _work_of(kind: str) -> tuple[int, int]:
+    return _WORK.get(kind.partition(":")[0].removesuffix("-raw"), _MERGERS_WORK)
+
+
+def cost_of(strategy: str) -> float:
+    """Roughly a sentence's work, in hops."""
+    return _work_of(strategy)[1]
 
 
 @dataclass(frozen=True)
@@ -33,6 +43,10 @@ class Status:
     """`generate deu→eng: 64 of 180`. Empty unless rows are being computed."""
     computed: int = 0
     cached: int = 0
+
+    @property
+    def percent(self) -> str:
+        return f"{int(100 * self.fraction + 1e-6)}%"
 
     @property
     def time_left(self) -> str:
@@ -65,7 +79,10 @@ class Progress:
         self._show = show
         self._parts = [_Part(0.0, 1.0)]
         self._guesses: dict[str, float] = {}
-        self._fraction, self._stage, self._computed, self._cached = 0.0, "", 0, 0
+        """By kind: the last such part's whole work over that of its first stage."""
+        self.count_rows: Callable[[], tuple[int, int]] = lambda: (0, 0)
+        """Gives the rows computed and the rows found cached so far."""
+        self._fraction, self._stage = 0.0, ""
         self._began = time.monotonic()
         self._free = 0.0
         """The share that took no work, being cached. It says nothing of the time left."""
@@ -81,15 +98,14 @@ class Progress:
         """
         outer = self._parts[-1]
         width = (outer.end - outer.start) * (size / of if of else 0.0)
-        kind = kind and kind.partition(":")[0].removesuffix("-raw")
         part = _Part(self._fraction, min(self._fraction + width, outer.end), label, kind)
-        computed = self._computed
+        computed, _ = self.count_rows()
         with self._inside(part):
             self._move(part.start)
             yield
             if kind and part.first_work:
                 self._guesses[kind] = part.work / part.first_work
-            self._move(part.end, is_free=self._computed == computed)
+            self._move(part.end, is_free=self.count_rows()[0] == computed)
 
     def reach(self, done: float, of: float, label: str) -> None:
         """For work outside the cache, such as training: `done / of` of this part is done."""
@@ -113,11 +129,9 @@ class Progress:
         def advance(rows: int) -> None:
             nonlocal done
             done += rows
-            self._computed += rows
             self._stage = f"{label}: {done:,} of {missing:,}" if done < missing else ""
             self._move(start + each * (cached + done), is_free=not done)
 
-        self._cached += cached
         # A selection is made of other stages, and divides its own share among them.
         with self._inside(_Part(start, start + width)) if width else contextlib.nullcontext():
             advance(0)
@@ -133,7 +147,8 @@ class Progress:
         work = _ROW_WORK.get(stage, 1.0) * (cached + missing)
         part.first_work = part.first_work or work
         part.work += work
-        guess = self._guesses.get(part.kind) or _FIRST_GUESS.get(part.kind, _GUESS_FOR_MERGERS)
+        first, whole = _work_of(part.kind)
+        guess = self._guesses.get(part.kind, whole / first)
         ahead = max(guess * part.first_work - part.work, _RESERVE * part.work)
         return left * work / (work + ahead) if work else 0.0
 
@@ -153,4 +168,4 @@ class Progress:
         earned, elapsed = self._fraction - self._free, max(time.monotonic() - self._began, 0.0)
         left = elapsed * (1 - self._fraction) / earned if earned > 1e-9 else None
         where = ", ".join(part.label for part in self._parts if part.label)
-        self._show(Status(self._fraction, left, where, self._stage, self._computed, self._cached))
+        self._show(Status(self._fraction, left, where, self._stage, *self.count_rows()))

@@ -9,12 +9,23 @@ from ..report.formats import FORMATS, render
 from ..storage.atomic import atomic_write
 from ..storage.database import Database
 from ..storage.evaluations import load_run
+from .run import Run
 
 
 def check_format(out: Path | None) -> Path | None:
     if out and out.suffix.lower() not in FORMATS:
         raise InputError(f"End --out with one of {', '.join(FORMATS)} to choose the format.")
     return out
+
+
+def publish_report(run: Run, out: Path | None, verdict: str) -> None:
+    """Link a finished run's page to its report, and write `out`, whose name may hold `{run}`."""
+    run.log(verdict)
+    run.watchers.report(verdict)
+    if out:
+        out = out.with_name(out.name.replace("{run}", run.id))
+        export_run(run.database, run.id, out, summary=run.summary())
+        run.log(f"Wrote the report to {out}.")
 
 
 def export_run(

@@ -17,8 +17,11 @@ class Watcher:
     def log(self, message: str, level: int = logging.INFO) -> None:
         """A line for the run's log in Prefect."""
 
-    def artifact(self, key: str, markdown: str) -> None:
+    def artifact(self, key: str, markdown: str, description: str = "") -> None:
         """A table or text worth keeping with the run."""
+
+    def report(self, verdict: str) -> None:
+        """The run's results are stored, so its report can be drawn."""
 
     def event(self, name: str, payload: dict[str, object]) -> None:
         """Something that an automation may react to, such as `pivotmt.regression`."""
@@ -44,6 +47,7 @@ class Watchers(Watcher):
             self.log(message, logging.WARNING)
 
     def overall(self, label: str, done: int, total: int) -> None:
+        """For work outside the cache, such as training: how much of the current part is done."""
         self.progress.reach(done, total, label)
 
     def show(self, status: Status) -> None:
@@ -54,9 +58,13 @@ class Watchers(Watcher):
         for watcher in self.members:
             watcher.log(message, level)
 
-    def artifact(self, key: str, markdown: str) -> None:
+    def artifact(self, key: str, markdown: str, description: str = "") -> None:
         for watcher in self.members:
-            watcher.artifact(key, markdown)
+            watcher.artifact(key, markdown, description)
+
+    def report(self, verdict: str) -> None:
+        for watcher in self.members:
+            watcher.report(verdict)
 
     def event(self, name: str, payload: dict[str, object]) -> None:
         for watcher in self.members:

@@ -1,7 +1,7 @@
 """Storing what an evaluation found, and reading it back for comparisons and reports."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, fields
 from datetime import datetime
 from typing import NamedTuple
@@ -40,6 +40,7 @@ class PastScore(NamedTuple):
     run: str
     started_at: datetime
     score: Score
+    options: Json
 
 
 @dataclass(frozen=True)
@@ -89,23 +90,33 @@ def store_comparisons(database: Database, run: str, comparisons: Sequence[Compar
 
 
 def previous_result(
-    database: Database, experiment: str, system: str, direction: str
+    database: Database,
+    experiment: str,
+    system: str,
+    direction: str,
+    fits: Callable[[Json | None, Json], bool],
 ) -> PreviousResult | None:
-    """The system's latest result on the direction, from a run that got as far as comparing.
+    """The system's latest result on the direction that `fits`, by its options and its settings.
 
     The results of a run that was killed were never checked, so they are no baseline.
     """
     where = "run = ? AND system = ? AND direction = ?"
     with database.connect(read_only=True) as connection:
-        found = connection.execute(
-            "SELECT run, record FROM evaluation_systems JOIN runs ON runs.id = run "
+        earlier = connection.execute(
+            "SELECT run, json_extract(record, '$.options'), json_extract(record, '$.settings') "
+            "FROM evaluation_systems JOIN runs ON runs.id = run "
             "WHERE experiment = ? AND system = ? AND direction = ? "
-            "AND json_exists(summary, '$.comparisons') ORDER BY started_at DESC LIMIT 1",
+            "AND json_exists(summary, '$.comparisons') ORDER BY started_at DESC",
             [experiment, system, direction],
-        ).fetchone()
-        if found is None:
+        ).fetchall()
+        fitting = (
+            run for run, *parts in earlier if fits(*(json.loads(p or "null") for p in parts))
+        )
+        if (run := next(fitting, None)) is None:
             return None
-        key = [found[0], system, direction]
+        key = [run, system, direction]
+        query = f"SELECT record FROM evaluation_systems WHERE {where}"
+        [(record,)] = connection.execute(query, key).fetchall()
         signatures = connection.execute(
             f"SELECT metric, signature FROM evaluation_scores WHERE {where}", key
         ).fetchall()
@@ -115,7 +126,7 @@ def previous_result(
             key,
         ).fetchall()
     by_position = {position: Output(*texts) for position, *texts in outputs}
-    return PreviousResult(found[0], _RECORD.validate_json(found[1]), dict(signatures), by_position)
+    return PreviousResult(run, _RECORD.validate_json(record), dict(signatures), by_position)
 
 
 def load_run(database: Database, run: str | None) -> StoredRun:
@@ -168,12 +179,17 @@ def score_history(database: Database, run: StoredRun, most_runs: int) -> list[Pa
     """The experiment's scores up to and including `run`, oldest first."""
     with database.connect(read_only=True) as connection:
         rows = connection.execute(
-            f"SELECT run, started_at, {_SCORE_COLUMNS} FROM evaluation_scores s "
-            "JOIN runs ON runs.id = run WHERE experiment = ? AND started_at <= ? "
-            "QUALIFY dense_rank() OVER (ORDER BY started_at DESC) <= ? ORDER BY started_at, place",
+            f"SELECT run, started_at, json_extract(record, '$.options'), {_SCORE_COLUMNS} "
+            "FROM evaluation_scores s JOIN evaluation_systems USING (run, system, direction) "
+            "JOIN runs ON runs.id = run WHERE s.experiment = ? AND started_at <= ? "
+            "QUALIFY dense_rank() OVER (ORDER BY started_at DESC) <= ? "
+            "ORDER BY started_at, s.place",
             [run.experiment, run.started_at, most_runs],
         ).fetchall()
-    return [PastScore(run_id, started_at, Score(*score)) for run_id, started_at, *score in rows]
+    return [
+        PastScore(run_id, started_at, Score(*score), json.loads(options or "null") or {})
+        for run_id, started_at, options, *score in rows
+    ]
 
 
 def segment_details(

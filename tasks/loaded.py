@@ -6,6 +6,7 @@ from collections.abc import Callable, Hashable, Iterator
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from ..core.recipes import Runtime, TranslationModel, Weights
+from ..core.startup import starting
 from ..storage.weights import local_folder
 
 if TYPE_CHECKING:
@@ -19,24 +20,25 @@ _device = threading.RLock()
 
 
 @contextlib.contextmanager
-def using(key: Hashable, load: Callable[[], Model]) -> Iterator[Model]:
+def using(key: Hashable, load: Callable[[], Model], name: str | None = None) -> Iterator[Model]:
     """The model stored under `key`, with the device to itself until the block ends."""
-    with _device:
+    with _turn():
         if key not in _models:
-            _models[key] = load()
+            with starting(name):
+                _models[key] = load()
         yield _models[key]
 
 
 @contextlib.contextmanager
 def translator(model: TranslationModel, runtime: Runtime) -> "Iterator[Translator]":
-    from ..engine.devices import using_threads
-    from ..engine.loading import load_translator
-
     def load() -> "Translator":
+        from ..engine.loading import load_translator
+
         folder = local_folder(model.weights)
         return load_translator(folder, model.family, model.precision, runtime.device)
 
-    with _device, using_threads(runtime.threads), using((model, runtime.device), load) as held:
+    name = f"{model.weights.location} in {model.precision}"
+    with _turn(runtime), using((model, runtime.device), load, name) as held:
         yield held
 
 
@@ -47,14 +49,27 @@ def loaded(kind: Any, weights: Weights | None, runtime: Runtime) -> Iterator[Any
         with using(kind, kind) as held:
             yield held
         return
-    from ..engine.devices import resolve_device, using_threads
 
     def load() -> Any:
+        from ..engine.devices import resolve_device
+
         return kind(local_folder(weights), resolve_device(runtime.device))
 
-    key = (kind, weights, runtime.device)
-    with _device, using_threads(runtime.threads), using(key, load) as held:
+    with _turn(runtime), using((kind, weights, runtime.device), load, weights.location) as held:
         yield held
+
+
+@contextlib.contextmanager
+def _turn(runtime: Runtime | None = None) -> Iterator[None]:
+    """The device, with the runtime's threads. Waiting for it, or for torch, is no row's cost."""
+    with contextlib.ExitStack() as stack:
+        with starting():
+            stack.enter_context(_device)
+            if runtime:
+                from ..engine.devices import using_threads
+
+                stack.enter_context(using_threads(runtime.threads))
+        yield
 
 
 def unload_all() -> None:

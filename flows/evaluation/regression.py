@@ -3,8 +3,10 @@
 import json
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from functools import partial
 
 from ...core.evaluation import Comparison, Movement, SystemRecord, WorseSegment
+from ...core.records import Json
 from ...core.settings import Settings
 from ...core.settings.changes import OUTPUT
 from ...core.settings.effects import changing
@@ -20,7 +22,10 @@ _MOST_WORSE_SEGMENTS = 20
 def compare(run: Run, experiment: str, metrics: Metrics, scored: Scored) -> Comparison | None:
     """What changed since the previous run, if any. Call `correct_together` on the results."""
     record, outputs = scored.system.record, scored.system.outputs
-    previous = previous_result(run.database, experiment, record.system, record.direction)
+    find = partial(previous_result, run.database, experiment, record.system, record.direction)
+    previous = find(partial(_is_same_system, record))
+    if previous is None and run.settings.fail_on_regression:  # A gate must not open unnoticed.
+        previous = find(lambda options, settings: True)
     if previous is None:
         return None
     pairs = _pair_up(outputs, previous.outputs)
@@ -42,6 +47,14 @@ def compare(run: Run, experiment: str, metrics: Metrics, scored: Scored) -> Comp
             worse = _worse_segments(metric, pairs, before, after)
             comparison.worse_count, comparison.worse = len(worse), worse[:_MOST_WORSE_SEGMENTS]
     return comparison
+
+
+def _is_same_system(now: SystemRecord, options: Json | None, settings: Json) -> bool:
+    """Other options make an ablation, which is a new system even under an old name."""
+    if options is None:
+        names = (now.options or {}).keys() - {"pivots"}  # A selection may have changed those.
+        return all(settings.get(name) == now.settings.get(name) for name in names)
+    return options == (now.options or {})
 
 
 def correct_together(comparisons: Sequence[Comparison]) -> None:

@@ -7,9 +7,10 @@ from pathlib import Path
 from ...core.errors import RunFailed
 from ...core.evaluation import Comparison, Score, SystemRecord
 from ...core.records import Json
-from ...report.exports import to_markdown
+from ...report.exports import as_markdown_text, to_markdown
 from ...report.tables import comparison_tables, model_mean_tables, score_tables
-from ...runtime.reports import export_run
+from ...report.verdict import since_previous_run, winner
+from ...runtime.reports import publish_report
 from ...runtime.results import finish
 from ...runtime.run import Run
 from ...storage.evaluations import store_comparisons, store_results
@@ -77,12 +78,12 @@ class Scoreboard:
             reasons.append("\n".join(["Some of the evaluation failed:", *failures]))
         if self.scores:
             tables = score_tables(self.scores) + model_mean_tables(self.scores, self.systems)
-            run.watchers.artifact("scores", to_markdown(tables))
+            best = winner(self.scores, self.systems)
+            run.watchers.artifact("scores", to_markdown(tables), as_markdown_text(best))
             drops = self._publish_comparisons()
             if drops and run.settings.fail_on_regression:
                 reasons.append(_describe(drops))
-            if out:
-                export_run(run.database, run.id, out, summary=run.summary())
+            publish_report(run, out, f"{best} {since_previous_run(self.comparisons)}".strip())
         try:
             finish(run, summary)
         except RunFailed as error:
@@ -100,7 +101,11 @@ class Scoreboard:
         run.extras["comparisons"] = [asdict(comparison) for comparison in comparisons]
         if comparisons:
             changes = to_markdown(comparison_tables(comparisons, self.scores))
-            run.watchers.artifact("changes", changes or "Nothing changed since the previous run.")
+            run.watchers.artifact(
+                "changes",
+                changes or "Nothing changed since the previous run.",
+                as_markdown_text(since_previous_run(comparisons)),
+            )
         drops = [
             {"system": one.system, "direction": one.direction, "previous_run": one.previous_run}
             | {name: getattr(drop, name) for name in ("metric", "before", "after", "p_value")}

@@ -1,6 +1,6 @@
 """Which systems an evaluation compares, and what is recorded about each."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from ...core.errors import InputError
@@ -8,7 +8,14 @@ from ...core.records import Json
 from ...core.settings import Settings
 from ...core.settings.changes import OUTPUT
 from ...core.settings.effects import changing, contents
-from ...core.settings.load import load_systems, read_config, revise, taking_lines_as_they_are
+from ...core.settings.load import (
+    flag,
+    load_settings,
+    load_systems,
+    read_config,
+    revise,
+    taking_lines_as_they_are,
+)
 from ..stages.job import Job
 from ..strategies import check_strategy
 
@@ -36,6 +43,33 @@ def systems_to_evaluate(given: Mapping[str, Any], shared: Settings) -> dict[str,
         check_strategy(settings.strategy)
         systems[name] = taking_lines_as_they_are(settings)
     return systems
+
+
+def overridden_options(
+    given: Mapping[str, Any], shared: Settings, systems: Mapping[str, Settings]
+) -> Iterator[str]:
+    """A warning for each option that a system's own entry beats."""
+    for name in (name for name in Settings.model_fields if given.get(name) is not None):
+        others = [n for n, one in systems.items() if getattr(one, name) != getattr(shared, name)]
+        if len(others) == len(systems):
+            yield f"{flag(name)} has no effect, as every system sets its own. Change it there."
+        elif others:
+            yield f"{flag(name)} does not apply to systems that set their own: {', '.join(others)}."
+
+
+def distinguishing_options(given: Mapping[str, Any], shared: Settings) -> Json:
+    """What this call changes of the config's outputs. Runs are compared only if they agree in it.
+
+    Whoever names the experiment asks to compare by name, and a new model is an upgrade to check.
+    """
+    if given.get("experiment"):
+        return {}
+    plain = changing(load_settings({"config": shared.config}), OUTPUT)
+    return {
+        name: value
+        for name, value in changing(shared, OUTPUT).items()
+        if value != plain[name] and name not in ("model", "strategy")
+    }
 
 
 def _per_strategy(settings: Settings) -> list[tuple[str, Settings]]:

@@ -26,7 +26,13 @@ function label(text, className, flags = [], score = null) {
 function pathRow(path, direction) {
   const texts = document.createElement("div");
   if (path.via !== null) texts.append(paragraph(path.via, path.language, "path via"));
-  if (path.text !== null) texts.append(paragraph(path.text, direction.target, "path"));
+  else if (!path.texts.length) texts.append(element("p", "path via", "The source itself"));
+  for (const { text, flags, chosen } of path.texts) {
+    const node = paragraph(text, direction.target, "path");
+    if (chosen) node.append(" ", element("small", "chosen", "✓ chosen"));
+    node.append(...flags.map((flag) => element("small", "flag", flag)));
+    texts.append(node);
+  }
   return [label(path.name, "path", path.flags), texts];
 }
 
@@ -36,18 +42,12 @@ function card(segment, direction) {
     label(`Line ${segment.line}`, ""), paragraph(segment.source, direction.source, ""),
     label("Reference", ""), paragraph(segment.reference, direction.target, "reference"),
   );
-  const seen = new Set();
   segment.outputs.forEach((output, index) => {
     node.append(
       label(direction.systems[index], "system", output.flags, output.score),
       paragraph(output.text, direction.target, "output"),
     );
-    // Systems share paths; each is shown under the first system that took it.
-    for (const path of output.paths) {
-      const key = JSON.stringify([path.name, path.via, path.text]);
-      if (!seen.has(key)) node.append(...pathRow(path, direction));
-      seen.add(key);
-    }
+    node.append(...output.paths.flatMap((path) => pathRow(path, direction)));
   });
   return node;
 }
@@ -57,7 +57,8 @@ function folded(text) {
 }
 
 function searchable(segment) {
-  const ofPath = (path) => [path.via, path.text, ...path.flags];
+  const ofPath = (path) =>
+    [path.via, ...path.flags, ...path.texts.flatMap((one) => [one.text, ...one.flags])];
   const ofOutput = (output) => [output.text, ...output.flags, ...output.paths.flatMap(ofPath)];
   segment.haystack ??= folded(
     [segment.source, segment.reference, ...segment.outputs.flatMap(ofOutput)].join("\n"),
@@ -69,10 +70,14 @@ function draw() {
   const direction = directions[$("direction").selectedIndex];
   const system = $("system").selectedIndex - 1;
   const query = folded($("search").value.trim());
-  const found = direction.segments.filter((segment) => searchable(segment).includes(query));
+  let found = direction.segments.filter((segment) => searchable(segment).includes(query));
   if (system >= 0) {
     found.sort((a, b) => direction.sign * (a.outputs[system].score - b.outputs[system].score));
   }
+  // "12" or "line 12" puts that line first, before any text that holds the query.
+  const line = Number(query.match(/^(?:line *)?(\d+)$/)?.[1]);
+  const numbered = direction.segments.filter((segment) => segment.line === line);
+  found = [...numbered, ...found.filter((segment) => segment.line !== line)];
   $("list").replaceChildren(...found.slice(0, shown).map((segment) => card(segment, direction)));
   $("more").hidden = found.length <= shown;
   const held = direction.segments.length;

@@ -99,7 +99,7 @@ def test_systems_compare_models_and_each_model_is_loaded_once(
     loaded.unload_all()
     loads, using = [], loaded.using
     monkeypatch.setattr(
-        loaded, "using", lambda key, load: using(key, lambda: loads.append(key) or load())
+        loaded, "using", lambda key, load, *_: using(key, lambda: loads.append(key) or load())
     )
     scores = run(config=config, directions="de:cs,cs:fr", limit=1).scores
     assert [score.system for score in scores] == ["A direct", "B direct", "wide"] * 2

@@ -14,7 +14,7 @@ class Recorder(watchers.Watcher):
     def event(self, name, payload):
         self.events.append((name, payload))
 
-    def artifact(self, key, markdown):
+    def artifact(self, key, markdown, description):
         self.artifacts[key] = markdown
 
 
