@@ -105,7 +105,7 @@ class _Bar(watchers.Watcher):
             self.stop()
         elif stderr.is_terminal:
             bar = Table.grid(padding=(0, 1))
-            figures = _joined(f"{int(100 * status.fraction)}%", status.time_left, status.rows)
+            figures = _joined(status.percent, status.time_left, status.rows)
             bar.add_row(ProgressBar(1, status.fraction, width=20), figures)
             self._live.update(Group(bar, _joined(status.where, status.stage)))
             self._live.start(refresh=True)

@@ -12,6 +12,8 @@ from ..core.records import Json
 from ..core.settings.load import load_settings, load_systems, read_config
 from ..flows.stages.job import resolve_direction
 from ..flows.strategies import check_strategy
+from ..flows.translation.languages import check_languages
+from ..runtime.flow import anchored
 
 # What each command takes besides settings.
 _REQUIRED = {
@@ -19,8 +21,7 @@ _REQUIRED = {
     "evaluate": (),
     "select": ("source", "target"),
 }
-_OPTIONAL = ("out", "summary")
-_FILES = ("input", "out", "summary")
+_OPTIONAL = ("out", "outputs", "summary")
 _ALIASES = {"from": "source", "to": "target"}
 _UNITS = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86400}
 
@@ -39,12 +40,23 @@ class Deployment:
     def when(self) -> str:
         if self.cron:
             return f"at {self.cron} ({self.timezone})"
-        return f"every {self.interval}" if self.interval else "when started by hand"
+        if not self.interval:
+            return "when started by hand"
+        seconds = self.interval.total_seconds()
+        unit = next((unit for unit in "dhm" if seconds % _UNITS[unit] == 0), "s")
+        return f"every {seconds / _UNITS[unit]:.10g}{unit} ({self.timezone})"
+
+    @property
+    def description(self) -> str:
+        """For the UI, as Markdown."""
+        when = f"at `{self.cron}` (cron, {self.timezone})" if self.cron else self.when
+        overlap = " A run that falls due while another is at work is cancelled."
+        return f"Runs `pivotmt {self.command}` {when}." + overlap * bool(self.cron or self.interval)
 
 
 def read_deployments(config: Path | None, flags: Json) -> list[Deployment]:
     """`flags` beat every entry's settings. With no entries, each command can be started by hand."""
-    config = config and config.absolute()
+    config, flags = config and config.absolute(), anchored(flags, Path.cwd())
     shared = {"config": str(config)} if config else {}
     entries = read_config(config)["deployments"] if config else []
     if not config or not entries:
@@ -74,11 +86,12 @@ def _deployment(entry: Json, folder: Path) -> Deployment:
         raise InputError(f"Set `command` to one of: {', '.join(_REQUIRED)}.")
     if interval is not None and cron is not None:
         raise InputError("Give `interval` or `cron`, not both.")
+    if command == "translate" and isinstance(arguments.get("target"), list):
+        arguments["target"] = ",".join(map(str, arguments["target"]))
     for key in {*_REQUIRED[command], *(key for key in _OPTIONAL if key in arguments)}:
         if not isinstance(arguments.get(key), str) or not arguments[key]:
             raise InputError(f"{command} needs {_spelled(key)} as a string.")
-        if key in _FILES:
-            arguments[key] = str(folder / Path(arguments[key]).expanduser())
+    arguments = anchored(arguments, folder)
     _check(command, arguments)
     return Deployment(name, command, arguments, _interval(interval), _cron(cron), _zone(timezone))
 
@@ -89,16 +102,17 @@ def _spelled(key: str) -> str:
 
 def _check(command: str, arguments: Json) -> None:
     """What can be told without a model, so that a typo does not wait for the night's run."""
-    own = (*_REQUIRED[command], *_OPTIONAL)
+    own = (*_REQUIRED[command], "out", "summary", *["outputs"] * (command == "evaluate"))
     given = {key: value for key, value in arguments.items() if key not in own}
     settings = load_settings(given)
     if command == "evaluate":
         load_systems(given)
         if not settings.corpus or not settings.directions:
             raise InputError("evaluate needs `corpus` and `directions`, here or in its config.")
-    else:
+    elif command == "select":
         resolve_direction(arguments["source"], arguments["target"])
-    if command == "translate":
+    else:
+        check_languages(arguments["source"], arguments["target"], arguments["out"])
         check_strategy(settings.strategy)
         if not Path(arguments["input"]).exists():
             raise InputError(f"There is no {arguments['input']}. Create it, or correct `input`.")

@@ -133,6 +133,7 @@ async def _for_prefect(deployment: Deployment) -> "RunnerDeployment":
         schedules.append(Interval(deployment.interval, timezone=deployment.timezone))
     served = await flow.in_prefect.ato_deployment(
         deployment.name,
+        description=deployment.description,
         parameters=flow.form(_canonical(deployment.arguments)),
         schedules=schedules,
         # Queueing instead would pile up a run per tick behind a long one.

@@ -1,20 +1,72 @@
 """What every run leaves in the Prefect UI, as Markdown."""
 
 import re
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
-from ..core.records import Json
+from ..core.records import Json, Segment
+from .exports import to_markdown
+from .tables import Cell, Table
+
+_MOST_FILES = 200
+_MOST_CHARACTERS = 300
 
 
-def run_artifacts(summary: Json, notes: Sequence[str]) -> dict[str, str]:
-    """Markdown by artifact key."""
-    artifacts = {"stages": _stages(summary), "flags": _flags(summary["flags"])}
+class Artifact(NamedTuple):
+    markdown: str
+    description: str = ""
+    """For its card, which has room for about 30 characters."""
+
+
+class Flagged(NamedTuple):
+    origin: str
+    """The file, or else the system, with the target language."""
+    number: int
+    segment: Segment
+
+
+def run_artifacts(summary: Json, notes: Sequence[str]) -> dict[str, Artifact]:
+    artifacts = {"stages": _stages(summary)}
+    if "files" in summary:
+        artifacts["files"] = _files(summary["files"])
     if notes:
-        artifacts["notes"] = _verbatim("\n".join(notes))
+        artifacts["notes"] = Artifact(verbatim("\n".join(notes)), f"Warnings: {len(notes):,}")
     return artifacts
 
 
-def _stages(summary: Json) -> str:
+def flags_artifact(flags: Mapping[str, int], worst: Sequence[Flagged], with_text: bool) -> Artifact:
+    if not flags:
+        return Artifact("No flags.", "No flags")
+    # A key can be text too, as a PO context is.
+    header = ["File", "Line or key" if with_text else "Segment", "Flags", "Confidence"]
+    header += ["Source", "Translation"] if with_text else []
+    rows = []
+    for origin, number, segment in worst:
+        place = (with_text and segment.key) or str(number)
+        confidence = "–" if segment.confidence is None else f"{segment.confidence:.2f}"
+        texts = [origin, place, ", ".join(segment.flags), confidence]
+        texts += [segment.source, segment.translation] if with_text else []
+        rows.append([Cell(_shortened(text)) for text in texts])
+    counts = [[Cell(flag), Cell(f"{count:,}")] for flag, count in flags.items()]
+    tables = [
+        Table("The worst segments", header, rows, "--details FILE lists them all.", len(header)),
+        Table("By flag", ["Flag", "Segments"], counts),
+    ]
+    return Artifact(to_markdown(tables), counted(flags))
+
+
+def counted(counts: Mapping[str, int]) -> str:
+    return ", ".join(f"{count:,} {name}" for name, count in Counter(counts).most_common())
+
+
+def verbatim(text: str) -> str:
+    """File names and errors must not be read as Markdown or HTML."""
+    fence = "```" + max(re.findall("`+", text), key=len, default="")
+    return f"{fence}\n{text}\n{fence}"
+
+
+def _stages(summary: Json) -> Artifact:
     rows = [
         f"| {name} | {c['computed']:,} | {c['cached']:,} | {c['failed']:,} | {c['seconds']:.1f} |"
         for name, c in summary["stages"].items()
@@ -22,15 +74,25 @@ def _stages(summary: Json) -> str:
     ]
     header = ["| Stage | Computed | Cached | Failed | Seconds |", "| --- | --: | --: | --: | --: |"]
     table = "\n".join(header + rows) if rows else "There was nothing to do."
-    return f"{table}\n\nRun `{summary['run']}` in the database."
+    computed, cached = (
+        sum(count[kind] for count in summary["stages"].values()) for kind in ("computed", "cached")
+    )
+    markdown = f"{table}\n\nRun `{summary['run']}` in the database."
+    return Artifact(markdown, f"{computed:,} computed, {cached:,} cached")
 
 
-def _flags(flags: dict[str, int]) -> str:
-    rows = [f"| `{flag}` | {count:,} |" for flag, count in flags.items()]
-    return "\n".join(["| Flag | Segments |", "| --- | --: |", *rows]) if rows else "No flags."
+def _files(files: Sequence[Json]) -> Artifact:
+    counts = counted(Counter(entry["status"] for entry in files)) or "No files"
+    news = [entry for entry in files if entry["status"] != "up to date"]
+    news.sort(key=lambda entry: entry["status"] != "skipped")
+    rows = [
+        [Cell(entry.get(name) or "") for name in ("file", "target", "status", "reason")]
+        for entry in news[:_MOST_FILES]
+    ]
+    note = "--summary FILE lists them all." if len(rows) < len(files) else ""
+    table = Table(counts, ["File", "Into", "Status", "Reason"], rows, note, text_columns=4)
+    return Artifact(to_markdown([table]) if rows else counts, counts)
 
 
-def _verbatim(text: str) -> str:
-    """Notes quote file names and errors, which must not be read as Markdown or HTML."""
-    fence = "```" + max(re.findall("`+", text), key=len, default="")
-    return f"{fence}\n{text}\n{fence}"
+def _shortened(text: str) -> str:
+    return text if len(text) <= _MOST_CHARACTERS else f"{text[:_MOST_CHARACTERS]}…"

@@ -1,28 +1,18 @@
 """A run's worst segments, for its page in Prefect."""
 
 import heapq
-from dataclasses import dataclass
 
-from ..core.records import Segment
+from ..report.run_summary import Flagged
 from ..storage.runs import Outputs
 
 MOST_SEGMENTS = 50
-
-
-@dataclass(frozen=True)
-class Flagged:
-    origin: str
-    """The file, or else the system, with the target language."""
-    place: str
-    """The segment's line or key."""
-    segment: Segment
 
 
 def worst(known: list[Flagged], outputs: Outputs) -> list[Flagged]:
     """Of these and the new outputs: the untranslated first, then by flags and by confidence."""
     origin = f"{outputs.file or outputs.system} → {outputs.direction.partition(':')[2]}"
     new = [
-        Flagged(origin, segment.key or str(number), segment)
+        Flagged(origin, number, segment)
         for number, segment in enumerate(outputs.segments, outputs.start + 1)
         if segment.flags
     ]

@@ -8,16 +8,21 @@ request alone, because Prefect stores parameters.
 
 import contextlib
 import inspect
-import logging
+import json
+import signal
 from collections.abc import Callable, Iterator
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from functools import cached_property, wraps
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, TypeVar, cast
 
 from ..core.errors import PivotmtError, RunFailed
 from ..core.process import tune_process
 from ..core.records import Json
+from ..core.settings.load import anchor_paths
+from ..storage.runs import storable
+from ..storage.written_files import printable
 from . import tracking
 from .run import Run
 from .tracking.server import without_password
@@ -36,6 +41,9 @@ class Request:
     parameters: Json
     """What the UI and the table `runs` show: paths and names, never text."""
 
+
+# The keywords that name files, and are no settings.
+_FILES = ("input", "out", "outputs", "details", "summary")
 
 Result = TypeVar("Result")
 Checked = TypeVar("Checked", bound=Request)
@@ -64,7 +72,8 @@ class Flow(Generic[Result]):
         """Run the flow on a checked request: in Prefect, unless tracking is off."""
         settings = request.run.settings
         given = settings.model_dump(mode="json", exclude_unset=True)
-        form = dict.fromkeys(self.fields) | self.form(given | request.parameters)
+        shown = json.loads(storable(json.dumps(given | request.parameters, ensure_ascii=False)))
+        form = dict.fromkeys(self.fields) | self.form(shown)
         with contextlib.ExitStack() as stack:
             tracked = settings.tracking and not settings.dry_run
             tracked = tracked and stack.enter_context(tracking.connected(request.run.note))
@@ -130,7 +139,6 @@ def running(check: type[Checked], form: Json) -> Iterator[Checked]:
     assert call, "A flow runs through `start` or `in_prefect`."
     if call.request is None and _is_deployment():
         tune_process()  # The process was started for this run alone.
-        logging.getLogger("prefect.flow_runs").addFilter(_is_news)
     request = cast(Checked, call.request) or check(**_keywords(form))
     with contextlib.ExitStack() as stack:
         if call.tracked:
@@ -155,33 +163,51 @@ def _keywords(form: Json) -> Json:
     others = {name.replace("-", "_"): value for name, value in (form["settings"] or {}).items()}
     filled = {name: value for name, value in form.items() if value not in (None, "", [])}
     filled.pop("settings", None)
-    return others | filled | {"tracking": True}
+    keywords = others | filled | {"tracking": True}
+    if not (config := keywords.get("config")):
+        return keywords
+    config = Path(config).expanduser().absolute()
+    return anchored(keywords, config.parent) | {"config": str(config)}
+
+
+def anchored(keywords: Json, folder: Path) -> Json:
+    """A command's keywords, with each relative path starting at `folder`, as a config's do."""
+    texts = {key: str(v) if isinstance(v, Path) else v for key, v in keywords.items()}
+    files = [key for key in _FILES if isinstance(texts.get(key), str)]
+    own = {key: str(folder / Path(texts[key]).expanduser()) for key in files}
+    return anchor_paths(texts, folder) | own
 
 
 def _final_state(steps: Callable[[], object]) -> "State | None":
-    from prefect.exceptions import Abort
-    from prefect.states import Failed
+    from prefect.exceptions import Abort, TerminationSignal
+    from prefect.logging import get_run_logger
+    from prefect.states import Cancelled, Failed
 
+    from .tracking.background import keep_logs_short
+
+    keep_logs_short(is_deployment := _call.get() is None and _is_deployment())
     token = _call.set(call := _call.get() or _Call())
     try:
         call.results.append(steps())
     except Exception as error:
         call.error = error
-    except BaseException:
+    except BaseException as error:
         call.error = KeyboardInterrupt()  # In case recording the interruption fails too.
-        raise
+        if isinstance(error, KeyboardInterrupt) and is_deployment:
+            # The signal of a cancel looks like this once it has come through a DuckDB query.
+            raise TerminationSignal(signal.SIGTERM) from None
+        if not (isinstance(error, KeyboardInterrupt) and call.request):
+            raise
     finally:
         _call.reset(token)
     if call.server_lost and call.request:
         # The one way out on which Prefect does not call the server for another minute.
         raise Abort("its server went away")
-    if call.error and not isinstance(call.error, PivotmtError):
+    if call.error is None:
+        return None
+    if isinstance(call.error, KeyboardInterrupt):  # Prefect would call it a crash.
+        return Cancelled(message="Interrupted by Ctrl-C.")
+    if not isinstance(call.error, PivotmtError):
         raise call.error  # A bug: its traceback belongs in the flow run's log.
-    return Failed(message=str(call.error)) if call.error else None
-
-
-def _is_news(record: logging.LogRecord) -> bool:
-    """Prefect logs a failed state's message, and then again with a traceback of its own."""
-    from prefect.exceptions import FailedRun
-
-    return not (record.exc_info and isinstance(record.exc_info[1], FailedRun))
+    get_run_logger().error("%s", printable(call.error))
+    return Failed(message=printable(call.error))

@@ -9,10 +9,11 @@ from dataclasses import asdict
 from ..core.errors import PivotmtError
 from ..core.records import Json
 from ..core.settings import Settings
+from ..report.run_summary import Flagged
 from ..storage.database import Database, now
 from ..storage.runs import Outputs, begin_run, end_run, record_window
 from .cache import StageCache
-from .flagged import Flagged, worst
+from .flagged import worst
 from .models import Models
 from .runner import Runner
 from .watchers import Watchers

@@ -23,11 +23,16 @@ class Outputs:
     """The input's name, by which the run's page points to a flagged segment."""
 
 
+def storable(text: str) -> str:
+    """A file's name may hold bytes that are no text, which no database takes."""
+    return text.encode(errors="replace").decode()
+
+
 def begin_run(database: Database, run: str, command: str, name: str, settings: Json) -> None:
     with database.connect() as connection:
         connection.execute(
             "INSERT INTO runs VALUES (?, ?, ?, 'running', ?, NULL, ?, NULL)",
-            [run, command, name, now(), canonical_json(settings)],
+            [run, command, storable(name), now(), storable(canonical_json(settings))],
         )
 
 
@@ -35,7 +40,7 @@ def end_run(database: Database, run: str, status: str, summary: Json) -> None:
     with database.connect() as connection:
         connection.execute(
             "UPDATE runs SET status = ?, finished_at = ?, summary = ? WHERE id = ?",
-            [status, now(), canonical_json(summary), run],
+            [status, now(), storable(canonical_json(summary)), run],
         )
 
 

@@ -20,7 +20,7 @@ class Task(Generic[Result]):
         """Call it, and after a fault again. A `PivotmtError` would recur, so it is not retried."""
         pauses = [BACKOFF_SECONDS * 2**retry for retry in range(retries)]
         if tracked:
-            return self._in_prefect(label, pauses)(partial(self.fn, *arguments)).unquote()
+            return self._in_prefect(label, pauses, partial(self.fn, *arguments))
         for pause in pauses:
             try:
                 return self.fn(*arguments)
@@ -30,10 +30,14 @@ class Task(Generic[Result]):
                 time.sleep(pause)
         return self.fn(*arguments)
 
-    def _in_prefect(self, label: str, pauses: list[float]) -> Callable[..., Any]:
+    def _in_prefect(self, label: str, pauses: list[float], work: Callable[[], Result]) -> Result:
         import prefect
         from prefect.cache_policies import NO_CACHE
+        from prefect.exceptions import TerminationSignal
+        from prefect.states import Cancelled
         from prefect.utilities.annotations import quote
+
+        interruptions: list[BaseException] = []
 
         # Prefect searches every argument and result for futures, which is slow for many rows.
         # It looks neither into a `partial` nor into a `quote`.
@@ -47,10 +51,18 @@ class Task(Generic[Result]):
             cache_policy=NO_CACHE,  # DuckDB is the cache.
             persist_result=False,
         )
-        def call(work: Callable[[], Result]) -> quote[Result]:
-            return quote(work())
+        def call(work: Callable[[], Result]) -> Any:
+            try:
+                return quote(work())
+            except (KeyboardInterrupt, TerminationSignal) as interruption:
+                interruptions.append(interruption)  # Prefect would call it a crash.
+                return Cancelled()
 
-        return call
+        try:
+            return call(work).unquote()
+        finally:
+            if interruptions:
+                raise interruptions[0] from None
 
 
 def task(fn: Callable[..., Result]) -> Task[Result]:

@@ -15,6 +15,8 @@ class OperationSettings(Group):
     """The DuckDB file. The default is one per user, in the platform's data folder."""
     tracking: bool = setting(True, RUN, NOTHING, "doctor")
     """Record the run in Prefect. `--no-tracking` runs the same code without a server."""
+    artifact_text: bool = setting(True, RUN, NOTHING)
+    """Quote the worst segments on the run's page. Prefect then stores their text."""
     dry_run: bool = setting(False, COMMON, NOTHING, "score", "cache")
     """Say what would be computed and sent, and do none of it."""
     retries: int = setting(2, RUN, NOTHING, ge=0)

@@ -5,8 +5,10 @@ Whatever happens to a server once the work has begun, the work goes on.
 
 import atexit
 import contextlib
+import importlib
 import os
 import sys
+import threading
 from collections.abc import Callable, Iterator
 from uuid import UUID
 
@@ -15,35 +17,41 @@ from .server import LocalServer, configured_url, prefect_environment, require_re
 
 # One for all the runs of this process, since it takes seconds to start.
 _embedded: LocalServer | None = None
+# Threads take turns to start it, and to import Prefect, whose modules import each other in circles.
+_starting = threading.Lock()
 
 
 @contextlib.contextmanager
 def connected(warn: Callable[[str], None]) -> Iterator[bool]:
     """Point Prefect at a server for the block. Gives False if the embedded one cannot start."""
     with prefect_environment():
-        if "prefect" not in sys.modules and not os.environ.get("PREFECT_API_URL"):
-            _embedded_server()  # Importing Prefect takes a while: let the server start meanwhile.
-        from prefect.context import FlowRunContext
+        with _starting:
+            if "prefect" not in sys.modules and not os.environ.get("PREFECT_API_URL"):
+                _embedded_server()  # Importing Prefect takes a while: let it start meanwhile.
+            for name in ("prefect.flow_engine", "prefect.task_engine"):
+                importlib.import_module(name)
+            from prefect.context import FlowRunContext
 
-        from .background import sending_to
+            from .background import sending_to
 
-        if FlowRunContext.get():  # The run is a subflow of the caller's, on the caller's server.
-            yield True
-        elif url := configured_url():
-            _stop_embedded_server()
-            require_reachable(url, "--no-tracking runs without a server.")
-            with sending_to(url):
-                yield True
-        else:
-            url = _embedded_url(warn)
-            with sending_to(url) if url else contextlib.nullcontext():
-                yield bool(url)
+            # A subflow of the caller's is on the caller's server.
+            is_subflow = FlowRunContext.get() is not None
+            url = None if is_subflow else _configured_url() or _embedded_url(warn)
+        with sending_to(url) if url else contextlib.nullcontext():
+            yield is_subflow or bool(url)
 
 
 def crash_if_killed(flow_run: UUID) -> None:
     """Have the embedded server mark the run as crashed if this process ends before it does."""
     if _embedded:
         _embedded.watch(flow_run)
+
+
+def _configured_url() -> str | None:
+    if url := configured_url():
+        _stop_embedded_server()
+        require_reachable(url, "--no-tracking runs without a server.")
+    return url
 
 
 def _embedded_url(warn: Callable[[str], None]) -> str | None:

@@ -1,4 +1,4 @@
-"""A run's progress, artifacts and events, sent to Prefect from a thread of their own."""
+"""A run's progress, log, artifacts and events, sent to Prefect from a thread of their own."""
 
 import contextvars
 import logging
@@ -7,7 +7,7 @@ import threading
 from collections import deque
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING, Any, Self, cast
+from typing import TYPE_CHECKING, NamedTuple, Self, cast
 from uuid import UUID
 
 from prefect.client.schemas.actions import ArtifactCreate, ArtifactUpdate
@@ -15,19 +15,29 @@ from prefect.context import FlowRunContext
 from prefect.events import emit_event
 from prefect.logging import get_run_logger
 
-from ...report.run_summary import run_artifacts
+from ...report.exports import as_markdown_text
+from ...report.run_summary import counted, flags_artifact, run_artifacts
+from ...storage.written_files import printable
 from ..progress import Status
 from ..run import Run
 from ..watchers import Watcher
+from .report_links import report_artifact
 from .server import why_unreachable
 
 if TYPE_CHECKING:
     from prefect.client.orchestration import SyncPrefectClient
 
-_INTERVAL_SECONDS = 2.0
+INTERVAL_SECONDS = 1.0
 _CLOSE_SECONDS = 30.0
 
 logger = logging.getLogger("pivotmt")
+
+
+class _Card(NamedTuple):
+    """An artifact. A number is a progress bar's percentage, and a text is Markdown."""
+
+    data: float | str
+    description: str
 
 
 class Publisher(Watcher):
@@ -39,10 +49,11 @@ class Publisher(Watcher):
         self.flow_run = context.flow_run
         self.connected = True
         self._run, self._client = run, cast("SyncPrefectClient", context.client)
+        self._logger = get_run_logger(context)
         self._pending: deque[Callable[[], object]] = deque()
-        self._percent, self._overall, self._stage = 0.0, "", ""
-        self._progress_id: UUID | None = None
-        self._progress_sent: tuple[float, str] | None = None
+        self._status, self._flags_shown = Status(), 0
+        self._cards = {"progress": _Card(0.0, "Starting")}
+        self._sent: dict[str, tuple[UUID, _Card]] = {}
         self._closing = threading.Event()
         self._thread = threading.Thread(
             target=contextvars.copy_context().run, args=[self._send_until_closed], daemon=True
@@ -52,29 +63,54 @@ class Publisher(Watcher):
             self._pending.append(partial(self._client.set_flow_run_name, self.flow_run.id, name))
 
     def __enter__(self) -> Self:
-        self._run.watchers.members.append(self)
-        self._run.runner.is_tracked = lambda: self.connected
+        run, settings = self._run, self._run.settings
+        run.watchers.members.append(self)
+        run.runner.is_tracked = lambda: self.connected
         self._thread.start()
+        self.log(f"Run {run.id}, in the database {run.database.path}.")
+        if run.command in ("translate", "select"):
+            strategy = f", strategy {settings.strategy}" if run.command == "translate" else ""
+            self.log(f"Model {settings.model}{strategy}.")
+        for note in run.watchers.notes:
+            self.log(note, logging.WARNING)
         return self
 
     def __exit__(self, error_type: type[BaseException] | None, *_: object) -> None:
-        for note in self._run.watchers.notes:
-            get_run_logger().warning("%s", note)
-        for key, markdown in run_artifacts(self._run.summary(), self._run.watchers.notes).items():
-            self.artifact(key, markdown)
-        if error_type is None:
-            self._percent = 100.0
+        run = self._run
+        artifacts = run_artifacts(run.summary(), run.watchers.notes)
+        for key, artifact in artifacts.items():
+            self.artifact(key, *artifact)
+        self._show_flags()
+        if "files" in artifacts:
+            self.log(f"Files: {artifacts['files'].description}.")
+        self.log(f"Rows: {artifacts['stages'].description}.")
+        if run.flags:
+            flagged = f"Flagged segments: {counted(run.flags)}."
+            self.log(f"{flagged} The artifact `flags` lists the worst.", logging.WARNING)
+        self._show_end(error_type)
         self._closing.set()
         self._thread.join(_CLOSE_SECONDS)
         if self._thread.is_alive():
             self.connected = False
 
     def show(self, status: Status) -> None:
-        self._percent = 100 * status.fraction
-        self._overall, self._stage = status.time_left, status.rows
+        self._status = status
+        headline = ", ".join(filter(None, [status.percent, status.time_left]))
+        self._show_progress(status.fraction, headline, status.where, status.stage)
+        if self._run.flags.total() != self._flags_shown:
+            self._show_flags()
 
-    def artifact(self, key: str, markdown: str) -> None:
-        self._pending.append(partial(self._create, key, "markdown", markdown))
+    def log(self, message: str, level: int = logging.INFO) -> None:
+        self._logger.log(level, "%s", printable(message))
+
+    def artifact(self, key: str, markdown: str, description: str = "") -> None:
+        key = re.sub(r"[^a-z0-9]+", "-", key.lower())  # Prefect allows nothing else.
+        self._cards[key] = _Card(printable(markdown), description)
+
+    def report(self, verdict: str) -> None:
+        self._pending.append(
+            lambda: self.artifact("report", *report_artifact(self._client, self._run, verdict))
+        )
 
     def event(self, name: str, payload: dict[str, object]) -> None:
         resource = {
@@ -83,27 +119,39 @@ class Publisher(Watcher):
         }
         self._pending.append(partial(emit_event, name, resource, payload=payload))
 
-    def _create(self, key: str, kind: str, data: Any, description: str | None = None) -> UUID:
-        artifact = ArtifactCreate(
-            key=re.sub(r"[^a-z0-9]+", "-", key.lower()),  # Prefect allows nothing else.
-            type=kind,
-            data=data,
-            description=description,
-            flow_run_id=self.flow_run.id,
-        )
-        return self._client.create_artifact(artifact).id
+    def _show_end(self, error_type: type[BaseException] | None) -> None:
+        status = self._status
+        if error_type is None:
+            self._show_progress(1.0, "Done")
+        elif issubclass(error_type, Exception):
+            self._show_progress(status.fraction, f"Failed at {status.percent}", status.where)
+        else:
+            cancelled = f"Cancelled at {status.percent}"
+            self._show_progress(status.fraction, cancelled, status.where)
+            self.log(f"{cancelled}. The next run goes on from what is cached.", logging.WARNING)
+
+    def _show_progress(self, fraction: float, *parts: str) -> None:
+        """What moves comes first, since the card cuts the text off."""
+        text = " · ".join(filter(None, [*parts, self._status.rows]))
+        self._cards["progress"] = _Card(round(100 * fraction, 1), as_markdown_text(printable(text)))
+
+    def _show_flags(self) -> None:
+        run = self._run
+        self._flags_shown = run.flags.total()
+        self.artifact("flags", *flags_artifact(run.flags, run.worst, run.settings.artifact_text))
 
     def _send_until_closed(self) -> None:
         closing = False
         while not closing:
-            closing = self._closing.wait(_INTERVAL_SECONDS if self._progress_id else 0.2)
+            closing = self._closing.wait(INTERVAL_SECONDS if self._sent else 0.0)
             self.connected = self.connected or not why_unreachable()
-            if self.connected:
-                self._attempt(self._send_progress)
             while self.connected and self._pending:
                 self._attempt(self._pending[0])
                 if self.connected:
                     self._pending.popleft()
+            for key, card in self._cards.copy().items():
+                if self.connected:
+                    self._attempt(partial(self._send, key, card))
 
     def _attempt(self, send: Callable[[], object]) -> None:
         try:
@@ -112,11 +160,11 @@ class Publisher(Watcher):
             logger.debug("Prefect did not take an update.", exc_info=True)
             self.connected = not why_unreachable()
 
-    def _send_progress(self) -> None:
-        percent, text = self._percent, " · ".join(filter(None, [self._overall, self._stage]))
-        if self._progress_id is None:
-            self._progress_id = self._create("progress", "progress", percent, text)
-        elif (percent, text) != self._progress_sent:
-            update = ArtifactUpdate(data=percent, description=text)
-            self._client.update_artifact(self._progress_id, update)
-        self._progress_sent = (percent, text)
+    def _send(self, key: str, card: _Card) -> None:
+        if key not in self._sent:
+            kind = "markdown" if isinstance(card.data, str) else "progress"
+            new = ArtifactCreate(key=key, type=kind, flow_run_id=self.flow_run.id, **card._asdict())
+            self._sent[key] = self._client.create_artifact(new).id, card
+        elif self._sent[key][1] != card:
+            self._client.update_artifact(self._sent[key][0], ArtifactUpdate(**card._asdict()))
+            self._sent[key] = self._sent[key][0], card

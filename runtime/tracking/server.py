@@ -144,8 +144,6 @@ def _full_server_settings(port: int) -> dict[str, str]:
         "PREFECT_UI_URL": address,
         "PREFECT_UI_API_URL": "/api",
         "PREFECT_SERVER_UI_SHOW_PROMOTIONAL_CONTENT": "false",
-        # By default any web page that the user opens may call the API, and so start runs.
-        "PREFECT_SERVER_CORS_ALLOWED_ORIGINS": address,
         # By default the UI is copied into Prefect's installed package, which may be read-only.
         "PREFECT_UI_STATIC_DIRECTORY": str(get_current_settings().home / "ui"),
         # With leases in memory, a deployment that was running at a crash stays blocked for good.

@@ -6,17 +6,24 @@ script: `server_main.py embedded|full PORT`.
 """
 
 import asyncio
+import base64
 import contextlib
 import gc
+import hmac
 import os
 import random
+import re
 import socket
 import sys
+import tempfile
 import threading
+from pathlib import Path
 from typing import TYPE_CHECKING
+from urllib.parse import urlsplit
 
 if TYPE_CHECKING:
     import uvicorn
+    from starlette.responses import Response
     from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 _BUSY_ATTEMPTS = 30
@@ -83,6 +90,76 @@ def _patient(app: "ASGIApp") -> "ASGIApp":
     return patient
 
 
+def _local_only(app: "ASGIApp") -> "ASGIApp":
+    """Refuse other sites' pages, which any browser on this machine would let start runs.
+
+    Such a page sends its own Origin or, if its name was pointed at loopback, its own Host.
+    """
+    from starlette.datastructures import Headers
+    from starlette.responses import PlainTextResponse
+
+    variable = "PREFECT_SERVER_CORS_ALLOWED_ORIGINS"
+    trusted = {urlsplit(one.strip()).netloc for one in os.environ.get(variable, "").split(",")}
+    trusted.discard("")
+
+    def is_local(headers: Headers) -> bool:
+        host = headers.get("host", "")
+        origin = headers.get("origin", f"http://{host}").partition("://")[2]
+        is_loopback = re.fullmatch(r"(127\.0\.0\.1|localhost|\[::1\])(:\d+)?", host)
+        return bool(is_loopback or host in trusted) and origin in {host, *trusted}
+
+    async def local_only(scope: "Scope", receive: "Receive", send: "Send") -> None:
+        if scope["type"] == "lifespan" or is_local(Headers(scope=scope)):
+            await app(scope, receive, send)
+        elif scope["type"] == "websocket":
+            await send({"type": "websocket.close"})
+        else:
+            refusal = f"This server answers its own pages only. Name a proxy in {variable}."
+            await PlainTextResponse(refusal, 403)(scope, receive, send)
+
+    return local_only
+
+
+def _with_reports(app: "ASGIApp") -> "ASGIApp":
+    """Answer /api/reports/RUN, the link that `report_links.py` gives a run."""
+
+    async def with_reports(scope: "Scope", receive: "Receive", send: "Send") -> None:
+        asked = scope["type"] == "http" and re.fullmatch(r"/api/reports/(\d[\w-]+)", scope["path"])
+        await (await _report(asked[1], scope) if asked else app)(scope, receive, send)
+
+    return with_reports
+
+
+async def _report(run: str, scope: "Scope") -> "Response":
+    from prefect.settings import PREFECT_HOME, PREFECT_SERVER_API_AUTH_STRING
+    from starlette.responses import HTMLResponse, PlainTextResponse
+
+    if login := PREFECT_SERVER_API_AUTH_STRING.value():
+        given = dict(scope["headers"]).get(b"authorization", b"")
+        if not hmac.compare_digest(given, b"Basic " + base64.b64encode(login.encode())):
+            return PlainTextResponse("Log in.", 401, {"WWW-Authenticate": 'Basic realm="Prefect"'})
+    pointer = PREFECT_HOME.value() / "pivotmt-reports" / run
+    if not os.path.isfile(pointer):
+        return PlainTextResponse(f"This server knows no report of run {run}.", 404)
+    if scope["method"] == "HEAD":
+        return HTMLResponse()
+    with tempfile.TemporaryDirectory() as folder:
+        page = Path(folder, "report.html")
+        command = ["-P", "-m", "pivotmt", "report", run, "--db", pointer.read_bytes()]
+        process = await asyncio.create_subprocess_exec(
+            sys.executable,
+            *(*command, "--out", page),
+            stdin=asyncio.subprocess.DEVNULL,
+            stderr=asyncio.subprocess.PIPE,
+        )
+        _, complaint = await process.communicate()
+        if process.returncode:
+            return PlainTextResponse(complaint, 404)
+        # The page holds users' text, so its script gets no access to the API.
+        headers = {"Content-Security-Policy": "sandbox allow-scripts"}
+        return HTMLResponse(page.read_bytes(), headers=headers)
+
+
 async def _serve(server: "uvicorn.Server", listener: socket.socket, parent: _Parent) -> None:
     from filelock import FileLock
     from prefect.settings import get_current_settings
@@ -140,9 +217,8 @@ def main(mode: str, port: str) -> None:
     app = create_app(ephemeral=mode == "embedded", final=True)
     gc.freeze()
     gc.enable()
-    config = uvicorn.Config(
-        _patient(app), log_level="error", lifespan="on", timeout_graceful_shutdown=2
-    )
+    app = _local_only(_with_reports(_patient(app)))
+    config = uvicorn.Config(app, log_level="error", lifespan="on", timeout_graceful_shutdown=2)
     server = uvicorn.Server(config)
     asyncio.run(_serve(server, listener, parent))
     os._exit(0 if server.started else 1)

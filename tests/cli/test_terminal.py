@@ -7,6 +7,8 @@ import pytest
 from rich.table import Table
 
 from pivotmt.cli import terminal
+from pivotmt.cli.app import build_app
+from pivotmt.cli.options import given
 
 HOSTILE = "a\x1b]0;title\x07b\x9b2Jc"
 
@@ -70,3 +72,13 @@ def test_a_bad_value_is_one_line_that_names_its_flag(cli, flags):
     result = cli(*flags)
     [message] = result.err.splitlines()
     assert result.code == 2 and flags[-2] in message and "pydantic" not in message
+
+
+def test_source_languages_can_be_typed_as_pairs():
+    _, bound, _ = build_app().parse_args(["doctor", "--source-languages", "*.fr.txt=fr"])
+    assert given(bound.arguments["options"]) == {"source_languages": {"*.fr.txt": "fr"}}
+
+
+def test_a_setting_may_name_a_file_in_latin_1(cli, write):
+    path, config = write("a", ["a"]), write("caf\udce9.toml", [])
+    assert cli("score", path, "--ref", path, "--to", "de", "--config", config).code == 0

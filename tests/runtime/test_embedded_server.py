@@ -1,6 +1,7 @@
 """Tracking with no server configured, and with one that is configured but absent."""
 
 import contextlib
+import select
 import socket
 import sqlite3
 
@@ -19,7 +20,9 @@ assert "torch" not in sys.modules
 sys.exit(code)
 """
 WAIT_IN_A_RUN = """
-import time
+import http.client, sys, time
+from concurrent.futures import ThreadPoolExecutor
+from pivotmt import translate
 from pivotmt.core.settings.load import load_settings
 from pivotmt.runtime.flow import Request, flow, running
 from pivotmt.runtime.run import Run
@@ -30,9 +33,16 @@ class Waiting(Request):
 @flow(name="waiting")
 def waiting(settings):
     with running(Waiting, locals()):
-        print("running", flush=True)
+        from prefect.settings import PREFECT_API_URL
+
+        server = http.client.HTTPConnection(PREFECT_API_URL.value().split("/")[2])
+        server.request("GET", "/api/health", headers={"Origin": "http://example.invalid"})
+        print("a foreign page gets", server.getresponse().status, flush=True)
         time.sleep(600)
 
+job = {"text": "Ein Hund.", "source": "de", "target": "en", "strategy": "direct"}
+with ThreadPoolExecutor(4) as threads:
+    list(threads.map(lambda _: translate(model=sys.argv[1], **job), range(4)))
 waiting.start(Waiting())
 """
 
@@ -52,7 +62,7 @@ def flow_runs(home):
         return sorted(connection.execute("SELECT name, state_type FROM flow_run"))
 
 
-def test_runs_share_a_new_home_and_leave_no_server_however_they_end(job, tmp_path):
+def test_threads_and_processes_share_a_new_home_and_leave_no_server(job, tiny, tmp_path):
     arguments, expected = job
     home = tmp_path / "new home"
     # A proxy that cannot be reached shows that loopback does not go through it.
@@ -66,12 +76,14 @@ def test_runs_share_a_new_home_and_leave_no_server_however_they_end(job, tmp_pat
             "NO_PROXY": "",
         }
         cached = processes.start(*arguments, program=["-c", REPORT_TORCH], environment=environment)
-        victim = processes.start(program=["-c", WAIT_IN_A_RUN], environment=environment)
+        victim = processes.start(tiny, program=["-c", WAIT_IN_A_RUN], environment=environment)
         try:
             servers = [
                 processes.wait_for(lambda p=p: processes.descendants(p)) for p in (cached, victim)
             ]
-            assert victim.stdout.readline() == "running\n"
+            assert select.select([victim.stdout], [], [], 150)[0], "the threads hang"
+            assert victim.stdout.readline() == "a foreign page gets 403\n"
+            assert len(processes.descendants(victim)) == 1
             assert processes.addresses(servers[1]) == {"127.0.0.1"}
         finally:
             victim.kill()
@@ -82,7 +94,10 @@ def test_runs_share_a_new_home_and_leave_no_server_however_they_end(job, tmp_pat
     assert all(line.startswith(("generate: ", "Flagged")) for line in result.stderr.splitlines())
     assert not processes.living(servers[0])
     processes.wait_for(lambda: not processes.living(servers[1]), patience=15)
-    assert flow_runs(home) == [("to be killed", "CRASHED"), ("translate text deu→eng", "COMPLETED")]
+    assert flow_runs(home) == [
+        ("to be killed", "CRASHED"),
+        *[("translate text deu→eng", "COMPLETED")] * 5,
+    ]
 
 
 def test_a_server_that_is_still_starting_dies_with_its_run(job):

@@ -88,6 +88,32 @@ class Served:
         return processes.wait_for(lines, patience=30, pause=0.3)
 
 
+def pytest_collection_modifyitems(items):
+    """The server's tests come last, so that it idles beside no other. The very last stops it."""
+    items.sort(
+        key=lambda item: [name in item.fixturenames for name in ("prefect_server", "doomed")]
+    )
+
+
+@pytest.fixture
+def doomed(prefect_server):
+    """The server, for the one test that stops it."""
+    return prefect_server
+
+
+@pytest.fixture
+def tracked(prefect_server, prefect_home, monkeypatch):
+    """Runs go to the server, from this process and from those that it starts."""
+    url = f"{prefect_server.ui}/api"
+    monkeypatch.delenv("PIVOTMT_TRACKING")
+    monkeypatch.setenv("DO_NOT_TRACK", "1")
+    from prefect.settings import PREFECT_API_URL, PREFECT_HOME, temporary_settings
+
+    monkeypatch.setenv("PREFECT_API_URL", url)
+    with temporary_settings({PREFECT_API_URL: url, PREFECT_HOME: prefect_home}):
+        yield prefect_server
+
+
 @pytest.fixture(scope="session")
 def prefect_server(tmp_path_factory, tiny, prefect_home):
     folder = tmp_path_factory.mktemp("served")
