@@ -17,6 +17,7 @@ from timing import processor_name
 from pivotmt import translate
 from pivotmt.core.process import tune_process
 from pivotmt.storage.documents import read_lines
+from pivotmt.tasks.loaded import unload_all
 
 STAGES = ("generate", "ensemble", "rank")
 
@@ -39,6 +40,7 @@ def main() -> None:
     def timed(strategy: str, some: list[str]) -> dict[str, float]:
         with tempfile.TemporaryDirectory() as folder:
             run = options | {"strategy": strategy, "db": Path(folder) / "cache.duckdb"}
+            unload_all()  # A loaded model remembers what it encoded for the other strategy.
             # Makes the database and the model's card, as any earlier run of a user's would have.
             translate(text=lines[-1], **run)
             start = time.perf_counter()

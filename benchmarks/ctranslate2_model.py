@@ -4,6 +4,8 @@ from pathlib import Path
 from typing import Any
 
 SPECIAL = ["<s>", "<pad>", "</s>", "<unk>"]
+MAPPED_TOKENS = 32_000
+"""The size of the vocabulary map, which stands for a list of one target language's tokens."""
 
 
 def name_of(token: int) -> str:
@@ -15,8 +17,11 @@ def load_ctranslate2(model: Path, converted: Path, device: str, threads: int) ->
 
     if not (converted / "model.bin").exists():
         _convert(model, converted)
+    # A line that starts with no source text gives the tokens that are always allowed.
+    (converted / "vmap.txt").write_text("\t" + " ".join(map(name_of, range(MAPPED_TOKENS))) + "\n")
+    compute_type = "int8" if device == "cpu" else "float16"
     return ctranslate2.Translator(
-        str(converted), device, compute_type="int8", inter_threads=1, intra_threads=threads
+        str(converted), device, compute_type=compute_type, inter_threads=1, intra_threads=threads
     )
 
 

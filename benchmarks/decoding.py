@@ -1,6 +1,6 @@
 """Decoding speed on NLLB-600M's shape: random weights, 30 tokens in and out, beam 5.
 
-    python benchmarks/decoding.py --folder /tmp/nllb-shape [--device cuda]
+    python benchmarks/decoding.py --folder /tmp/nllb-shape [--device cuda] [--shape small100]
 
 Only torch and transformers are needed. CTranslate2 takes part if it is installed.
 """
@@ -17,8 +17,8 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from ctranslate2_model import load_ctranslate2, name_of
-from nllb_shape import END, START_OF_LANGUAGES, ensure_model, random_sentences
+from ctranslate2_model import MAPPED_TOKENS, load_ctranslate2, name_of
+from nllb_shape import END, SHAPES, START_OF_LANGUAGES, ensure_model, random_sentences
 from timing import Contender, print_table, processor_name, seconds_per_sentence
 
 if importlib.util.find_spec("pivotmt") is None:  # Run from a checkout that is not installed.
@@ -46,7 +46,7 @@ def load_ours(folder: Path, precision: Any, device: torch.device) -> Any:
 
 
 def our_search(stepper: Any, problems: list[Problem], rule: str, views_a_batch: int) -> list[Any]:
-    size = views_a_batch // len(problems[0].inputs)
+    size = max(views_a_batch // len(problems[0].inputs), 1)
     return [
         best.tokens
         for start in range(0, len(problems), size)
@@ -57,10 +57,12 @@ def our_search(stepper: Any, problems: list[Problem], rule: str, views_a_batch: 
 
 
 def our_hop(stepper: Any, inputs: Inputs, batch: int) -> None:
+    stepper.encoded.clear()  # Or each round would take over the last one's work.
     our_search(stepper, [Problem([tokens], [PREFIX], LENGTH) for tokens in inputs], "beam", batch)
 
 
 def our_maxens(stepper: Any, inputs: Inputs, batch: int) -> None:
+    stepper.encoded.clear()
     pivots = [START_OF_LANGUAGES + 2 + pivot for pivot in range(PIVOTS)]
     hops = [Problem([tokens], [(END, pivot)], LENGTH) for tokens in inputs for pivot in pivots]
     outputs = iter(our_search(stepper, hops, "beam", batch))
@@ -82,13 +84,14 @@ def generate(model: Any, inputs: Inputs) -> None:
     ).tolist()
 
 
-def ctranslate2_hop(translator: Any, inputs: Inputs) -> None:
+def ctranslate2_hop(translator: Any, inputs: Inputs, mapped: bool = False) -> None:
     translator.translate_batch(
         [[name_of(token) for token in tokens] for tokens in inputs],
         target_prefix=[[name_of(PREFIX[1])]] * len(inputs),
         beam_size=BEAM,
         min_decoding_length=LENGTH,
         max_decoding_length=LENGTH,
+        use_vmap=mapped,
     )
 
 
@@ -97,11 +100,12 @@ def our_contenders(options: argparse.Namespace, device: torch.device) -> dict[st
     for precision in options.precisions:
         stepper = load_ours(options.folder, precision, device)
         work = partial(our_hop, stepper, inputs, options.batch)
-        contenders[f"pivotmt {precision}"] = (work, len(inputs))
+        name = f"pivotmt {precision.replace('-', ', ')}"
+        contenders[name] = (work, len(inputs))
         if precision == options.precisions[0] and "maxens" not in options.skip:
-            some = inputs[: options.batch // PIVOTS]
+            some = inputs[: max(options.batch // PIVOTS, 1)]
             work = partial(our_maxens, stepper, some, options.batch)
-            contenders[f"pivotmt {precision}, maxens over {PIVOTS} pivots"] = (work, len(some))
+            contenders[f"{name}, maxens over {PIVOTS} pivots"] = (work, len(some))
     return contenders
 
 
@@ -111,9 +115,14 @@ def rival_contenders(options: argparse.Namespace, device: torch.device) -> dict[
         converted = options.folder / "ctranslate2"
         translator = load_ctranslate2(options.folder, converted, device.type, options.threads)
         ctranslate2_hop(translator, random_sentences(1, LENGTH))
+        name = f"CTranslate2 {translator.compute_type.removesuffix('_float32')}"
         for size in options.ctranslate2_batches:
             work = partial(ctranslate2_hop, translator, random_sentences(size, LENGTH))
-            contenders[f"CTranslate2 int8, batch {size}"] = (work, size)
+            contenders[f"{name}, batch {size}"] = (work, size)
+        if "map" not in options.skip:  # At the last of the batch sizes.
+            size = options.ctranslate2_batches[-1]
+            work = partial(ctranslate2_hop, translator, random_sentences(size, LENGTH), True)
+            contenders[f"{name}, a map of {MAPPED_TOKENS:,} tokens, batch {size}"] = (work, size)
     if "transformers" not in options.skip:
         from transformers import AutoModelForSeq2SeqLM
 
@@ -131,15 +140,16 @@ def rival_contenders(options: argparse.Namespace, device: torch.device) -> dict[
 def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--folder", type=Path, required=True, help="keeps the random model")
+    parser.add_argument("--shape", default="nllb", choices=SHAPES, help="of a new folder's model")
     parser.add_argument("--device", default="cpu")
     parser.add_argument("--threads", type=int, default=torch.get_num_threads())
     parser.add_argument("--precisions", nargs="+", help="ours; the first is the baseline")
     parser.add_argument("--batch", type=int, help="our views in a batch")
     parser.add_argument("--ctranslate2-batches", type=int, nargs="+", default=[8, 16, 32, 64])
     parser.add_argument("--rounds", type=int, default=3)
-    skippable = ["maxens", "ctranslate2", "transformers", "memory"]
+    skippable = ["maxens", "ctranslate2", "map", "transformers", "memory"]
     parser.add_argument("--skip", nargs="+", default=[], choices=skippable)
-    parser.add_argument("--memory-only", action="store_true", help=argparse.SUPPRESS)
+    parser.add_argument("--memory-only", nargs="?", const="int8", help=argparse.SUPPRESS)
     return parser.parse_args()
 
 
@@ -151,23 +161,28 @@ def main() -> None:
     torch.set_num_threads(options.threads)
     options.batch = options.batch or (33 if on_cpu else 384)
     options.precisions = options.precisions or (
-        ["int8"] * on_cpu + ["bf16"] * has_fast_bf16(device) + ["fp32"]
+        ["int8", "int8-screened"] * on_cpu + ["bf16"] * has_fast_bf16(device) + ["fp32"]
     )
     if options.memory_only:
-        stepper = load_ours(options.folder, "int8", device)
+        stepper = load_ours(options.folder, options.memory_only, device)
         our_hop(stepper, random_sentences(options.batch, LENGTH), options.batch)
         peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
         gigabytes = peak / 1e9 if sys.platform == "darwin" else peak * 1024 / 1e9
-        print(f"Peak memory in int8, loading included: {gigabytes:.2f} GB", flush=True)
+        print(
+            f"Peak memory in {options.memory_only}, loading included: {gigabytes:.2f} GB",
+            flush=True,
+        )
         return
 
     name = processor_name() if on_cpu else torch.cuda.get_device_name(device)
     print(f"{name}, {torch.backends.cpu.get_cpu_capability()}, {options.threads} threads")
     # In a process of its own, so that the peak memory is this model's alone.
     if on_cpu and "memory" not in options.skip:
-        subprocess.run([sys.executable, Path(__file__).with_name("nllb_shape.py"), options.folder])
-        subprocess.run([sys.executable, *sys.argv, "--memory-only"], check=True)
-    ensure_model(options.folder)
+        maker = Path(__file__).with_name("nllb_shape.py")
+        subprocess.run([sys.executable, maker, options.folder, options.shape], check=True)
+        for precision in ("int8", "int8-screened"):
+            subprocess.run([sys.executable, *sys.argv, "--memory-only", precision], check=True)
+    ensure_model(options.folder, options.shape)
     contenders = our_contenders(options, device) | rival_contenders(options, device)
     print_table(seconds_per_sentence(contenders, options.rounds), next(iter(contenders)))
 

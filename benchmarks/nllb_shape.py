@@ -7,7 +7,8 @@ import torch
 
 # Tokens, and decoder layers. All have 12 encoder layers and are 1024 wide.
 SHAPES = {"nllb": (256_206, 12), "m2m100": (128_112, 12), "small100": (128_112, 3)}
-END, START_OF_LANGUAGES = 2, 128_004
+END = 2
+START_OF_LANGUAGES = 31_000  # Within every shape, and within CTranslate2's vocabulary map.
 
 
 def ensure_model(folder: Path, shape: str = "nllb") -> Path:

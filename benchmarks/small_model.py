@@ -27,6 +27,7 @@ BEAM = 5
 
 
 def ours(translator: Any, lines: list[str], source: str, target: str) -> list[str]:
+    translator.stepper.encoded.clear()  # Or each round would take over the last one's work.
     recipe = DecodeRecipe.model_construct(method="beam", beam=BEAM)
     inputs = [{"views": [[source, line]], "target": target} for line in lines]
     return [row["text"] for row in translator.translate(recipe, inputs)]

@@ -5,7 +5,7 @@ from itertools import permutations
 from ..core.records import Json
 from .translator import Forced, Translator
 
-_CALIBRATION = {
+CALIBRATION = {
     "eng_Latn": (
         "A woman is carrying two heavy bags across the street.",
         "The government said on Monday that 14 schools would stay closed until May.",
@@ -85,7 +85,7 @@ _Texts = dict[str, tuple[str, ...]]
 
 def probe_scores(translator: Translator) -> list[float]:
     """The log-probability of every token of the calibrating translations, in one pass."""
-    texts = _known(translator, _CALIBRATION)
+    texts = _known(translator, CALIBRATION)
     directions = list(permutations(texts, 2))[:6]
     inputs = [item for direction in directions for item in _inputs(texts, *direction)]
     scores = translator.token_scores(translator.forced_pairs(inputs))

@@ -16,6 +16,7 @@ from .recent import Recent
 from .rules import RULES, Rule
 from .search import Hypothesis, Problem, beam_search
 from .stepper import Stepper, Tokens
+from .tuned import TunedStepper
 from .vocabulary import Vocabulary
 
 MOST_TOKENS = 1024
@@ -70,11 +71,16 @@ class Translator:
     ) -> list[list[Hypothesis] | Failure]:
         """The beam search, in batches, over problems that are sorted by length."""
         views = len(problems[0].inputs)
-        logits_bytes = 0 if rule.is_sparse(views) else 12 * self.stepper.vocabulary_size
+        is_screened = isinstance(self.stepper, TunedStepper) and self.stepper.is_screened
+        is_dense = not (rule.is_sparse(views) or is_screened)
+        logits_bytes = 12 * self.stepper.vocabulary_size if is_dense else 0
 
         def cost(problem: Problem) -> Cost:
-            cache_bytes = problem.max_length * self.stepper.cache_bytes_per_token
-            return Cost(views * beam, views * beam * (cache_bytes + logits_bytes))
+            tokens = beam * problem.max_length
+            if isinstance(self.stepper, TunedStepper):
+                tokens = self.stepper.cached_tokens(beam, problem.max_length)
+            cache_bytes = tokens * self.stepper.cache_bytes_per_token
+            return Cost(views * beam, views * (cache_bytes + beam * logits_bytes))
 
         work = partial(
             beam_search, self.stepper, rule=rule, beam=beam, end_token=self.vocabulary.end

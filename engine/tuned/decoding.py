@@ -6,30 +6,38 @@ layer's cache, and a view's beams attend in one product, to the source as well. 
 full, the slots that no beam descends from are dropped.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 import torch
 from torch import Tensor
 
 from ..logits import Logits
-from .attention import attend, blocked, split_heads
+from .attention import attend, blocked, empty_keys, split_heads
 from .network import Network
 
 # Making room copies every slot still in use, so it is done only every so many steps.
-_STEPS_OF_ROOM = 16
+STEPS_OF_ROOM = 16
 
 
 class TunedDecoding:
     def __init__(
-        self, network: Network, sources: list[Tensor], source_mask: Tensor, beam: int
+        self,
+        network: Network,
+        sources: Iterable[tuple[Tensor, Tensor]],
+        source_mask: Tensor,
+        beam: int,
     ) -> None:
         self._network = network
-        self._sources = sources  # per layer [2, views, heads, source tokens, head width]
+        # Like the caches: each layer's keys, then its values, [views, heads, tokens, head width].
+        self._sources = [
+            tensor
+            for keys, values in sources
+            for tensor in (empty_keys(keys, keys.shape).copy_(keys), values.contiguous())
+        ]
         self._source_mask = source_mask  # [views, 1, 1, source tokens]
-        self._room = _STEPS_OF_ROOM * beam
+        self._room = STEPS_OF_ROOM * beam
         views = len(source_mask)
-        shape = (views, network.decoder.heads, self._room, network.head_width)
-        self._caches = [self._new_cache(shape) for _ in range(2 * len(sources))]
+        self._caches = self._new_caches(self._room)
         self._ancestry = source_mask.new_empty(views, 1, 0)  # [views, beams, used slots]
         self._slot_positions = source_mask.new_empty(views, 0, dtype=torch.long)
         self._position = 0
@@ -48,10 +56,9 @@ class TunedDecoding:
     def keep(self, views: Tensor) -> None:
         (gaps,) = (views != torch.arange(len(views), device=views.device)).nonzero(as_tuple=True)
         movers, used = views[gaps], self._ancestry.shape[2]
-        halves = [half for source in self._sources for half in source]
-        for tensor in [*halves, *(cache[:, :, :used] for cache in self._caches)]:
+        for tensor in [*self._sources, *(cache[:, :, :used] for cache in self._caches)]:
             tensor.index_copy_(0, gaps, tensor.index_select(0, movers))
-        self._sources = [source[:, : len(views)] for source in self._sources]
+        self._sources = [source[: len(views)] for source in self._sources]
         self._caches = [cache[: len(views)] for cache in self._caches]
         self._source_mask, self._ancestry = self._source_mask[views], self._ancestry[views]
         self._slot_positions = self._slot_positions[views]
@@ -78,8 +85,8 @@ class TunedDecoding:
         """`store` puts new keys or values into a cache, and gives the slots that `mask` covers."""
         decoder, views = self._network.decoder, len(tokens)
         states = decoder.embed(tokens.flatten(), positions.flatten())  # [views × beams, width]
-        caches = iter(self._caches)  # keys, values, keys, ...
-        for layer, source in zip(decoder.layers, self._sources, strict=True):
+        caches, sources = iter(self._caches), iter(self._sources)
+        for layer in decoder.layers:
             own, cross = layer.attention, layer.cross_attention
             assert cross is not None
             projected = own.project(own.norm(states))
@@ -87,31 +94,34 @@ class TunedDecoding:
             keys, values = store(next(caches), keys), store(next(caches), values)
             states += own.output(attend(queries, keys, values, mask))
             (queries,) = split_heads(cross.project(cross.norm(states)), views, 1, decoder.heads)
-            states += cross.output(attend(queries, source[0], source[1], source_mask))
+            states += cross.output(attend(queries, next(sources), next(sources), source_mask))
             states += layer.feed_forward(states)
         return decoder.norm(states)
 
-    def _new_cache(self, shape: tuple[int, ...]) -> Tensor:
-        return self._source_mask.new_empty(shape)
+    def _new_caches(self, slots: int) -> list[Tensor]:
+        like, decoder = self._source_mask, self._network.decoder
+        shape = (len(like), decoder.heads, slots, self._network.head_width)
+        return [
+            cache
+            for _ in decoder.layers
+            for cache in (empty_keys(like, shape), like.new_empty(shape))
+        ]
 
     def _make_room(self) -> None:
         """Move each view's slots in use to the front of the store, or of a larger one."""
-        views, heads, slots, width = self._caches[0].shape
+        _, heads, slots, width = self._caches[0].shape
         is_dead = self._ancestry.amax(1).isinf()  # [views, used slots]
         most_alive = int((~is_dead).sum(1).max())
         # A view with fewer slots in use is padded with unused ones, which stay masked.
         order = is_dead.to(torch.uint8).argsort(dim=1, stable=True)[:, :most_alive]
         self._ancestry = self._ancestry.take_along_dim(order[:, None], 2)
         self._slot_positions = self._slot_positions.gather(1, order)
-        starts = torch.arange(0, views * heads * slots, slots, device=order.device)
-        rows = (starts.view(views, heads, 1) + order[:, None]).flatten()
-        for place, cache in enumerate(self._caches):
-            living = cache.view(-1, width).index_select(0, rows)
-            if slots - most_alive < self._room // 2:
-                self._caches[place] = self._new_cache(
-                    (views, heads, most_alive + self._room, width)
-                )
-            self._caches[place][:, :, :most_alive] = living.view(views, heads, -1, width)
+        old = self._caches.copy()
+        if slots - most_alive < self._room // 2:
+            self._caches = self._new_caches(most_alive + self._room)
+        order = order[:, None, :, None].expand(-1, heads, -1, width)
+        for cache in self._caches:
+            cache[:, :, :most_alive] = old.pop(0).gather(2, order)
 
     def _open_slots(self, views: int, beams: int) -> Tensor:
         """Give each beam a new slot. The mask broadcasts to [views, heads, beams, used slots]."""

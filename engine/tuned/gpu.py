@@ -5,7 +5,7 @@ if it fails or differs.
 """
 
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import partial
 
@@ -81,7 +81,7 @@ class ReplayedDecoding(TunedDecoding):
     def __init__(
         self,
         network: Network,
-        sources: list[Tensor],
+        sources: Iterable[tuple[Tensor, Tensor]],
         source_mask: Tensor,
         beam: int,
         record: Record,
@@ -90,9 +90,10 @@ class ReplayedDecoding(TunedDecoding):
         self._record, self._beam = record, beam
         self._replay: Work | None = None
 
-    def _new_cache(self, shape: tuple[int, ...]) -> Tensor:
+    def _new_caches(self, slots: int) -> list[Tensor]:
         self._replay = None
-        return super()._new_cache(shape).zero_()  # A mask does not hide what is not a number.
+        # Zeros, since a mask does not hide what is not a number.
+        return [cache.zero_() for cache in super()._new_caches(slots)]
 
     def _states(self, tokens: Tensor, mask: Tensor) -> Tensor:
         views, beams = tokens.shape

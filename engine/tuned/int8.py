@@ -53,11 +53,17 @@ class Int8Weights:
             quantised = smoothed.div_(scales[:, None]).round_().to(torch.int8)
             self.products.append(self._kernel.prepare(quantised, scales / STEPS))
 
-    def activations(self, states: Tensor) -> tuple[Tensor, Tensor]:
-        """The products' input, and each row's peak, [rows, 1]."""
-        states = states * self._smoothing
-        peaks = states.abs().amax(1, keepdim=True).clamp_min_(_TINY)
-        return self._kernel.activations(states, STEPS / peaks), peaks
+    def activations(self, states: Tensor, rectified: bool = False) -> tuple[Tensor, Tensor]:
+        """The products' input, and each row's peak, [rows, 1].
+
+        A row of zeros becomes arbitrary integers, whose output its peak turns to zero again.
+        """
+        if rectified:
+            peaks = states.mul_(self._smoothing).amax(1, keepdim=True)
+        else:
+            states = states * self._smoothing
+            peaks = states.abs().amax(1, keepdim=True)
+        return self._kernel.activations(states, peaks), peaks
 
     def blocks(self, states: Tensor) -> Iterator[Tensor]:
         activations, peaks = self.activations(states)
@@ -67,9 +73,12 @@ class Int8Weights:
 class Int8Linear:
     """Its first call computes in fp32 and calibrates. Only then are the weights kept."""
 
-    def __init__(self, load_weight: Callable[[], Tensor], bias: Tensor | None) -> None:
+    def __init__(
+        self, load_weight: Callable[[], Tensor], bias: Tensor | None, rectified: bool = False
+    ) -> None:
+        """`rectified` inputs come fresh from a ReLU: none is negative, and they are overwritten."""
         self._weights: Int8Weights | Callable[[], Tensor] = load_weight
-        self._bias = bias
+        self._bias, self._rectified = bias, rectified
 
     def __call__(self, states: Tensor) -> Tensor:
         if not isinstance(self._weights, Int8Weights):
@@ -78,7 +87,7 @@ class Int8Linear:
                 smoothing = smoothing_for([weight], states)
                 self._weights = Int8Weights([weight], smoothing, fastest_kernel())
             return functional.linear(states, weight, self._bias)
-        activations, peaks = self._weights.activations(states)
+        activations, peaks = self._weights.activations(states, self._rectified)
         output = self._weights.products[0](activations)
         if self._bias is None:
             return output.mul_(peaks)

@@ -29,22 +29,22 @@ Product = Callable[[Tensor], Tensor]
 class Kernel(NamedTuple):
     name: str
     activations: Callable[[Tensor, Tensor], Tensor]
-    """From fp32 states, and the factors [rows, 1] that bring them within ±STEPS. In place."""
+    """From fp32 states, which it overwrites, and their peaks [rows, 1], which become ±STEPS."""
     prepare: Callable[[Tensor, Tensor], Product]
     """From int8 weights, [outputs, inputs], and their scales, [outputs]."""
 
 
-def _as_floats(states: Tensor, factors: Tensor) -> Tensor:
-    return states.mul_(factors)
+def _as_floats(states: Tensor, peaks: Tensor) -> Tensor:
+    return states.div_(peaks)
 
 
-def _as_signed(states: Tensor, factors: Tensor) -> Tensor:
-    return states.mul_(factors).round_().to(torch.int8)
+def _as_signed(states: Tensor, peaks: Tensor) -> Tensor:
+    return states.div_(peaks).mul_(STEPS).round_().to(torch.int8)
 
 
-def _as_unsigned(states: Tensor, factors: Tensor) -> Tensor:
+def _as_unsigned(states: Tensor, peaks: Tensor) -> Tensor:
     """Two fast passes. Rounding, shifting and casting a float to uint8 take four times as long."""
-    torch.addcmul(_rounders(states.shape[1]), states, factors, out=states)
+    torch.addcdiv(_rounders(states.shape[1]), states, peaks, value=STEPS, out=states)
     return states.view(torch.int32).to(torch.uint8)
 
 
@@ -54,12 +54,12 @@ def _rounders(inputs: int) -> Tensor:
 
 
 def _fbgemm(weight: Tensor, scales: Tensor) -> Product:
-    zeros = torch.zeros(len(weight), dtype=torch.long)
+    steps, zeros = scales.double() * STEPS, torch.zeros(len(weight), dtype=torch.long)
     with warnings.catch_warnings(action="ignore"):  # Deprecated; without it, another kernel wins.
-        quantised = torch._make_per_channel_quantized_tensor(weight, scales.double(), zeros, 0)
+        quantised = torch._make_per_channel_quantized_tensor(weight, steps, zeros, 0)
     packed = torch.ops.quantized.linear_prepack(quantised, None)
     linear = torch.ops.quantized.linear_with_input_q_dq_qweight_dq_output_fp32.default
-    return lambda floats: linear(floats, 1.0, _ZERO, packed)
+    return lambda floats: linear(floats, 1 / STEPS, _ZERO, packed)
 
 
 def _onednn(weight: Tensor, scales: Tensor, dtype: torch.dtype | None = torch.float32) -> Product:
@@ -102,9 +102,10 @@ def kernel_seconds() -> dict[Kernel, float]:
     weight = torch.randint(-WEIGHT_LIMIT, WEIGHT_LIMIT + 1, (2048, 1024), generator=generator)
     states = torch.randint(-STEPS, STEPS + 1, (max(_TIMED_ROWS), 1024), generator=generator).float()
     weight, scales = weight.to(torch.int8), torch.full((len(weight),), 1e-4)
+    peaks = torch.full((len(states), 1), float(STEPS))
 
     def run(kernel: Kernel, product: Product, rows: int) -> Tensor:
-        return product(kernel.activations(states[:rows].clone(), torch.ones(rows, 1)))
+        return product(kernel.activations(states[:rows].clone(), peaks[:rows]))
 
     expected, products = (states[:8] @ weight.float().t()) * scales, {}
     for kernel in KERNELS:

@@ -63,7 +63,8 @@ def _layer(parts: Parts, name: str, head_width: int, in_decoder: bool) -> Layer:
         )
 
     norm = _norm(parts, f"{name}.final_layer_norm")
-    widen, narrow = (parts.linear([f"{name}.{part}"], bias=True) for part in ("fc1", "fc2"))
+    widen = parts.linear([f"{name}.fc1"], bias=True)
+    narrow = parts.linear([f"{name}.fc2"], bias=True, rectified=True)
     return Layer(
         attention=attention("self_attn", "qkv"),
         feed_forward=lambda states: narrow(widen(norm(states)).relu_()),

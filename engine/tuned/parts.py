@@ -26,7 +26,9 @@ class Parts:
     def tensor(self, name: str) -> Tensor:
         return self.checkpoint[name].to(self.device, self.dtype, copy=True)
 
-    def linear(self, names: Sequence[str], *, bias: bool, first_scale: float = 1.0) -> Function:
+    def linear(
+        self, names: Sequence[str], *, bias: bool, first_scale: float = 1.0, rectified: bool = False
+    ) -> Function:
         """The named layers fused into one product, the first one's output scaled."""
 
         def fused(suffix: str) -> Tensor:
@@ -35,7 +37,7 @@ class Parts:
 
         offsets = fused("bias") if bias else None
         if self._int8:
-            return Int8Linear(lambda: fused("weight"), offsets)
+            return Int8Linear(lambda: fused("weight"), offsets, rectified)
         weight = fused("weight")
         return lambda states: functional.linear(states, weight, offsets)
 

@@ -44,6 +44,10 @@ class Screen:
         reduced = reduced / (reduced * smoothing).abs().amax(1, keepdim=True)
         highest = max((reduced @ block.t()).max().item() for block in blocks)
         self._rough = Int8Weights(blocks, smoothing, byte_kernel(highest / 200))
+        self._block_numbers = [
+            torch.full((len(block),), number, dtype=torch.int16)
+            for number, block in enumerate(blocks)
+        ]
         self._stride = math.ceil(len(table) / _SAMPLE)
         self._sample = table[:: self._stride].float()
 
@@ -52,8 +56,9 @@ class Screen:
         activations, _ = self._rough.activations(states @ self._basis)
         # A key is the rough score, followed by the number of the token's block.
         best = torch.zeros(len(states), min(_GROUPS, len(self.table)), dtype=torch.int16)
-        for number, product in enumerate(self._rough.products):
-            keys = product(activations).to(torch.int16).mul_(_MOST_BLOCKS).add_(number)
+        for numbers, product in zip(self._block_numbers, self._rough.products, strict=True):
+            keys = product(activations).to(torch.int16)
+            torch.add(numbers, keys, alpha=_MOST_BLOCKS, out=keys)
             groups = best[:, : keys.shape[1]]
             torch.maximum(groups, keys, out=groups)
         keys, groups = best.topk(min(size, best.shape[1]), sorted=False)

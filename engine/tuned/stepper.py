@@ -10,11 +10,12 @@ from ..logits import Logits
 from ..recent import Recent
 from ..stepper import Tokens, distinct, pad
 from .attention import attend, blocked, split_heads
-from .decoding import TunedDecoding
+from .decoding import STEPS_OF_ROOM, TunedDecoding
 from .forest import plant
 from .network import Attention, Network, Stack
+from .screening import ScreenedHead
 
-_ENCODED_BYTES = 300_000_000
+_ENCODED_BYTES = 200_000_000
 
 
 class _Packed:
@@ -60,9 +61,17 @@ class TunedStepper:
             2 * len(network.decoder.layers) * width * network.dtype.itemsize
         )
 
+    @property
+    def is_screened(self) -> bool:
+        return isinstance(self.network.head, ScreenedHead)
+
     def begin(self, inputs: Sequence[Tokens], beam: int) -> TunedDecoding:
         sources, source_mask = self._encode(inputs, remember=True)
-        return self._decoding(self.network, list(sources), source_mask, beam)
+        return self._decoding(self.network, sources, source_mask, beam)
+
+    def cached_tokens(self, beam: int, length: int) -> int:
+        """About how many tokens' keys a view holds: one line of descent, room, and its source."""
+        return length + STEPS_OF_ROOM * beam + length // 2
 
     def force(self, inputs: Sequence[Tokens], outputs: Sequence[Tokens], prefix: int) -> Tensor:
         logits, rows = self.forced_logits(inputs, outputs, prefix)
@@ -119,8 +128,8 @@ class TunedStepper:
 
     def _encode(
         self, inputs: Sequence[Tokens], remember: bool = False
-    ) -> tuple[Iterator[Tensor], Tensor]:
-        """Each decoder layer's keys and values [2, inputs, heads, longest, head width]; their mask.
+    ) -> tuple[Iterator[tuple[Tensor, Tensor]], Tensor]:
+        """Each decoder layer's keys and values [inputs, heads, longest, head width]; their mask.
 
         Equal inputs, such as one sentence's first hops, are encoded and projected once.
         """
@@ -134,11 +143,13 @@ class TunedStepper:
         _, real = pad(unique, 0, self.device)
         text = _Packed(self.network.decoder, torch.cat([known[one] for one in unique]), real)
 
-        def keys_and_values() -> Iterator[Tensor]:
+        def keys_and_values() -> Iterator[tuple[Tensor, Tensor]]:
             for layer in text.stack.layers:
                 assert layer.cross_attention and layer.cross_attention.project_source
-                pair = torch.stack(text.heads(layer.cross_attention.project_source(text.states), 2))
-                yield pair.index_select(1, places) if len(unique) < len(inputs) else pair
+                keys, values = text.heads(layer.cross_attention.project_source(text.states), 2)
+                yield (
+                    (keys[places], values[places]) if len(unique) < len(inputs) else (keys, values)
+                )
 
         return keys_and_values(), blocked(real[places, None, None], self.network.dtype)
 

@@ -28,7 +28,7 @@ def test_every_kernel_here_gives_the_same_even_at_the_limits():
     expected = ((states * 127).round().double() @ weight.double().t() * scales).float()
     assert kernels.WIDENED in kernels.kernel_seconds()
     for kernel in kernels.kernel_seconds():
-        activations = kernel.activations(states.clone(), torch.full((7, 1), 127.0))
+        activations = kernel.activations(states.clone(), torch.ones(7, 1))
         torch.testing.assert_close(kernel.prepare(weight, scales)(activations), expected)
 
 
@@ -43,6 +43,7 @@ def test_outlier_channels_and_rows_cost_no_accuracy():
     layer = Int8Linear(lambda: weight, bias)
     torch.testing.assert_close(layer(probe), probe @ weight.t() + bias, atol=1e-4, rtol=1e-4)
     assert relative_error(layer(states)[1:], (states @ weight.t() + bias)[1:]) < 0.025
+    assert layer(torch.zeros(1, 256))[0].equal(bias)
     assert layer(states[1:2]).equal(layer(states)[1:2]), "a row must not depend on its batch"
 
 
