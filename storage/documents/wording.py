@@ -2,7 +2,7 @@
 
 import re
 import textwrap
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby, pairwise
 from typing import Literal, TypeAlias
@@ -97,12 +97,12 @@ class Wording:
         if translation == self.text:
             return self._pieces
         pieces: list[str | Code] = []
-        shown = {code.typed: code for code in self._codes if code.is_shown}
+        with_shown_codes = _code_finder(code for code in self._codes if code.is_shown)
         is_lost = False
         # What the translation lacks is read after its end, which the mask marks.
         for part in self._inline.read(MASKS.sub("", translation) + MASK):
             if isinstance(part, str):
-                pieces += _with_codes(part.replace(MASK, ""), shown)
+                pieces += with_shown_codes(part.replace(MASK, ""))
                 is_lost = is_lost or MASK in part
             # A person may write "one file" for "# file".
             elif not (is_lost and isinstance(translation, Reviewed)) or part.payload.element:
@@ -132,12 +132,13 @@ class Wording:
         return self._inline.adopt(edited, lambda code: code.element or code.typed)
 
 
-def _with_codes(text: str, codes: dict[str, Code]) -> list[str | Code]:
-    """The text with each of the codes, which are keyed as typed, taken as one."""
-    if not codes:
-        return [text]
-    any_code = "|".join(map(re.escape, sorted(codes, key=len, reverse=True)))
-    return [codes.get(part, part) for part in re.split(f"({any_code})", text)]
+def _code_finder(codes: Iterable[Code]) -> Callable[[str], Pieces]:
+    """A function that parts a text at each of the codes."""
+    by_typed = {code.typed: code for code in codes}
+    if not by_typed:
+        return lambda text: [text]
+    any_code = re.compile(f"({'|'.join(map(re.escape, sorted(by_typed, key=len, reverse=True)))})")
+    return lambda text: [by_typed.get(part, part) for part in any_code.split(text)]
 
 
 def wrap(line: str, width: int) -> list[str]:

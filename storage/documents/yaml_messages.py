@@ -1,5 +1,6 @@
 """YAML: a segment per string that is prose, written back in its own style where it fits."""
 
+import io
 import json
 import re
 from collections.abc import Iterator
@@ -15,7 +16,7 @@ from .wording import wrap
 
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _STRING = "tag:yaml.org,2002:str"
-_EMITTER, _RESOLVER = Emitter(None, allow_unicode=True), Resolver()
+_EMITTER, _RESOLVER = Emitter(io.StringIO(), allow_unicode=True), Resolver()
 _ANCHOR_AND_TAG = re.compile(r"(?:[&!]\S*+(?:\s++|#[^\r\n]*+)*+)*+")
 _UNPRINTABLE = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
 # Ruby reads `:day` as a symbol, and some parsers read `y` as true or `1e3` as a number.
