@@ -34,9 +34,7 @@ def trice(job: Job) -> Strategy:
     weights, card = _merger(job, "trice")
     own = trice_job(job)
     _note_other_candidates(own, card)
-    strategy = _merging(own, "trice", weights)
-    job.uses_model |= own.uses_model
-    return strategy
+    return _merging(own, "trice", weights)
 
 
 def trice_job(job: Job) -> Job:
