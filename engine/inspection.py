@@ -8,7 +8,7 @@ from pathlib import Path
 from ..core.cards import TranslatorFacts
 from ..core.errors import InputError, PivotmtError
 from ..core.families import family_named
-from ..core.languages import CODES
+from ..core.languages import CODES, ENGLISH
 from ..core.prompting import prompting_for
 from ..core.records import Json
 from ..text.punctuation import MARKS
@@ -62,6 +62,11 @@ def describe_translator(folder: Path, name: str, family: str | None) -> Translat
             targets=vocabulary.targets,
             unknown_marks="".join(lost),
         )
+    # These two have all of mBART-50's language tokens, but English on one side.
+    if family == "mbart50" and "one-to-many" in name:
+        facts.sources = [ENGLISH]
+    if family == "mbart50" and "many-to-one" in name:
+        facts.targets = [ENGLISH]
     if not facts.languages:
         raise InputError(f"{name} has no language tokens of the family {family}. Drop --family.")
     return facts

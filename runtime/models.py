@@ -29,7 +29,8 @@ class Models:
         """Pin any hub id or folder. A hub model is downloaded the first time."""
         served, url = split_server(name)
         if url:  # Nothing tells which weights a server has, so its address stands for them.
-            return Weights(fingerprint=f"{served} at {url}", location=name)
+            fingerprint = f"{served} at {url}".replace("@", "%40")  # An @ would mark a commit.
+            return Weights(fingerprint=fingerprint, location=name)
         location = _locate(name)
         return Weights(fingerprint=self._card(location).fingerprint, location=location)
 

@@ -9,11 +9,13 @@ from ...core.merging_recipes import LlmRecipe
 from ...core.prompts import TRANSLATE_PROMPT
 from ...core.records import DIRECT, Candidate, Json, Sentence
 from ...core.settings import Settings
+from ...core.settings.merging import split_server
+from ...methods.llm.server import OPENAI_URL
 from ...runtime.cards import card_for
 from ...storage.documents import read_lines
 from .generate import ensemble_candidates, path_candidates, sampled_candidates, views_of
 from .job import Job
-from .llm import Llm, llm_recipe, prompt_for, usable_text
+from .llm import Llm, llm_recipe, main_url, prompt_for, usable_text
 from .paths import paths_of
 
 Pools = list[list[Candidate]]
@@ -23,7 +25,7 @@ Gather = Callable[[list[Sentence]], Pools]
 PIVOTS, SAMPLED, LLM = "pivots", "sampled", "llm"
 DEFAULT_SAMPLES = 16
 LOCAL = "@local"
-"""After a hub id in `--sample-models`, which would otherwise be a name on the LLM's server."""
+"""After a model in `--sample-models` that would otherwise be a name on the LLM's server."""
 RULES = ("multiavg", "maxens", "logavg", "multiavg-raw", "maxens-raw")
 
 
@@ -69,8 +71,11 @@ def sampled_llms(settings: Settings) -> list[str | None]:
     return list(settings.sample_models or ([settings.llm_model] if is_wanted else []))
 
 
-def is_local(model: str) -> bool:
-    return model.endswith(LOCAL) or (Path(model).expanduser() / "config.json").is_file()
+def is_local(settings: Settings, model: str) -> bool:
+    """A server of one's own often names its model by the folder, which then means that server's."""
+    is_folder = model.startswith((".", "~", "/")) or Path(model).is_dir()
+    has_server = split_server(model)[1] or main_url(settings) != OPENAI_URL
+    return model.endswith(LOCAL) or (is_folder and not has_server)
 
 
 def all_views(job: Job) -> list[str]:
@@ -147,7 +152,7 @@ def _sampled(job: Job) -> Gather:
 
 def _from_llm(job: Job, model: str | None) -> Gather:
     settings, samples = job.settings, max(job.settings.samples, 1)
-    if model and settings.sample_models and is_local(model):
+    if model and settings.sample_models and is_local(settings, model):
         name = model.removesuffix(LOCAL)
         gather = _from_local_llm(job.with_model(name), f"llm:{Path(name).name}", samples)
     else:

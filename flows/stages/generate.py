@@ -10,18 +10,16 @@ from ...core.records import DIRECT, Candidate, Flag, Json, Sentence, View, merge
 from ...core.stages import GENERATE
 from .decisions import add_decisions
 from .hops import ViewWithExamples, decode, decode_input, decoded_rows
-from .hops import model_dispatch as model_dispatch
 from .job import Job
 
 
 def views_of(
-    job: Job, sentences: Sequence[Sentence | str], paths: Sequence[str]
+    job: Job, sentences: Sequence[Sentence], paths: Sequence[str]
 ) -> list[dict[str, View]]:
     """Each sentence's view on each path: a person's translation, or else the first hop's."""
-    records = [Sentence(each) if isinstance(each, str) else each for each in sentences]
     given = [
         {view.language: view for view in each.views} | {DIRECT: _source_view(job, each)}
-        for each in records
+        for each in sentences
     ]
     requests = [([own[DIRECT]], path) for own in given for path in paths if path not in own]
     hops = iter(decode(job, requests))

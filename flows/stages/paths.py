@@ -14,7 +14,6 @@ from ...storage.selections import (
     sentences_selected_on,
     store_selection,
 )
-from .job import DEFAULT_PIVOTS as DEFAULT_PIVOTS
 from .job import SELECTED, Job
 from .select import PathRanking
 

@@ -26,6 +26,8 @@ def readers(job: Job) -> dict[str, tuple[bool, str]]:
     strategy, ranker = settings.strategy, settings.ranker
     gathers = strategy in _GATHERING or (strategy == "trice" and combines)
     ranks, origins = gathers and strategy != "mbr", set(settings.candidates if gathers else ())
+    if combines:  # The files take the place of the paths and the ensembles.
+        origins &= {SAMPLED, LLM}
     pivots = settings.pivots or ()
     takes_pivots = strategy in ("auto", *RULES) or bool(origins & {PIVOTS, *RULES})
     takes_pivots |= ranks and ranker == "agreement"
@@ -38,7 +40,7 @@ def readers(job: Job) -> dict[str, tuple[bool, str]]:
     prompts = strategy in (LLM, "llm-direct")
     sampled = sampled_llms(settings) if gathers else []
     asks_main = prompts and not settings.merger_model
-    served_samples = [name for name in sampled if name and not is_local(name)]
+    served_samples = [name for name in sampled if name and not is_local(settings, name)]
     served = [each.settings.model for each in job.in_use if not each.facts.gives_tokens]
     served += [*served_samples, *([settings.llm_model or ""] if asks_main else [])]
     has_main = any(split_server(name)[1] in (None, main_url(settings)) for name in served)
@@ -63,7 +65,7 @@ def readers(job: Job) -> dict[str, tuple[bool, str]]:
             "strategies that choose among candidates, and auto always enforces them",
             "guards",
         ),
-        (gathers, ", ".join(_GATHERING), "candidates"),
+        (bool(origins), f"{', '.join(_GATHERING)}, where no files give them", "candidates"),
         (ranks, f"best, {', '.join(_MERGERS)}", "ranker"),
         (
             ranks and ranker in RANKERS and not ranker.startswith("oracle"),

@@ -1,13 +1,18 @@
 """Nothing that was typed is silently ignored."""
 
+import json
+
 import pytest
 from chat_server import ChatServer, completion
+from tiny_translators import save_tiny_llm
 
 from pivotmt import evaluate, select, translate
+from pivotmt.core.prompts import MERGE_PROMPT
 from pivotmt.core.settings import Settings
 from pivotmt.core.settings.panels import LLM, MODEL, RANK, SELECT
 from pivotmt.flows.stages.job import Job
 from pivotmt.flows.strategies.unread import readers
+from pivotmt.flows.training.plan import _candidates
 from pivotmt.runtime.run import Run
 
 
@@ -87,6 +92,23 @@ def test_samples_use_the_prompt_and_say_when_they_are_equal(warnings, tmp_path):
         assert warnings(**options).startswith("At temperature 0")
         assert warnings(**options, temperature=0.5).startswith("All 2 samples of chat are equal")
     assert {request.prompt for request in server.requests} == {"Mine: da"}
+
+
+def test_a_merger_given_other_candidates_than_it_learned_from_says_so(warnings, tiny, tmp_path):
+    settings = Settings(model=tiny, pivots="en,es", db=tmp_path / "db")
+    job = Job(Run("train", settings), settings, "de", "fr")
+    job.require_model()
+    corpus = {"name": "", "pairs": 1, "fingerprint": ""}
+    card = {"method": "llm", "source": job.source, "target": job.target, "prompt": MERGE_PROMPT}
+    card |= {"base": "", "base_fingerprint": "", "family": None, "train": corpus, "valid": corpus}
+    card |= {"settings": {}, "candidates": _candidates(job), "history": [], "files": []}
+    card |= {"validation": {"stage": 1, "step": 1, "bleu": 0, "loss": 0}, "bleu_signature": ""}
+    folder = save_tiny_llm(tmp_path / "merger")
+    (folder / "training.json").write_text(json.dumps(card))
+    options = {"strategy": "llm", "merger_model": folder, "dry_run": True}
+    assert warnings(**options, pivots="eng,Spanish") == ""
+    said = warnings(**options, candidates="pivots", direct_model=tiny)
+    assert "made with another --direct-model, --candidates, --pivots" in said
 
 
 def test_a_trial_ranking_is_named(warnings, tiny, corpus):
