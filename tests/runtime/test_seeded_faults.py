@@ -4,7 +4,6 @@ random moments.
 FAULTS=50 makes it longer, and FAULT_SEED changes the moments.
 """
 
-import json
 import multiprocessing
 import os
 import random
@@ -187,10 +186,7 @@ def assert_clean_end(result):
 
 @pytest.fixture
 def hub(tiny):
-    files = {path.name: path.read_bytes() for path in tiny.iterdir()}
-    # A random model never ends a sentence, so few positions make it quick.
-    config = json.loads(files["config.json"]) | {"max_position_embeddings": 20}
-    with HubServer(files | {"config.json": json.dumps(config).encode()}) as running:
+    with HubServer({path.name: path.read_bytes() for path in tiny.iterdir()}) as running:
         yield running
 
 

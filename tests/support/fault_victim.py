@@ -12,6 +12,7 @@ def run(arguments, environment, lock_wait, hub, pipe):
     os.environ.clear()
     os.environ.update(environment)
     from pivotmt.cli.app import run_command
+    from pivotmt.engine import translator
     from pivotmt.flows.stages import windows
     from pivotmt.runtime import cache
     from pivotmt.storage import database
@@ -24,6 +25,7 @@ def run(arguments, environment, lock_wait, hub, pipe):
 
     cache.store_rows = store_and_report
     windows.WINDOW_SEGMENTS = 4  # Many commits, in little time.
+    translator.MOST_TOKENS = 20  # A random model never ends a sentence.
     database.LOCK_WAIT_SECONDS = lock_wait
     point_client_at(*hub)
     signal.signal(signal.SIGINT, signal.default_int_handler)
