@@ -25,7 +25,7 @@ FAULTS = int(os.environ.get("FAULTS", "7"))
 SEED = int(os.environ.get("FAULT_SEED", "0"))
 KINDS = ["kill", "download", "ctrl-c", "full disk", "server", "locked", "ctrl-c"]
 KINDS += ["kill", "download", "full disk", "ctrl-c", "kill", "locked", "full disk"]
-KINDS += [kind for kind in KINDS if kind != "server"]  # Which takes far the longest.
+KINDS += 2 * [kind for kind in KINDS if kind != "server"]  # Which takes far the longest.
 LINES = [f"Satz {word} hier." for word in "abcdefghijklmnopqrst"]
 COMMITS = 10  # Five windows of two stages.
 
