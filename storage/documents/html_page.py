@@ -8,11 +8,13 @@ from .html_tags import HtmlReader
 from .pairing import passages_of
 from .passages import Passage, PassageDocument
 from .splicing import Edit
-from .templates import TAGS, Page
+from .templates import TAGS, Page, inside_tag
 
+_EMBEDDED = inside_tag("<[%?]")
+# PHP and Ruby: what prints a value is a word, and other code is a wall.
 _TAGS = re.compile(
-    rf"""{TAGS} | <\?=.{{0,4000}}?\?> | <%=.{{0,4000}}?%>
-    | (?P<wall><!\[CDATA\[.*?(?:\]\]>|\Z) | <\?php.*?(?:\?>|\Z) | <%.{{0,4000}}?%>)""",
+    rf"""{TAGS} | <[%?]={_EMBEDDED}[%?]>
+    | (?P<wall><%{_EMBEDDED}%> | <\?php.*?(?:\?>|\Z) | <!\[CDATA\[.*?(?:\]\]>|\Z))""",
     re.DOTALL | re.VERBOSE,
 )
 _STALE_XML_ENCODING = re.compile(r"""\s*<\?xml[^>]*?encoding\s*=\s*["'](?!utf)([\w.:-]+)""", re.I)

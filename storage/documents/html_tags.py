@@ -73,6 +73,9 @@ class _Tokenizer(HTMLParser):
         super().__init__()
         self.tokens: list[tuple[int, str, str]] = []
         self._line_starts = [0, *(end.end() for end in re.finditer("\n", text))]
+        # After the last `>` no tag can end, and the parser would search anew from each `<`.
+        tagged = text.rfind(">") + 1
+        text = text[:tagged] + text[tagged:].replace("<", " ")
         # Browsers read these as comments. Some versions of the parser fail on them, or skip them.
         self.feed(_ODD_COMMENT.sub(lambda found: "<!".ljust(len(found[0]), "_"), text))
         self.close()

@@ -59,7 +59,7 @@ class MarkdownWriter:
         harmless = (
             "~" * (whole.count("~") < 2)
             + "$" * (not _FORMULA.search(whole))
-            + "|" * (place != "cell")
+            + "|" * (place != "cell" and not whole.endswith("|"))
         )
         line_start, last = 0, len(parts) - 1
         has_text = False  # On this line.

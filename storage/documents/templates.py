@@ -11,15 +11,24 @@ from collections.abc import Callable, Iterator
 from .passages import Kind, Piece
 
 PAINT = "\ufdd0"  # Unicode reserves this for a program's own use.
-_INSIDE = r"(?:(?!</script|</style|\n\s*\n).){0,4000}?"
 _CODE = "highlight|comment|mermaid|katex|math|code|codeblock|javascript|stylesheet|schema"
+
+
+def inside_tag(opener: str) -> str:
+    """A pattern for a tag's content. It stops at the next opener, so unclosed ones cost little."""
+    return rf"(?:(?!{opener}|</script|</style|\n[ \t\r]*\n).){{0,4000}}?"
+
+
+_SHORTCODE, _STATEMENT, _OUTPUT, _REMARK = r"\{\{[<%]", r"\{%", r"\{\{", r"\{\#"
+_BLOCK = rf"(?:{_STATEMENT}|{_SHORTCODE})-?\s*"
 TAGS = rf"""
-    (?P<code>\{{(?:%|\{{[<%])-?\s*(?P<block>{_CODE})\b(?![^{{}}]*/[>%]\}})
-        .{{0,100000}}?\{{(?:%-?\s*end|\{{[<%]\s*/\s*)(?P=block)\s*-?[%>]\}}\}}?)
-    | \{{\{{[<%]\s*(?P<slash>/?)\s*(?P<shortcode>[\w./-]*){_INSIDE}[>%]\}}\}}
-    | \{{%[-+]?\s*(?P<statement>\w*){_INSIDE}%\}}
-    | \{{\{{-?\s*(?P<action>[#/^]|(?:if|else|end|range|with|define|block)\b)?{_INSIDE}\}}\}}\}}?
-    | (?P<remark>\{{\#\s{_INSIDE}\#\}})
+    (?P<code>{_BLOCK}(?P<block>{_CODE})\b(?![^{{}}]*/[>%]\}})(?:(?!{_BLOCK}(?P=block)).)*?
+        {_BLOCK}(?:end|/\s*)(?P=block)\s*-?[%>]\}}\}}?)
+    | {_SHORTCODE}\s*(?P<slash>/?)\s*(?P<shortcode>[\w./-]*+){inside_tag(_SHORTCODE)}[>%]\}}\}}
+    | {_STATEMENT}[-+]?\s*+(?P<statement>\w*+){inside_tag(_STATEMENT)}%\}}
+    | {_OUTPUT}-?\s*+(?P<action>[#/^]|(?:if|else|end|range|with|define|block)\b)?
+        {inside_tag(_OUTPUT)}\}}\}}\}}?
+    | (?P<remark>{_REMARK}\s{inside_tag(_REMARK)}\#\}})
 """
 # The words on either side of these are shown on different occasions, so they make no sentence.
 _CONTROL = re.compile(r"end\w*|if|els\w*|elif|unless|for|case|when|capture|raw|block\w*|with")
