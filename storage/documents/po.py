@@ -1,11 +1,11 @@
 """gettext's PO and POT: each empty translation is filled, and its entry marked fuzzy."""
 
 import re
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
+from typing import BinaryIO
 
 from ...core.errors import InputError
 from ...core.languages import ENGLISH
-from .base import Slot
 from .catalog import Catalog, is_language
 from .edited_messages import Held
 from .plurals import Recipe, gettext_forms, gettext_rule, plan_forms
@@ -24,16 +24,11 @@ _SOURCE_FIELDS = {"one": "msgid", "other": "msgid_plural"}
 class PoDocument(Catalog):
     encoding_declaration = re.compile(rb'(?mi)^"Content-Type:[^"\r\n]*charset=\s*([\w.:-]+)')
 
-    def prepare(self) -> None:
-        super().prepare()
-        self.output_encoding = "utf-8"
-
-    def parts(self) -> Iterator[str | Slot]:
+    def write(self, translations: Iterable[str], out: BinaryIO) -> None:
         """gettext reads neither UTF-16, nor a byte-order mark, nor lines that end in CR alone."""
-        for part in super().parts():
-            if isinstance(part, str):
-                part = part.removeprefix("\ufeff").replace(self._typed_line_end, self.line_end)
-            yield part
+        line_end = self.line_end if "\n" in self.text else "\n"
+        for text in self._filled(translations):
+            out.write(text.removeprefix("\ufeff").replace(self.line_end, line_end).encode())
 
     def held(self) -> Iterator[Held]:
         for entry in self._entries:
@@ -50,8 +45,6 @@ class PoDocument(Catalog):
         )
 
     def edits(self) -> Iterator[Edit]:
-        self._typed_line_end = self.line_end
-        self.line_end = self.line_end if "\n" in self.text else "\n"
         entries = list(read_entries(self.text, self._syntax_error))
         self._header = next((entry for entry in entries if entry.is_header), None)
         self._entries = [entry for entry in entries if not entry.is_header]

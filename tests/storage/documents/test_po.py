@@ -119,6 +119,7 @@ def test_the_flag_goes_where_gettext_puts_it():
 def test_however_it_was_saved_gettext_reads_the_output(encoding, line_end):
     start = header("Language: cs", f"Content-Type: text/plain; charset={encoding}")
     content = (start + 'msgid "Horse"\nmsgstr "Žluťoučký kůň"\n\n' + HELLO).replace("\n", line_end)
+    content = content.replace('msgid "Hello"', f'#, c-format{line_end}msgid "Hello"')
     result = Translated("a.po", content.encode(encoding), "cs")
     assert [entry.msgstr for entry in polib.pofile(result.text)] == ["Žluťoučký kůň", "hELLO"]
     check_with_msgfmt(result.data)
