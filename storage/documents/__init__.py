@@ -13,7 +13,15 @@ from .refusals import refusal_by_content, refusal_by_name
 from .source import Source
 from .text import TextDocument
 
-__all__ = ["Document", "Reviewed", "format_of", "open_document", "read_lines", "text_document"]
+__all__ = [
+    "Document",
+    "Reviewed",
+    "format_of",
+    "open_document",
+    "read_lines",
+    "text_document",
+    "unread_settings",
+]
 
 FORMATS = Registry(
     "format",
@@ -40,6 +48,11 @@ _OTHER_SUFFIXES = {
     **dict.fromkeys(("md", "mdown", "mkd", "rmd", "qmd"), "markdown"),
     "htm": "html", "xhtml": "html", "docm": "docx", "dotx": "docx",
 }  # fmt: skip
+_READ_ONLY_BY = {
+    **dict.fromkeys(("column", "target_column"), ("csv", "tsv", "jsonl")),
+    **dict.fromkeys(("delimiter", "skip_rows", "header", "escape_formulas"), ("csv", "tsv")),
+    "unwrap": ("text",),
+}
 _SRT_START = re.compile(r"\s*\d+\s*\n\s*\d+:\d\d:\d\d[,.]\d+\s*-->")
 _MARKS = {
     "html": re.compile(r"\A\s*(?:<\?xml[^>]*>\s*)?<(?:!doctype\s+)?html\b", re.IGNORECASE),
@@ -89,6 +102,16 @@ def format_of(path: Path) -> str | None:
     """The format that a file's name promises."""
     suffix = path.suffix.lower().removeprefix(".")
     return suffix if suffix in FORMATS else _OTHER_SUFFIXES.get(suffix)
+
+
+def unread_settings(document: Document) -> list[str]:
+    """The settings that were given, and mean nothing to this file's format."""
+    return [
+        name
+        for name, formats in _READ_ONLY_BY.items()
+        if getattr(document.settings, name) != FileSettings.model_fields[name].default
+        and not isinstance(document, tuple(map(FORMATS.load, formats)))
+    ]
 
 
 def _format_named(name: str) -> type[Document]:

@@ -114,6 +114,8 @@ class HtmlReader:
         self.page, self.source = page, document.source.language
         self.target, self.tag = document.target, document.target_tag
         self.states_encoding = False
+        self._notes, self._name = document.notes, document.source.name
+        self._foreign: set[str] = set()
         self._page_language = ""
         self._open = [_Open("", 0)]
         self._open_names: Counter[str] = Counter()
@@ -223,6 +225,9 @@ class HtmlReader:
                 self._page_language = language
             is_own = language == self._page_language or is_tag_of(language, self.source)
             is_foreign = not is_own and PAINT not in language
+            if is_foreign and language not in self._foreign:
+                self._foreign.add(language)
+                self._notes.append(f"{self._name}: text marked lang={language!r} is kept as it is.")
         return _Open(
             name,
             len(self._open) if is_block else parent.block,

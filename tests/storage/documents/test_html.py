@@ -116,3 +116,8 @@ def test_syntax_in_a_translation_stays_text():
         seen += ["".join(tree.find(".//p").itertext()), tree.findtext(".//textarea")]
         expected = ["".join(TOKEN.sub("", one).split()) for one in new.values()]
         assert ["".join(one.split()) for one in seen] == expected
+
+
+def test_text_in_another_language_is_reported_once():
+    document = page("html", '<p lang="fr">Oui<p lang="fr-CA">Non<p lang="en-US">Yes')
+    assert document.notes == ["a: text marked lang='fr' is kept as it is."]

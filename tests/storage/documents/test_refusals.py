@@ -1,6 +1,7 @@
 import pytest
 
 from pivotmt.core.errors import InputError
+from pivotmt.storage.documents import unread_settings
 from pivotmt.storage.documents.folders import list_files
 
 CSHARP = 'using System;\nclass A\n{\n    string a = "Hello";\n}\n'
@@ -47,3 +48,8 @@ def test_text_can_still_be_asked_for(opened):
 
 def test_a_page_without_a_name_is_known_by_its_start(opened):
     assert list(opened("page", "<!DOCTYPE html>\n<p>Ein\nHund</p>").segments()) == ["Ein Hund"]
+
+
+def test_settings_that_a_format_does_not_read_are_named(opened):
+    assert unread_settings(opened("a.md", "Hund", column="a", header=False)) == ["column", "header"]
+    assert unread_settings(opened("a.tsv", "a\nHund", column="a", skip_rows=0)) == []
