@@ -4,6 +4,8 @@ from collections.abc import Callable
 
 import regex
 
+from .abbreviations import habits_of
+
 # A word with a digit is a code or a marker, and stays.
 _WORD = regex.compile(r"(?<![\w\p{M}])[\p{L}\p{M}]++(?!\w)")
 _LONG_WORD = regex.compile(r"\p{Lu}{5}|\p{Lu}{2}\W++\p{Lu}{2}")
@@ -22,23 +24,21 @@ def to_capitals(text: str, language: str) -> str:
 
 
 def usual_case(text: str, language: str, tokens_of: Callable[[str], list[int]]) -> str:
-    """Each word as it takes the fewest tokens, or the commonest, which vocabularies list first."""
-    first = _WORD.search(text)
-
-    def rarity(spelling: str) -> tuple[int, int]:
-        tokens = tokens_of(spelling)
-        return len(tokens), max(tokens, default=0)
+    """Each word as it takes the fewest tokens, which is how the model saw it most often."""
+    first, is_german = _WORD.search(text), language[:3] == "deu"
 
     def usual(word: regex.Match[str]) -> str:
         typed = word[0]
-        lower = (typed.replace("I", "ı") if language[:3] in _DOTTED_I else typed).replace("İ", "i")
-        lower = lower.lower()
-        small = [lower, lower.replace("ss", "ß")] if language[:3] == "deu" else [lower]
+        lower = typed.replace("I", "ı") if language[:3] in _DOTTED_I else typed
+        lower = lower.replace("İ", "i").lower()
+        small = [lower, lower.replace("ss", "ß")] if is_german else [lower]
         capitalised = [typed[0] + spelling[1:] for spelling in small]
-        if first and word.start() == first.start():
-            return min([*capitalised, typed], key=rarity)
-        if language[:3] == "eng" and typed == "I":
-            return typed
-        return min([*small, *capitalised, typed], key=rarity)
+        if (first and word.start() == first.start()) or (language[:3], typed) == ("eng", "I"):
+            spellings = capitalised
+        elif is_german and lower not in habits_of(language).starters:
+            spellings = capitalised + small  # Of equals the first wins, and most will be nouns.
+        else:
+            spellings = small + capitalised
+        return min([*spellings, typed], key=lambda spelling: len(tokens_of(spelling)))
 
     return _WORD.sub(usual, text)

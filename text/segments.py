@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 from ..core.records import Flag, Segment, Sentence, SentenceResult, merge_flags
 from .alignment import Align, moved
@@ -40,13 +40,13 @@ def translate_segments(
     texts: Sequence[str],
     source: str,
     target: str,
-    translate: Translate | Callable[[list[str]], list[SentenceResult]],
+    translate: Translate,
     *,
     split: bool,
     preprocess: bool,
     moses_punctuation: bool,
     unknown_marks: str | None = None,
-    describe: Describe | None = None,
+    describe: Describe = lambda _, text: Sentence(text),
     align: Align | None = None,
     recase: Recase | None = None,
 ) -> list[Segment]:
@@ -55,10 +55,6 @@ def translate_segments(
     With `align`, it is called once, for whole sentences without their tags. Without, it may be
     called again for the text between placeholders.
     """
-    given: Any = translate
-    if describe is None:
-        describe = lambda _, text: Sentence(text)  # noqa: E731
-        given = lambda sentences: translate([one.text for one in sentences])  # type: ignore # noqa: E731
     usual = Outliner(
         source, target, split, preprocess, moses_punctuation, unknown_marks, bool(align)
     )
@@ -78,12 +74,12 @@ def translate_segments(
     results: dict[Sentence, SentenceResult] = {}
     if recase:
         _recase(plans, recase)
-    _translate_missing(plans, given, results)
+    _translate_missing(plans, translate, results)
     if align:
         _put_back_markers(plans, align)
     else:
         _outline_around_markers(plans)
-        _translate_missing(plans, given, results)
+        _translate_missing(plans, translate, results)
     for plan in plans:
         plan.result = assemble(plan.text, plan.outline, plan.outliner)
     return _with_tags_placed(segments, target, align)

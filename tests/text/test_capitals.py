@@ -9,7 +9,7 @@ def tokens_of(word):
 
 def test_each_word_takes_the_case_that_the_vocabulary_knows():
     text = usual_case("DIE STRASSE IN DIE EU, X1 UNBEKANNT", "deu_Latn", tokens_of)
-    assert text.startswith("Die Straße in die EU, X1 unbekannt")
+    assert text.startswith("Die Straße in die EU, X1 Unbekannt")
 
 
 def test_turkish_keeps_its_two_letters_i():

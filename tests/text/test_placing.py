@@ -39,7 +39,6 @@ def run(text, model=backwards, target="eng_Latn", **options):
         return [SentenceResult(one.text, model(one.text), "direct") for one in batch]
 
     usual = {"split": True, "preprocess": True, "moses_punctuation": True, "align": same_words}
-    usual["describe"] = lambda _, sentence: Sentence(sentence)
     return translate_segments([text], "deu_Latn", target, translate, **usual | options)[0], sent
 
 

@@ -15,8 +15,8 @@ def run(texts, model=str.upper, source="deu_Latn", target="eng_Latn", **options)
     """The segments, and the batches that the model was given."""
     batches = []
 
-    def translate(batch):
-        batches.append(batch)
+    def translate(sentences):
+        batches.append(batch := [sentence.text for sentence in sentences])
         results = zip(batch, map(model, batch), strict=True)
         return [SentenceResult(a, b, "direct") if isinstance(b, str) else b for a, b in results]
 
