@@ -63,6 +63,12 @@ class Markers:
             right = " " if after[:1].isalnum() else ""
             self.text += f"{left}{marker}{right}{after}"
 
+    @property
+    def leave_digits(self) -> bool:
+        """Whether the sentence has a digit outside its spans."""
+        words = between(self._typed, list(self._spans.values()))
+        return any(map(str.isdecimal, "".join(words)))
+
     def survived(self, translation: str) -> bool:
         """Whether each marker is there once, and in order where the order carries meaning."""
         return self.are_all_in(translation) and self.in_order(translation) == translation

@@ -106,6 +106,17 @@ def test_a_lost_marker_is_put_back_without_another_translation(answer):
     assert (segment.translation, segment.flags, len(sent)) == ("Eins {name} zwei.", [], 1)
 
 
+@pytest.mark.parametrize(("text", "flags"), [("Eins {a1}", []), ("7 {a1}x", ["lost_number"])])
+def test_a_marker_that_was_put_back_is_no_lost_number(text, flags):
+    def translate(batch):
+        return [SentenceResult(one.text, "Wort", "direct", ["lost_number"]) for one in batch]
+
+    options = {"split": True, "preprocess": True, "moses_punctuation": True, "align": same_words}
+    assert (
+        translate_segments([text], "deu_Latn", "eng_Latn", translate, **options)[0].flags == flags
+    )
+
+
 def test_fields_that_are_filled_by_position_keep_their_order():
     segment, _ = run("%s gibt %d")
     assert (segment.translation, segment.flags) == ("%s GIBT %d", ["lost_placeholder"])
