@@ -59,8 +59,8 @@ class Markers:
         first, *rest = between(text, spans)
         self.text = first
         for (marker, span), after in zip(self._spans.items(), rest, strict=True):
-            left = " " if not span.is_word or self.text[-1:].isalnum() else ""
-            right = " " if after[:1].isalnum() else ""
+            left = " " if not span.is_word or _may_touch(self.text[-1:]) else ""
+            right = " " if _may_touch(after[:1]) else ""
             self.text += f"{left}{marker}{right}{after}"
 
     @property
@@ -154,6 +154,11 @@ class Markers:
             spaced_right = tag.typed.startswith(("</", "[/"))
             spaced_left = not spaced_right
         return spaced_left, spaced_right
+
+
+def _may_touch(character: str) -> bool:
+    """Whether it could run into a marker. An invisible one is dropped, and its neighbour could."""
+    return character.isalnum() or not (character.isprintable() or character.isspace())
 
 
 def _garbled(alignment: Alignment, marker: re.Match[str], free: set[int]) -> range:

@@ -60,7 +60,7 @@ class Cue:
     def written(self, translation: str) -> list[str]:
         """The cue's lines, with each speaker's own and no blank one, which would end the cue."""
         said = [line.strip() for line in translation.split("\n") if line.strip()]
-        if translation == self.text or not said:
+        if translation == self.text or not said or not self.text:
             return self.lines
         speakers = sum(bool(text) for _, text in self.turns)
         if len(said) != speakers:

@@ -117,6 +117,10 @@ def test_a_marker_that_was_put_back_is_no_lost_number(text, flags):
     )
 
 
+def test_a_soft_hyphen_does_not_glue_a_marker_to_its_neighbour():
+    assert run("Eins\xad{a}\xad2")[0].translation == "2 {a} EINS"
+
+
 def test_fields_that_are_filled_by_position_keep_their_order():
     segment, _ = run("%s gibt %d")
     assert (segment.translation, segment.flags) == ("%s GIBT %d", ["lost_placeholder"])
