@@ -37,13 +37,16 @@ def auto(job: Job) -> Strategy:
         is_judged = job.can_score(pivots)
         if is_judged:
             # The last pivot adds as much in the ensemble and the score alone as with its own path.
-            walked = [dict(islice(own.items(), max(len(pivots), 2))) for own in sound]
+            walked = [
+                _first(own, max(len(pivots), 2), one)
+                for own, one in zip(sound, sentences, strict=True)
+            ]
         else:  # Without a direct path, even a faulty first hop is better than none.
             walked = [dict(own) for own in (sound if job.can_take(DIRECT) else views)]
         pools = _paths(job, texts, walked)
         _add_ensembles(job, texts, sound, pools)
         _try_harder(job, sentences, pivots, views, walked, pools)
-        witnesses = [list(own.values()) for own in sound]
+        witnesses = list(map(_witnesses, sentences, sound))
         ranked = judge(job, witnesses, pools) if is_judged else list(map(by_consensus, pools))
         return list(map(_result, texts, ranked, pools, views))
 
@@ -75,6 +78,18 @@ def _soundest(views: Views) -> Views:
         for path, view in views.items()
         if len(view.flags) <= fewest and not _is_faulty(view)
     }
+
+
+def _first(views: Views, count: int, sentence: Sentence) -> Views:
+    """A person's translation is always worth its path."""
+    kept = {*islice(views, count), *(view.language for view in sentence.views)}
+    return {path: view for path, view in views.items() if path in kept}
+
+
+def _witnesses(sentence: Sentence, views: Views) -> list[View]:
+    """The most trusted first: a person's translation, which settles the sense, or the source."""
+    approved = {view.language for view in sentence.views}
+    return sorted(views.values(), key=lambda view: view.language not in approved)
 
 
 def _pivots(views: Views) -> Views:

@@ -37,14 +37,16 @@ def judge(
 ) -> list[list[Candidate]]:
     """The shortlist, best first, then each other path's first, unscored.
 
-    A sentence's first view is its source. Fewer flags always win.
+    A sentence's first view is its source, or a person's translation that takes the source's place
+    in the score. Fewer flags always win.
     """
     contenders = list(map(_contenders, pools))
     pairs = [
         [(View(job.target, text), own[0]) for text in texts]
         for own, texts in zip(views, contenders, strict=True)
     ]
-    leftovers = map(_leftovers, contenders, views, pools)
+    sources = [next(view.text for view in own if view.language == job.source) for own in views]
+    leftovers = map(_leftovers, contenders, sources, pools)
     shortlists = list(map(_shortlist, contenders, _grouped(job, pairs), leftovers))
     pairs = [
         [(view, View(job.target, text)) for text in shortlist for view in own]
@@ -77,12 +79,12 @@ def _near_the_lead(candidates: list[Candidate]) -> Iterator[Candidate]:
             yield candidate
 
 
-def _leftovers(texts: list[str], views: Sequence[View], pool: list[Candidate]) -> list[float]:
+def _leftovers(texts: list[str], source: str, pool: list[Candidate]) -> list[float]:
     witness = next((candidate for candidate in pool if candidate.via), None)
     if not (witness and witness.via):
         return [0.0] * len(texts)
     beam = [candidate.text for candidate in pool if base_path(candidate.path) == witness.path]
-    return leftover_shares(texts, views[0].text, witness.via, beam)
+    return leftover_shares(texts, source, witness.via, beam)
 
 
 def _shortlist(texts: list[str], backward: list[float | None], leftovers: list[float]) -> Scores:
