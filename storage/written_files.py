@@ -7,6 +7,7 @@ import hashlib
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, fields, replace
+from functools import cache
 from pathlib import Path
 
 from ..core.errors import InputError
@@ -78,10 +79,12 @@ class WrittenFiles:
     def __init__(self, database: Database, paths: Sequence[Path], folder: Path | None) -> None:
         self._database = database
         self._inputs = folder and os.path.join(path_key(folder), "")
+        self.key = cache(path_key)
+        """Following links is much of what a small file costs, so it is done once."""
         self._known: dict[str, list[Written]] = {}
         if not paths:
             return
-        keys = list(map(path_key, paths))
+        keys = list(map(self.key, paths))
         with database.connect(read_only=True) as connection, bulk.batch(connection, path=keys):
             rows = connection.execute(
                 f"SELECT path, {', '.join(_COLUMNS)} FROM written_files "
@@ -93,7 +96,7 @@ class WrittenFiles:
 
     def versions(self, path: Path) -> list[Written]:
         """There are two if a run was killed while it replaced the file."""
-        return self._known.get(path_key(path), [])
+        return self._known.get(self.key(path), [])
 
     def from_the_folder(self) -> Iterator[tuple[str, str]]:
         """The keys of each output that was made from a file in the folder, and of that file."""
@@ -103,7 +106,7 @@ class WrittenFiles:
 
     def record(self, changes: Mapping[Path, list[Written]]) -> None:
         """Give each path exactly these versions."""
-        by_key = {path_key(path): versions for path, versions in changes.items()}
+        by_key = {self.key(path): versions for path, versions in changes.items()}
         if all(self._known.get(key, []) == versions for key, versions in by_key.items()):
             return
         rows = [{"path": key} | asdict(one) for key, own in by_key.items() for one in own]

@@ -14,7 +14,7 @@ from ...storage.documents import Document, Reviewed
 from ...storage.written_files import printable
 from ..stages import windows
 from .drafts import Draft
-from .languages import doubt_about_source
+from .languages import check_translations, doubt_about_source
 from .work import Assignment, Work
 
 # Each keeps its input and its draft open until the batch is written.
@@ -27,11 +27,16 @@ Batch = dict[Assignment, Document]
 
 
 def batches(work: Work) -> Iterator[Batch]:
+    writable: set[Path] = set()
     for job in dict.fromkeys(assignment.job for assignment in work.due()):
         batch: Batch = {}
         count = 0
         for assignment in [one for one in work.due() if one.job is job]:
             with work.this_file_only(assignment.report):
+                # A new file beside one that could be written needs no check of its own.
+                if (out := assignment.out_file) and (out.parent not in writable or out.exists()):
+                    check_writable(out)
+                    writable.add(out.parent)
                 batch[assignment] = document = _open(work, assignment)
                 count += document.count
             if count >= windows.WINDOW_SEGMENTS or len(batch) == _MOST_FILES:
@@ -80,9 +85,8 @@ def translate_batch(work: Work, batch: Batch, details: BinaryIO | None) -> list[
 
 
 def _open(work: Work, assignment: Assignment) -> Document:
-    if assignment.out_file:
-        check_writable(assignment.out_file)
     document = assignment.open()
+    check_translations(document, assignment.job.target)
     for note in [*document.notes, doubt_about_source(document, assignment.job.source)]:
         if note:
             work.run.note(printable(note))

@@ -8,7 +8,7 @@ from pathlib import Path
 from ...core.errors import InputError
 from ...core.records import Entry, wording
 from ...storage.documents import Document
-from ...storage.written_files import Written, digest_of, pack_slots, path_key, printable, text_hash
+from ...storage.written_files import Written, digest_of, pack_slots, printable, text_hash
 from ..stages.memory import remember
 from .work import Assignment, Work
 
@@ -84,7 +84,7 @@ def _check_owner(work: Work, assignment: Assignment, out: Path, written: Written
     """In a folder, an output belongs to one input and one language."""
     assert assignment.input
     target = assignment.job.target
-    if written.input != path_key(assignment.input) and os.path.exists(written.input):
+    if written.input != work.written.key(assignment.input) and os.path.exists(written.input):
         raise InputError(
             f"{out} is the translation of {written.input}, so it is kept. "
             "Move it away to have it written anew."

@@ -52,11 +52,11 @@ def assign_folder(
 
     for relative, unusable in files.items():
         path = folder / relative
-        if not unusable and ((key := path_key(path)) in translations or key in reserved):
+        if not unusable and ((key := work.written.key(path)) in translations or key in reserved):
             unusable = reserved.get(key, "It is a translation that an earlier run wrote.")
         for target, out in outs.items():
             report = work.new_report(relative.as_posix(), target)
-            if reason := unusable or (reserved and reserved.get(path_key(out / relative))):
+            if reason := unusable or (reserved and reserved.get(work.written.key(out / relative))):
                 work.skip(report, reason)
                 continue
             source = named.get(relative, work.languages.source)

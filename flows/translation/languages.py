@@ -12,6 +12,7 @@ from ...core.languages import language_name, resolve_language
 from ...core.settings.fields import split_commas
 from ...methods import language_id
 from ...storage.documents import Document
+from ...storage.documents.catalog import Catalog
 from ..stages.job import resolve_direction
 
 AUTO = "auto"
@@ -88,6 +89,16 @@ def doubt_about_source(document: Document, source: str) -> str | None:
         f"{document.source.name} seems to be in {language_name(found)} ({found}), not "
         f"{language_name(source)}. Check --from, or give --from auto."
     )
+
+
+def check_translations(document: Document, target: str) -> None:
+    """Refuse to fill the gaps of a catalog that is in another language, but does not say so."""
+    sample = document.unlabelled_sample if isinstance(document, Catalog) else None
+    if sample and language_id.is_off_target(sample, target):
+        raise InputError(
+            f"{document.source.name} states no language, and its translations are not in "
+            f"{language_name(target)}. Give their language with --to, or state it in the file."
+        )
 
 
 def _sample(document: Document) -> str:

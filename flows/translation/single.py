@@ -7,10 +7,10 @@ from typing import BinaryIO
 from ...core.arguments import Column, as_texts
 from ...core.errors import InputError
 from ...core.languages import language_name
-from ...storage.documents import Document, open_document, text_document
+from ...storage.documents import Document, open_document, text_document, unread_settings
 from ...storage.documents.items import ItemsDocument
 from ...storage.written_files import WrittenFiles, printable
-from .languages import detect_language
+from .languages import check_translations, detect_language
 from .work import Work
 
 Destinations = dict[str, Path | BinaryIO | None]
@@ -37,6 +37,9 @@ def assign_single(
             document = open_for(source, target)
             if document.is_binary and getattr(out, "isatty", bool)():
                 raise InputError(f"{report['file']} is a binary file. Name its output with --out.")
+            if unread := unread_settings(document):
+                work.run.note(f"The format of {report['file']} does not use: {', '.join(unread)}.")
+            check_translations(document, target)
             work.assign(report, source, path, lambda document=document: document, out)
     work.written = WrittenFiles(work.run.database, [out for _, out in work.due_files()], None)
 
