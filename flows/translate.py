@@ -29,7 +29,7 @@ from .translation.folder import (
     assign_folder,
     check_out_folder,
     pass_over_up_to_date,
-    report_folder,
+    report_files,
 )
 from .translation.languages import AUTO, LANG, check_languages
 from .translation.single import assign_single
@@ -100,7 +100,7 @@ def translate_flow(
             for batch in batches(work):
                 with part_for(batch):
                     write_drafts(work, translate_batch(work, batch, details))
-        report_folder(work)
+        report_files(work)
         finish(request.run, request.summary)
     return work.result()
 

@@ -5,13 +5,13 @@ The records hold hashes and no text, so neither `forget` nor `prune` has to touc
 
 import hashlib
 import os
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, fields, replace
 from functools import cache
 from pathlib import Path
 
 from ..core.errors import InputError
-from ..core.records import wording
 from . import bulk
 from .database import Database
 
@@ -64,12 +64,17 @@ def text_hash(text: str) -> bytes:
     return hashlib.md5(text.encode(), usedforsecurity=False).digest()[:_HASH_BYTES]
 
 
+def translation_hash(text: str) -> bytes:
+    """Editors wrap and pad lines by themselves, but a no-break space is somebody's edit."""
+    return text_hash(re.sub(r"[ \t\r\n]+", " ", text.strip()))
+
+
 def pack_slots(pairs: Iterable[tuple[str, str]]) -> bytes:
     """The hashes of each source and its translation. Blank lines come and go, and are left out."""
     packed = bytearray()
     for source, translation in pairs:
-        if words := wording(translation):
-            packed += text_hash(source) + text_hash(words)
+        if translation.strip():
+            packed += text_hash(source) + translation_hash(translation)
     return bytes(packed)
 
 

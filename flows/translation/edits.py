@@ -6,9 +6,16 @@ from dataclasses import replace
 from pathlib import Path
 
 from ...core.errors import InputError
-from ...core.records import Entry, wording
+from ...core.records import Entry
 from ...storage.documents import Document
-from ...storage.written_files import Written, digest_of, pack_slots, printable, text_hash
+from ...storage.written_files import (
+    Written,
+    digest_of,
+    pack_slots,
+    printable,
+    text_hash,
+    translation_hash,
+)
 from ..stages.memory import remember
 from .work import Assignment, Work
 
@@ -110,7 +117,7 @@ def _edits(
     if found is None or written.frame not in (None, _hash(found.frame)):
         return None
     filled = [(index, text) for index, text in enumerate(found.translations) if text.strip()]
-    before, now = written.slot_hashes(), [text_hash(wording(text)) for _, text in filled]
+    before, now = written.slot_hashes(), [translation_hash(text) for _, text in filled]
     if (places := _edited_places([translation for _, translation in before], now)) is None:
         return None
     # The source may have changed since, so its segments are found by their hashes.

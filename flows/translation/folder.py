@@ -87,8 +87,10 @@ def pass_over_up_to_date(work: Work, wants_details: bool) -> None:
                 assignment.report["status"] = UP_TO_DATE
 
 
-def report_folder(work: Work) -> None:
+def report_files(work: Work) -> None:
     if not work.folder:
+        if changed := [one for one in work.reports if one.keys() & {"edits", "set_aside"}]:
+            work.run.extras["files"] = changed
         return
     run, counts = work.run, Counter(report["status"] for report in work.reports)
     logger.info("Files: %s.", ", ".join(f"{n} {key}" for key, n in counts.items()) or "none")
@@ -124,8 +126,10 @@ def _languages_by_glob(work: Work, files: list[Path]) -> dict[Path, str]:
 def _orphans(work: Work) -> list[str]:
     """The outputs in this run's folders whose source is gone."""
     outs = tuple(os.path.join(path_key(out), "") for out in work.out_folders.values())
+    inputs = {work.written.key(one.input) for one in work.assignments if one.input}
     return sorted(
         output
         for output, input in work.written.from_the_folder()
-        if output.startswith(outs) and os.path.exists(output) and not os.path.lexists(input)
+        if output.startswith(outs) and input not in inputs
+        if os.path.exists(output) and not os.path.lexists(input)
     )

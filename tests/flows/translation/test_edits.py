@@ -43,14 +43,14 @@ def test_an_edit_outlasts_changes_to_the_source_and_the_database(
     assert out.read_text().splitlines()[3] == "A cat."
     assert run(memory=memory) == {"a.txt": "up to date"}
 
-    edit(out, 3, "One cat.")
+    edit(out, 3, "A\u00a0cat.")
     assert run(memory=memory) == {"a.txt": "written"}
-    assert memory.read_text().splitlines()[1:] == ["deu_Latn,eng_Latn,Eine Katze.,One cat."]
+    assert memory.read_text().splitlines()[1:] == ["deu_Latn,eng_Latn,Eine Katze.,A\u00a0cat."]
 
     (tmp_path / "cache.duckdb").unlink()
     assert "--overwrite" in run(memory=memory)["a.txt"]
     assert run(memory=memory, overwrite=True) == {"a.txt": "written"}
-    assert out.read_text().splitlines()[3] == "One cat."
+    assert out.read_text().splitlines()[3] == "A\u00a0cat."
     assert list(out.parent.iterdir()) == [out]
 
 
