@@ -49,8 +49,8 @@ def review_rows(database: Database, run: str, limit: int | None) -> Iterator[dic
             SELECT system, direction, position, details FROM run_outputs
             WHERE run = ? AND regexp_matches(source, '\pL')
             ORDER BY json_contains(details -> 'flags', '"failed"') DESC,
-                json_array_length(details, 'flags') DESC, (details ->> 'confidence')::DOUBLE,
-                direction, system, position
+                json_array_length(details, 'flags') DESC,
+                (details ->> 'confidence')::DOUBLE NULLS FIRST, direction, system, position
             LIMIT ?
             """,
             [run, limit],

@@ -49,12 +49,14 @@ def batches(work: Work) -> Iterator[Batch]:
 def progress_of(work: Work) -> Callable[[Batch], contextlib.AbstractContextManager[None]]:
     """Gives each batch its part of the run, by the size of its files."""
     sizes = {assignment: _size(assignment.input) for assignment in work.due()}
-    total = sum(sizes.values())
+    total, done = sum(sizes.values()), 0
 
     def part_for(batch: Batch) -> contextlib.AbstractContextManager[None]:
-        first = next(iter(batch))
+        nonlocal done
+        first, start, done = next(iter(batch)), done + 1, done + len(batch)
+        which = f"file {start}" if start == done else f"files {start}–{done}"
         more = f" and {len(batch) - 1} more" if len(batch) > 1 else ""
-        words = [first.name + more] if work.folder else []
+        words = [f"{which} of {len(sizes)}: {first.name}{more}"] if work.folder else []
         words += [f"into {first.job.target}"] if len(work.languages.targets) > 1 else []
         return work.run.progress.part(sum(sizes[one] for one in batch), total, " ".join(words))
 
