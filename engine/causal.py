@@ -71,7 +71,7 @@ class CausalStepper:
         if len(self._ends) > 1:
             logits[..., self._ends[0]] = logits[..., self._ends].logsumexp(-1)
             logits[..., self._ends[1:]] = -torch.inf
-        return logits, output.get("cache", output.get("past_key_values"))
+        return logits, output["cache"] if "cache" in output else output.get("past_key_values")
 
     def pad_left(self, sequences: Sequence[Tokens]) -> tuple[Tensor, Tensor]:
         tokens, real = pad([sequence[::-1] for sequence in sequences], 0, self.device)

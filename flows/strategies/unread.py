@@ -1,5 +1,6 @@
 """Warning of a setting that was typed, and that no strategy of the run reads."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from weakref import WeakKeyDictionary
 
@@ -18,84 +19,103 @@ from ..stages.llm import main_url
 _MERGERS = ("fuse", "genfuser", "llm", "fid")
 _GATHERING = ("best", "mbr", *_MERGERS)
 _UNGUARDED = ("eva", "llm-direct")
+_PROMPTERS = ("llm", "llm-direct")
+_WRITERS = ("genfuser", "fid", "trice")
+
+Groups = Iterator[tuple[str, bool, str]]
+"""Settings' names, whether the job reads them, and what they are for."""
 
 
 def readers(job: Job) -> dict[str, tuple[bool, str]]:
     """For each setting that depends on the strategy: whether this job reads it, and what does."""
-    settings, combines = job.settings, isinstance(job, CombineJob)
-    strategy, ranker = settings.strategy, settings.ranker
-    gathers = strategy in _GATHERING or (strategy == "trice" and combines)
-    ranks, origins = gathers and strategy != "mbr", set(settings.candidates if gathers else ())
-    if combines:  # The files take the place of the paths and the ensembles.
-        origins &= {SAMPLED, LLM}
-    pivots = settings.pivots or ()
-    takes_pivots = strategy in ("auto", *RULES) or bool(origins & {PIVOTS, *RULES})
-    takes_pivots |= ranks and ranker == "agreement"
-    selects = takes_pivots and SELECTED in pivots
-    goes_direct = strategy in ("auto", "direct", "eva", "trice") or bool(
-        origins & {DIRECT, SAMPLED}
-    )
-    goes_direct |= PIVOTS in origins and bool({DIRECT, SELECTED} & set(pivots))
+    groups = [*_of_paths(job), *_of_ranking(job), *_of_llms(job)]
+    return {name: (is_read, what) for names, is_read, what in groups for name in names.split()}
 
-    prompts = strategy in (LLM, "llm-direct")
-    sampled = sampled_llms(settings) if gathers else []
-    asks_main = prompts and not settings.merger_model
+
+def _gathers(job: Job) -> bool:
+    strategy = job.settings.strategy
+    return strategy in _GATHERING or (strategy == "trice" and isinstance(job, CombineJob))
+
+
+def _origins(job: Job) -> set[str]:
+    """In `combine`, the files take the place of the paths and the ensembles."""
+    origins = set(job.settings.candidates if _gathers(job) else ())
+    return origins & {SAMPLED, LLM} if isinstance(job, CombineJob) else origins
+
+
+def _ranker(job: Job) -> str:
+    return job.settings.ranker if _gathers(job) and job.settings.strategy != "mbr" else ""
+
+
+def _takes_pivots(job: Job) -> bool:
+    is_candidate = bool(_origins(job) & {PIVOTS, *RULES})
+    return job.settings.strategy in ("auto", *RULES) or is_candidate or _ranker(job) == "agreement"
+
+
+def _selects(job: Job) -> bool:
+    return _takes_pivots(job) and SELECTED in (job.named_paths or ())
+
+
+def _of_paths(job: Job) -> Groups:
+    strategy, origins, selects = job.settings.strategy, _origins(job), _selects(job)
+    in_process = any(each.facts.gives_tokens for each in job.in_use)
+    only_samples = origins == {SAMPLED} and _ranker(job) != "agreement"
+    searches = in_process and strategy != "eva" and not only_samples
+    if PIVOTS in origins and (selects or DIRECT in (job.named_paths or ())):
+        origins.add(DIRECT)
+    is_direct = strategy in ("auto", "direct", "eva", "trice") or bool(origins & {DIRECT, SAMPLED})
+    downloads = selects or strategy == "eva" or job.run.command == "evaluate"
+
+    yield "model family", job.uses_model, "the hops that no other model takes"
+    yield "precision", in_process, "a translation model in this process"
+    yield "beam", searches or strategy in _WRITERS, "a beam search"
+    yield "source_contrast language_contrast", searches, "a translation model's beam search"
+    yield "direct_model", is_direct, "the direct path outside an ensemble"
+    yield "pivots", _takes_pivots(job), "auto, the ensembles, and candidates through pivots"
+    yield "pool select_corpus select_metric select_top exhaustive", selects, "--pivots selected"
+    yield "download_dir", downloads, "corpora and eva's mappings"
+    yield "min_confidence", strategy == "auto", "auto"
+
+
+def _of_ranking(job: Job) -> Groups:
+    settings, strategy, ranker = job.settings, job.settings.strategy, _ranker(job)
+    gathering, mergers = ", ".join(_GATHERING), ", ".join(_MERGERS)
+    is_guarded = settings.guards == "enforce" if strategy == "auto" else strategy not in _UNGUARDED
+    has_weights = ranker in RANKERS and not ranker.startswith("oracle")
+    scorers = {ranker, settings.utility if strategy == "mbr" else ""}
+    scorers |= {settings.select_metric} if _selects(job) else set()
+    scorers |= set(settings.metrics) if job.run.command == "evaluate" else set()
+
+    yield "guards", is_guarded, "choosing among candidates, and auto always enforces them"
+    yield "candidates", bool(_origins(job)), f"{gathering}, where no files give them"
+    yield "sample_models", _gathers(job) or strategy == "eva", f"eva, {gathering}"
+    yield "ranker", bool(ranker), f"best, {mergers}"
+    yield "ranker_model", has_weights, "a --ranker with weights of its own"
+    yield "top_k", strategy in _MERGERS, mergers
+    yield "utility", strategy == "mbr", "mbr"
+    yield "comet_model", bool(scorers & {"comet", "oracle-comet"}), "scoring with COMET"
+    yield "metricx_model", bool(scorers & {"metricx", "metricx_qe"}), "scoring with MetricX"
+    yield "merger_model", strategy in (*_PROMPTERS, *_WRITERS), ", ".join(_PROMPTERS + _WRITERS)
+
+
+def _of_llms(job: Job) -> Groups:
+    settings, strategy = job.settings, job.settings.strategy
+    prompts, sampled = strategy in _PROMPTERS, sampled_llms(settings) if _gathers(job) else []
+    asks_named = prompts and not settings.merger_model
     served_samples = [name for name in sampled if name and not is_local(settings, name)]
     served = [each.settings.model for each in job.in_use if not each.facts.gives_tokens]
-    served += [*served_samples, *([settings.llm_model or ""] if asks_main else [])]
+    served += [*served_samples, *([settings.llm_model or ""] if asks_named else [])]
     has_main = any(split_server(name)[1] in (None, main_url(settings)) for name in served)
-    in_process = any(each.facts.gives_tokens for each in job.in_use)
-    searches = in_process and strategy != "eva"
-    searches &= origins != {SAMPLED} or (ranks and ranker == "agreement")
+    asks_named |= bool(sampled and not settings.sample_models)
 
-    scorers = {ranker if ranks else "", settings.utility if strategy == "mbr" else ""}
-    scorers |= {settings.select_metric} if selects else set()
-    scorers |= set(settings.metrics) if job.run.command == "evaluate" else set()
-    groups = [
-        (job.uses_model, "the hops that no other model takes", "model family"),
-        (in_process, "a translation model in this process", "precision"),
-        (searches or strategy in ("genfuser", "fid", "trice"), "a beam search", "beam"),
-        (searches, "a translation model's beam search", "source_contrast language_contrast"),
-        (goes_direct, "the direct path outside an ensemble", "direct_model"),
-        (takes_pivots, "auto, the ensembles, and candidates through pivots", "pivots"),
-        (selects, "--pivots selected", "pool select_corpus select_metric select_top exhaustive"),
-        (strategy == "auto", "auto", "min_confidence"),
-        (
-            settings.guards == "enforce" if strategy == "auto" else strategy not in _UNGUARDED,
-            "strategies that choose among candidates, and auto always enforces them",
-            "guards",
-        ),
-        (bool(origins), f"{', '.join(_GATHERING)}, where no files give them", "candidates"),
-        (ranks, f"best, {', '.join(_MERGERS)}", "ranker"),
-        (
-            ranks and ranker in RANKERS and not ranker.startswith("oracle"),
-            "a --ranker with weights of its own",
-            "ranker_model",
-        ),
-        (strategy in _MERGERS, ", ".join(_MERGERS), "top_k"),
-        (strategy == "mbr", "mbr", "utility"),
-        (bool(scorers & {"comet", "oracle-comet"}), "scoring with COMET", "comet_model"),
-        (bool(scorers & {"metricx", "metricx_qe"}), "scoring with MetricX", "metricx_model"),
-        (
-            prompts or strategy in ("genfuser", "fid", "trice"),
-            "llm, llm-direct, genfuser, fid and trice",
-            "merger_model",
-        ),
-        (bool(sampled) or SAMPLED in origins, f"candidates of {', '.join(_GATHERING)}", "samples"),
-        (gathers or strategy == "eva", f"eva, {', '.join(_GATHERING)}", "sample_models"),
-        (bool(sampled) or strategy == "llm-direct", "an LLM's own translations", "temperature"),
-        (
-            asks_main or bool(sampled and not settings.sample_models),
-            "llm and llm-direct without --merger-model, and --samples without --sample-models",
-            "llm_model",
-        ),
-        (prompts or bool(served_samples), "llm, llm-direct and served samples", "llm_prompt"),
-        (strategy == LLM, "llm", "llm_when"),
-        (has_main, "a model on the server of --llm-url", "llm_url llm_key_variable"),
-        (prompts or bool(served), "an LLM", "llm_reply_tokens"),
-        (bool(served), "a served model", "llm_concurrency llm_timeout llm_retries max_llm_tokens"),
-    ]
-    return {name: (is_read, what) for is_read, what, names in groups for name in names.split()}
+    yield "samples", bool(sampled) or SAMPLED in _origins(job), ", ".join(_GATHERING)
+    yield "temperature", bool(sampled) or strategy == "llm-direct", "an LLM's own translations"
+    yield "llm_model", asks_named, "llm, llm-direct and --samples, where no other model is named"
+    yield "llm_prompt", prompts or bool(served_samples), "llm, llm-direct and served samples"
+    yield "llm_when", strategy == LLM, "llm"
+    yield "llm_url llm_key_variable", has_main, "a model on the server of --llm-url"
+    yield "llm_reply_tokens", prompts or bool(served), "an LLM"
+    yield "llm_concurrency llm_timeout llm_retries max_llm_tokens", bool(served), "a served model"
 
 
 @dataclass
