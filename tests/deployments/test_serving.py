@@ -147,7 +147,7 @@ def test_the_ui_is_served_with_forms_and_to_its_own_pages_only(served):
 def test_a_command_appears_on_the_configured_server_and_fails_with_one_message(served, tracked):
     job = ["translate", "--text", "Ein Hund.", "--from", "de", "--to", "fr"]
     result = processes.run(*job, "--config", served.config, "--out", "/dev/full")
-    [run] = served.find("flow_runs", flow_runs={"name": {"any_": ["translate text deu→fra"]}})
+    run = served.latest("translate text deu→fra")
     assert result.returncode == 1 and result.stderr == f"Error: {run['state']['message']}\n"
     assert run["state_type"] == "FAILED" and run["parameters"]["source"] == "deu_Latn"
     assert "Hund" not in json.dumps(run)

@@ -71,6 +71,7 @@ def test_progress_rises_within_a_window_and_gives_the_time_left(watch, german, w
 
 def test_an_evaluation_has_one_figure(watch, job, corpus):
     job |= {"corpus": corpus, "directions": "de:cs", "limit": 2, "metrics": "chrf"}
+    evaluate(strategies="direct", tracking=False, **job)
     strategies = "direct,pivot:en,maxens"
     figures, texts = watch("evaluate", lambda: evaluate(strategies=strategies, **job))
     assert 0 < min(filter(None, figures)) < 50 and "system 2 of 3: pivot:en" in texts
