@@ -16,6 +16,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -27,13 +28,16 @@ TITLES = {
 
 
 def measure_here(phase: str, folder: Path, lines: list[str], options: dict[str, Any]) -> None:
+    import pivotmt
     from pivotmt import translate
-    from pivotmt.runtime.runner import Runner
 
+    # The first release kept the runner in `flows`.
+    [file] = Path(pivotmt.__file__).parent.glob("*/runner.py")
+    Runner = import_module(f"pivotmt.{file.parent.name}.runner").Runner
     recording, compute, model_seconds = folder / "answers.pickle", Runner.compute, [0.0]
     answers = {} if phase == "record" else pickle.loads(recording.read_bytes())
 
-    def replay(runner: Runner, stage: str, label: str, recipe: Any, inputs: Any, how: Any) -> Any:
+    def replay(runner: Any, stage: str, label: str, recipe: Any, inputs: Any, how: Any) -> Any:
         start, keys = time.perf_counter(), recipe.keys(inputs)
         if phase == "record":
             answers.update(
@@ -47,7 +51,7 @@ def measure_here(phase: str, folder: Path, lines: list[str], options: dict[str, 
         translate(text="\n".join(some), db=folder / "cache.duckdb", tracking=False, **options)
         return 1000 * (time.perf_counter() - start - model_seconds[0]) / len(some)
 
-    Runner.compute = replay  # type: ignore
+    Runner.compute = replay
     if phase == "new":
         shutil.copy(folder / "start.duckdb", folder / "cache.duckdb")
     milliseconds(lines[:5])  # Imports, and the language identifiers.

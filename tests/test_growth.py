@@ -66,10 +66,11 @@ def reply(text):
 
 def segments(text):
     def echo(sentences):
-        return [SentenceResult(sentence, sentence, "direct") for sentence in sentences]
+        return [SentenceResult(one.text, one.text.upper(), "direct") for one in sentences]
 
     options = {"split": True, "preprocess": True, "moses_punctuation": True}
-    translate_segments([text], "deu_Latn", "eng_Latn", echo, **options)
+    for align in (None, lambda pairs: [[] for _ in pairs]):
+        translate_segments([text], "deu_Latn", "eng_Latn", echo, align=align, **options)
 
 
 def quoted(text):
