@@ -4,6 +4,7 @@
     <x2/>          an atom that acts as a word: code, a variable, an image, a field
     <m3/>          an atom that takes no room, even inside a word: a bookmark, a footnote's mark
     <n4/>          an atom that parts words as a space does: a line break, a tab
+    <s5/>          an atom that ends a sentence: the bar in `one car | {n} cars`
 
 A format whose strings hold their own placeholders, such as `%s` or `<b>`, needs none of this.
 """
@@ -15,11 +16,11 @@ from dataclasses import dataclass
 from typing import Generic, Literal, TypeAlias, TypeVar
 
 Payload = TypeVar("Payload")
-Role: TypeAlias = Literal["word", "mark", "break"]
+Role: TypeAlias = Literal["word", "mark", "break", "stop"]
 
-_LETTERS: dict[Role, str] = {"word": "x", "mark": "m", "break": "n"}
+_LETTERS: dict[Role, str] = {"word": "x", "mark": "m", "break": "n", "stop": "s"}
 # Lenient, since people and LLMs retype tokens.
-_TOKEN = re.compile(r"< ?(/?) ?([gxmn])([0-9]{1,9}) ?/? ?>", re.IGNORECASE)
+_TOKEN = re.compile(r"< ?(/?) ?([gxmns])([0-9]{1,9}) ?/? ?>", re.IGNORECASE)
 
 
 def has_tokens(text: str) -> bool:

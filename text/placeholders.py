@@ -11,6 +11,13 @@ _BARE_DOMAIN = (
     r"(?<![A-Za-z0-9.@-])(?:[a-z0-9-]{2,63}\.){1,5}(?:com|org|net|edu|gov|info|io|eu|de|fr|cz|uk)"
     r"(?![A-Za-z0-9])(?:/[\w/.?=&%#~+-]*(?<![.?]))?"
 )
+_LOCAL_ADDRESS = r"(?<![A-Za-z.])localhost:\d{2,5}(?:/[\w/.?=&%#~+-]*(?<![.?]))?"
+# A relative address in a Markdown link that a string holds: `[help](help/start)`.
+_LINK_TARGET = r"(?<=\]\()[\w#/.][\w#/.?=&%~+-]{0,200}+(?=\))"
+_FILE_NAME = (
+    r"(?<![\p{Latin}\d_./-])[A-Za-z\d][A-Za-z\d_./-]{1,100}\.(?:md|txt|json|ya?ml|toml|ini|cfg|xml"
+    r"|html?|css|[jt]sx?|py|rb|php|csv|pdf|docx?|xlsx?|png|jpe?g|svg|zip|exe)(?![\p{Latin}\d])"
+)
 _NAME = r"[\p{Latin}\p{Cyrillic}\d_.+%-]"
 _EMAIL = rf"(?<!{_NAME}){_NAME}{{1,64}}+@(?:[\p{{Latin}}\d-]{{1,63}}+\.)+\p{{Latin}}{{2,}}"
 _PRINTF = (
@@ -27,7 +34,8 @@ _DATE = (
 # Paths, options, names and colours in code. A space or a bracket must come first.
 _IDENTIFIER = (
     r"(?<![^\s(\[\"'„“‚‘«»>=：，、\p{Han}\u3040-\u30ff])(?:"
-    r":[A-Za-z][A-Za-z\d_]+:?|--[a-z][a-z\d]+(?:-[a-z\d]+)*|#(?=[a-fA-F]*\d)[\da-fA-F]{6}"
+    r":[A-Za-z][A-Za-z\d_]+:?|#(?=[a-fA-F]*\d)[\da-fA-F]{6}"
+    r"|(?:-[A-Za-z], )?--[a-z][a-z\d]+(?:-[a-z\d]+)*|v\d+(?:\.\d+){2}"
     r"|(?:(?:~|\.\.?)|/[a-z][\w.-]{0,60})(?:/[A-Za-z\d_.-]{1,100})+(?<!\.)/?"
     r"|[A-Za-z][A-Za-z\d]{0,60}+(?:_[A-Za-z\d]++)++(?:\.[a-z]{1,4}\b)?)(?![\p{Latin}\d])"
 )
@@ -39,6 +47,7 @@ _WORD_ELEMENT = (
 )
 _BRACES = (
     r"\{\{\{?[^{}\n]{1,200}\}\}\}?|\{%[^{}\n]{1,200}%\}|\{ ?[$-][\w-]{1,60} ?\}"
+    r"|<%[^<>\n]{1,200}%>|\{'[^'\n]{1,20}'\}"
     r"|[$%#]?\{(?:[\w$.\[\]-]{0,100}(?:[:!,][^{}\n]{0,40})?)\}"
 )
 # Higher numbers are more often prices, or percentages as Turkish writes them.
@@ -46,7 +55,7 @@ _NUMBERED = r"(?:(?<!\d)%L?[1-4]|(?<![A-Za-z\d$])\$[1-3])(?![A-Za-z\d$]|[.,]\d| 
 _NAMED = (
     r"\$t\([^()\n]{1,200}\)|\$\w{1,60}\$(?![A-Za-z\d])|(?<![A-Za-z\d$])\$[A-Za-z_][A-Za-z\d_]+"
     r"|@(?:\.[a-z]{1,12})?:[\w.-]{1,100}(?<!\.)|(?<![\p{Latin}\d@])@[A-Za-z_][A-Za-z\d_]+"
-    r"|%#@\w{1,60}@|%[A-Z_]{2,40}%"
+    r"|%#@\w{1,60}@|%[A-Z_]{2,40}%|(?<![\d%])%[a-z][A-Za-z_]{2,40}%(?![A-Za-z\d])"
 )
 _VARIABLE = (
     rf"{_BRACES}|{_NAMED}|{_NUMBERED}|{_DATE}|{_PRINTF}|%%"
@@ -74,12 +83,12 @@ _CODE = r"(?<![A-Za-z\d-])(?=[A-Z\d-]{0,30}\d{5})[A-Z][A-Z\d]*+(?:-[A-Z\d]++)*+(
 
 _PLACEHOLDER = regex.compile(
     f"{_WORD_ELEMENT}|(?P<tag>{_TAG})|(?P<emoji>{_EMOJI})|{_URL}|{_EMAIL}|{_BARE_DOMAIN}|{_VARIABLE}"
-    f"|{_CONTROL_TOKEN}|{_CODE}|{_IDENTIFIER}"
+    f"|{_LOCAL_ADDRESS}|{_LINK_TARGET}|{_FILE_NAME}|{_CONTROL_TOKEN}|{_CODE}|{_IDENTIFIER}"
 )
 # Most sentences have none of these, and skip the search above.
 _HINT = regex.compile(
     r"[<{\[%@$&_`/\\\x1b\u20e3\u2190-\u2bff\u2139\u3030\u303d\u3297\u3299\U0001f000-\U0001faff]"
-    r"|\.[a-z0-9]|\d{5}|:[A-Za-z]|--[a-z]|#\w|[yYMdD][-.][yYMdD]{2}"
+    r"|\.[a-z0-9]|\d{5}|:[A-Za-z]|t:\d|--[a-z]|#\w|[yYMdD][-.][yYMdD]{2}"
 )
 LINE_BREAK = regex.compile(r"<(?:br|BR)\b|<n\d+/>|\\[nNrt]")
 """Finds a tag or an escape that separates words, as a space does."""

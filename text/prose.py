@@ -10,16 +10,23 @@ _CODE = regex.compile(
     \#?(?=[a-f-]*\d)[\da-f-]{6,} | \#[\da-f]{3,8}                   # a hash or a colour
     | (?:\.{0,2}|~)/\S* | [\w.-]+(?:/[\w.-]+)*\.(?-i:[a-z][a-z\d]{1,4})  # a path or a file
     | (?:application|audio|font|image|text|video)/(?-i:[a-z\d.+-]+)
-    | (?:data|tel|urn):\S+ | --[a-z][a-z-]*
+    | (?:data|tel|urn):\S+ | --[a-z][a-z-]* | (?-i:ltr|rtl|translator-credits)
     | \w*[a-z\d]_\w+ | (?-i:[a-z]{2,}(?:\.[a-z]\w+)+ | [a-z]{2,}(?:[A-Z][a-z\d]+)+)  # a name
     | (?-i:[a-z]{2,3}(?:-[A-Z][a-z]{3})?-[A-Z]{2} | [a-z]{2}-(?:Han[st]|Latn|Cyrl|Arab))
     | v?[\d.]+(?:px|r?em|pt|vh|vw)? | [\d-]{10}T[\d:.+-]+Z?
     """,
     regex.VERBOSE | regex.IGNORECASE | regex.ASCII,
 )
-# Unicode's date patterns, such as `dd/MM/yyyy` and `MMM d, y h:mm a`.
 _DATE_PATTERN = regex.compile(
-    r"(?=.*(\p{L})\1)(?:(?:([yYMLdDEHhmsS])\2{0,4}|[aAzZT]|Do)(?!\p{L})\W*+){2,}"
+    r"""
+    # Unicode's and Moment's, as in `dd/MM/yyyy` and `MMM d 'at' h:mm a`
+    (?=.*(\p{L})\1)
+    (?: (?:([yYMLdDEHhmsS])\2{0,4} | [aAzZT] | Do) (?!\p{L}) (?:'[^']+' | \[[^]]+\] | \W)*+ ){2,}
+    | ([yYMLdE])\3{2,3}
+    # PHP's and Django's, as in `F j, Y, g:i a`
+    | (?=.*[jY]|.*:i) (?: (?:jS|[dDjlNFmMnYyaAgGhHisPT]) (?!\p{L}) \W*+ ){2,}
+    """,
+    regex.VERBOSE,
 )
 
 

@@ -9,7 +9,7 @@ from .placeholders import LINE_BREAK, match_placeholders
 _NAME = regex.compile(r"[<\[](/?)([\w:-]+)")
 _BLOCKS = regex.compile(
     r"</?(?:p|div|h[1-6r]|[uod]l|li|d[dt]|t[rdh]|table|t(?:head|body|foot)|blockquote|pre|section"
-    r"|article|header|footer|title|option|caption|figure|figcaption|details|summary)(?![\w:-])",
+    r"|article|header|footer|title|option|caption|figure|figcaption|details|summary|s\d+)(?![\w:-])",
     regex.IGNORECASE,
 )
 # With no partner, this is a word, as in `cp <file> <folder>`.

@@ -2,10 +2,12 @@
 
 import re
 from abc import abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
+from itertools import pairwise
 from typing import NamedTuple, TypeAlias
 
 from ...core.languages import CODES, ENGLISH
+from ...text.prose import is_prose
 from .catalog import Catalog, is_language
 from .columns import find_columns, list_names
 from .edited_messages import Held
@@ -24,6 +26,13 @@ _TAG = re.compile(r"[a-z]{2,3}(?:[-_][A-Za-z\d]{2,4}){0,2}")
 _FORM = re.compile(
     rf"(|.*[_.-])({'|'.join(CATEGORIES)}|plural)|(.*[a-z\d])({'|'.join(CATEGORIES).title()})"
 )
+
+# Programs read these as codes, though they can be words: a list item's `id`, and Rails' options.
+_KEY_OF_CODE = re.compile(
+    r"\]\.(?:id|key|identifier|slug|type|icon)$|(?:date\.order|plural\.keys)\[\d+\]$|round_mode$"
+)
+# Unlike `postgres`, `DEBUG` or `npm test`: a capitalised word, three words, or letters past ASCII.
+_LIKE_WORDING = re.compile(r"(?:^|\s|>)[A-Z](?:[a-z]|\s)|(?:(?:^|\s)[A-Za-z']+\b){3}|[^\0-\x7f]")
 
 
 class Entry(NamedTuple):
@@ -51,7 +60,18 @@ class KeyedCatalog(Catalog):
         """Type a key in the style of another."""
 
     def is_message(self, entry: Entry) -> bool:
-        return not any(isinstance(key, str) and key.startswith("@") for key in entry.path)
+        return not _is_metadata(entry.path) and not _KEY_OF_CODE.search(_dotted(entry.path))
+
+    def reads_like_messages(self) -> bool:
+        """Whether `--column` or a root key marks it as text, or half of its values are wordings."""
+        parents = {entry.path[:-1] for entry in self.entries if entry.path}
+        values = [
+            entry.text or ""
+            for entry in self.entries
+            if entry.path not in parents and self.is_message(entry)
+        ]
+        wordings = sum(bool(_LIKE_WORDING.search(text)) and is_prose(text) for text in values)
+        return bool(self._root or self._columns) or 2 * wordings >= len(values)
 
     def held(self) -> Iterator[Held]:
         return (Held(self._address(one.path), [one.text]) for one in self.entries if one.text)
@@ -78,10 +98,12 @@ class KeyedCatalog(Catalog):
 
     def _in_columns(self, messages: list[Entry]) -> list[Entry]:
         """With `--column`, only the values under a key that it names, at any depth."""
+        self._columns: set[str] = set()
         if (wanted := self.settings.column) is None:
             return messages
         keys = sorted({key for entry in messages for key in entry.path if isinstance(key, str)})
         named = {keys[position] for found in find_columns(wanted, keys) for position in found}
+        self._columns = named
         self.notes.append(
             f"{self.source.name}: only the values under {list_names(sorted(named))} are translated."
             if named
@@ -93,15 +115,36 @@ class KeyedCatalog(Catalog):
         taken = {entry.path for entry in self.entries}
         sources = {entry.path for entry in messages}
         planned: dict[KeyPath, tuple[str, tuple[int, ...]]] = {}
+        removals: dict[KeyPath, Edit] = {}
         for forms in self._plurals(messages):
-            for path, recipe in self._target_forms(forms):
+            needed = dict(self._target_forms(forms))
+            removals.update(self._removals(forms, needed))
+            for path, recipe in needed.items():
                 text = forms[recipe.source].text or ""
                 if path in sources:
                     planned[path] = text, recipe.samples
                 elif path not in taken:
                     yield from self._add_before(forms["other"], path, text, recipe.samples)
+        yield from removals.values()
         for entry in messages:
-            yield from self._replace(entry, *planned.get(entry.path, (entry.text or "", ())))
+            if entry.path not in removals:
+                yield from self._replace(entry, *planned.get(entry.path, (entry.text or "", ())))
+
+    def _removals(
+        self, forms: dict[str, Entry], needed: Collection[KeyPath]
+    ) -> Iterator[tuple[KeyPath, Edit]]:
+        """i18next's keys for the forms that the target lacks, with the gap up to the next form.
+
+        Rails and Flutter look for `one` in any language, as i18next does for `_zero`.
+        """
+        if not needed or not str(forms["other"].path[-1]).endswith("_other"):
+            return
+        for (name, entry), (_, following) in pairwise(forms.items()):
+            # An anchor or a comment must not go with it.
+            around = self.text[entry.key[1] : entry.span[0]]
+            around += self.text[entry.span[1] : following.key[0]]
+            if name != "zero" and entry.path not in needed and not around.strip(":, \t\r\n"):
+                yield entry.path, Edit(entry.key[0], following.key[0], "")
 
     def _replace(self, entry: Entry, text: str, samples: tuple[int, ...]) -> Iterator[Edit]:
         def render(pieces: Pieces) -> str:
@@ -131,8 +174,7 @@ class KeyedCatalog(Catalog):
         samples: tuple[int, ...],
     ) -> Iterator[Edit]:
         address = self._address(path)
-        key = "".join(f"[{one}]" if isinstance(one, int) else f".{one}" for one in address)
-        key = key.removeprefix(".")
+        key = _dotted(address)
         return self.translate(span, [text], render, key=key, address=address, samples=samples)
 
     def _address(self, path: KeyPath) -> KeyPath:
@@ -192,7 +234,7 @@ class KeyedCatalog(Catalog):
         return len(forms) > 1 and stem[-1:] in ("", "_") and forms.keys() - {"zero"} == own
 
     def _target_forms(self, forms: dict[str, Entry]) -> Iterator[tuple[KeyPath, Recipe]]:
-        """Each key that the target's language needs for a plural. Any others are kept too."""
+        """Each key that the target's language needs for a plural."""
         if self.target is None or not forms["other"].separator:
             return
         self.note_missing_rules()
@@ -208,6 +250,16 @@ class KeyedCatalog(Catalog):
         for recipe in plan_forms(needed, self.source.language, shows_count, ordinal=ordinal):
             name = recipe.name.title() if ending == "Other" else recipe.name
             yield (*parents, stem + name), recipe
+
+
+def _is_metadata(path: KeyPath) -> bool:
+    return any(isinstance(key, str) and key.startswith("@") for key in path)
+
+
+def _dotted(path: KeyPath) -> str:
+    """As in `menu.items[0]`."""
+    steps = (f"[{step}]" if isinstance(step, int) else f".{step}" for step in path)
+    return "".join(steps).removeprefix(".")
 
 
 def _shows_count(text: str) -> bool:

@@ -11,12 +11,19 @@ from .edited_messages import Held
 from .plurals import Recipe, gettext_forms, gettext_rule, plan_forms
 from .po_entries import PoEntry, quoted, read_entries, write_strings
 from .splicing import Edit
-from .variables import BRACES, PLAIN, PRINTF, Syntax, find_count
+from .variables import BRACES, JAVA, PLAIN, PRINTF, QT, Syntax, find_count
 from .wording import typed_text
 
-_PRINTF_LANGUAGES = ("c", "objc", "python", "php", "javascript", "perl", "awk", "lua", "go")
-_SYNTAX_OF_FLAG = {f"{name}-format": PRINTF for name in _PRINTF_LANGUAGES} | {
-    f"{name}-format": BRACES for name in ("python-brace", "csharp", "rust")
+_LANGUAGES_OF_SYNTAX = {
+    PRINTF: "c objc python php javascript perl awk lua go java-printf",
+    BRACES: "python-brace csharp rust c++",
+    JAVA: "java",
+    QT: "qt qt-plural kde",
+}
+_SYNTAX_OF_FLAG = {
+    f"{language}-format": syntax
+    for syntax, languages in _LANGUAGES_OF_SYNTAX.items()
+    for language in languages.split()
 }
 _SOURCE_FIELDS = {"one": "msgid", "other": "msgid_plural"}
 

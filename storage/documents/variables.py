@@ -5,13 +5,17 @@ from typing import NamedTuple
 
 from ...text.placeholders import match_placeholders
 from .icu import with_curly_elisions
-from .wording import MASK, Code, Pieces, codes_in, joined, mask, unmask
+from .wording import MASK, Code, Pieces, codes_in, has_accelerator, joined, mask, unmask
 
-# Blocks of code in HTML, and the bar between the plural forms of vue-i18n and Laravel.
-_VERBATIM = re.compile(
-    r"<(pre|script|style)\b[^<>]{0,500}>.{0,5000}?</\1>|(?<= )\|(?= )", re.DOTALL
+_HTML_CODE = re.compile(r"<(pre|script|style)\b[^<>]{0,500}>.{0,5000}?</\1>", re.DOTALL)
+_RANGE = r"(?:\{[\d, ]+\}|[][][-\w*]{1,9}, ?[+\w*]{1,9}[][])"
+# What parts sentences: the bar between the plural forms of vue-i18n, Laravel and Symfony, with
+# the numbers that each form is for, and the gap between the columns of a program's help.
+_STOP = re.compile(
+    rf"\|++(?: ?{_RANGE}(?= ))?|\A{_RANGE}(?= [^|]*+\|{_RANGE})|(?<=\S)(?: {{3,}}+|\t++)(?=\S)"
 )
 _BLOCK_TAG = re.compile(r"</?(?:p|div|br|hr|li|[ou]l|d[ltd]|h[1-6]|t[rdh]|table|blockquote)\b")
+_MENU_WORD = re.compile("[A-Z][a-z]*_[a-z]+")
 _COUNT = re.compile(r"(?<![A-Za-z])(?:count(?:er)?|n|num|number)(?![A-Za-z])|[a-z]Count\b")
 _INTEGER = re.compile(r"%(?!\{).*(?<![A-Za-z])[hlzjt]*[diu]")
 _POSITIONAL = re.compile(r"%(?!\d+\$|[({<])|\{(?:[:!]|\})")
@@ -37,26 +41,28 @@ class Syntax(NamedTuple):
         return [piece.translate(doubling) if isinstance(piece, str) else piece for piece in pieces]
 
     def _split(self, text: str) -> list[str | Code]:
-        shown = {found.span(): found.lastgroup for found in match_placeholders(text)}
-        own = [
-            found.span()
-            for pattern in filter(None, (self.variables, _VERBATIM))
-            for found in pattern.finditer(text)
-        ]
         pieces: list[str | Code] = []
         position = 0
-        for start, end in sorted([*own, *shown], key=lambda span: span[0]):
-            if start < position:
-                continue
-            pieces.append(text[position:start])
-            typed, position = text[start:end], end
-            if typed[0] in self.doubled and typed == typed[0] * 2:
-                pieces.append(typed[0])
-            else:
-                is_word = shown.get((start, end)) is None
-                role = "word" if is_word else "break" if _BLOCK_TAG.match(typed) else "mark"
-                pieces.append(Code(typed, role, is_shown=(start, end) in shown))
+        for (start, end), code in sorted(self._codes(text).items(), key=lambda item: item[0][0]):
+            if start >= position:
+                is_escape = code.typed[0] in self.doubled and code.typed == code.typed[0] * 2
+                pieces += [text[position:start], code.typed[0] if is_escape else code]
+                position = end
         return [*pieces, text[position:]]
+
+    def _codes(self, text: str) -> dict[tuple[int, int], Code]:
+        """By place. Of two that start together, the one that comes first here counts."""
+        codes = {
+            found.span(): Code(found[0])
+            for pattern in filter(None, (self.variables, _HTML_CODE))
+            for found in pattern.finditer(text)
+        }
+        for found in match_placeholders(text):
+            typed, is_word = found[0], found.lastgroup is None
+            role = "word" if is_word else "break" if _BLOCK_TAG.match(typed) else "mark"
+            if not (_MENU_WORD.fullmatch(typed) and has_accelerator(text)):
+                codes[found.span()] = Code(typed, role, is_shown=True)
+        return codes | {found.span(): Code(found[0], "stop") for found in _STOP.finditer(text)}
 
 
 PLAIN = Syntax()
@@ -68,6 +74,8 @@ PRINTF = Syntax(
     "%",
 )
 BRACES = Syntax(re.compile(r"\{\{|\}\}|\{(?:[^{}]|\{\w*\})*+\}"), "{}")
+JAVA = Syntax(re.compile(r"''|\{[^{}]*+\}"), "'")
+QT = Syntax(re.compile(r"%L?(?:\d\d?|n)"))
 
 
 def find_count(pieces: Pieces) -> Code | None:

@@ -14,12 +14,15 @@ from .base import Reviewed
 
 # In a masked text, one character stands for each code. The second is for those that end a line.
 MASK, _BREAK_MASK = "\0", "\1"
+_MASK_OF_ROLE = {"break": _BREAK_MASK, "stop": _BREAK_MASK}
 MASKS = re.compile("[\0\1]")
-_CLOSED_LINE = re.compile("[.!?:;…。！？\1][\"'’”)\0]*$|\\S(?: {3}|\t)")
+# A line that ends a sentence, or that has columns.
+_CLOSED_LINE = re.compile("[.!?:;…。！？\1][\"'’”)\0]*$|\\S(?: {3}|\t)|[^\\s\1]\1[^\\s\1]")
 _OPENS_BLOCK = re.compile("[-*•+#>|\1]|\\w{1,2}[.)] ")
-# A menu's `&Quit`, `E&xit` or `_Open`, but not `R&D`, `&amp;` or `_emphasis_`.
+# A menu's `&Quit`, `E&xit`, `_Open` or `E_xit`, but not `R&D`, `&amp;`, `_emphasis_` or `user_id`.
 _ACCELERATOR = regex.compile(
-    r"[^&_]{0,60}?((?<!\w)&(?=\p{L})|&(?=\p{Ll})|(?<!\S)_(?=\p{Lu}))(?!\w+[;=])[^&_]{1,60}"
+    r"[^&_]{0,60}?((?<!\w)&(?=\p{L})|&(?=\p{Ll})|(?<!\S)_(?=\p{Lu})|(?<=\b\p{Lu}\p{Ll}*)_(?=\p{Ll}))"
+    r"(?!\w+[;=])[^&_]{1,60}"
 )
 
 
@@ -53,8 +56,7 @@ def has_masks(pieces: Pieces) -> bool:
 
 def mask(pieces: Pieces) -> str:
     return "".join(
-        piece if isinstance(piece, str) else _BREAK_MASK if piece.role == "break" else MASK
-        for piece in pieces
+        piece if isinstance(piece, str) else _MASK_OF_ROLE.get(piece.role, MASK) for piece in pieces
     )
 
 
@@ -183,6 +185,10 @@ def _runs_on(line: str, following: str) -> bool:
     if not following or _OPENS_BLOCK.match(following) or _CLOSED_LINE.search(line[-200:]):
         return False
     return len(line) >= (25 if following[0].islower() else 55)
+
+
+def has_accelerator(text: str) -> bool:
+    return _ACCELERATOR.fullmatch(text) is not None
 
 
 def _take_accelerator(masked: str) -> tuple[str, str]:

@@ -66,7 +66,10 @@ def test_any_order_of_tokens_gives_each_once_and_well_nested():
 
 @pytest.mark.parametrize(
     "value",
-    ["Save", "OK", "and/or", "E-mail", "Loading...", "iPhone", "%d files", "保存", "Add a", "z.B."],
+    [
+        *("Save", "OK", "and/or", "E-mail", "Loading...", "iPhone", "%d files", "保存", "Add a"),
+        *("z.B.", "N/A", "a.m.", "A-Z", "Y a-t-il"),
+    ],
 )
 def test_prose(value):
     assert is_prose(value)
@@ -78,6 +81,7 @@ def test_prose(value):
         *("", "42", "https://example.org", "{name}", "<x1/> <x2/>", "#ff00aa", "v1.2.3", "12px"),
         *("/usr/bin", "img/logo.png", "text/html", "user_name", "firstName", "app.menu.title"),
         *("pt-BR", "dd/MM/yyyy", "MMM d, y h:mm a", "2024-05-01T10:00:00Z", "--help"),
+        *("YYYY", "dddd", "EEEE, MMMM d 'at' h:mm a", "MMM D [at] HH", "F j, Y, g:i a", "rtl"),
     ],
 )
 def test_no_prose(value):

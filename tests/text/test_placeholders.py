@@ -29,6 +29,8 @@ from pivotmt.text.placeholders import find_placeholders
         *("@:menu.open", "%(value)r", "%zu", "%lld", "%c", "%.*f", "%1", "%n", "%<name>s", "<x2/>"),
         *("%Y-%m-%d", "%d.%m.%Y", "%-d %B %Y", "%-I:%M%P", "YYYY-MM-DD", "<code>a b</code>"),
         *("/etc/hosts", "~/.ssh/config", "--dry-run", "user_name", "#ff00aa"),
+        *("%name%", "<%= user.name %>", "{'@'}", "config.toml", "src/App.js", "README.md"),
+        *("localhost:1313/docs", "v1.2.3", "-v, --verbose"),
     ],
 )
 def test_found_whole_and_without_what_surrounds_it(span):
@@ -44,6 +46,7 @@ def test_found_whole_and_without_what_surrounds_it(span):
         "Das kostet $5 oder US$7, z.B. bei H&M, am 3.5.2024.",
         "COVID-19, A380 und 4777012 km/h",
         "Achtung:Hund um 9:30, Lehrer:innen und/oder so--sagt er, <Hund & Katze>, $1,000",
+        "5%ige und 10%ige, Ende.Text",
         "Marke® und © 2024",
     ],
 )
@@ -56,3 +59,7 @@ def test_a_link_ends_where_unspaced_text_goes_on():
         "https://example.org/a",
         "a@example.org",
     ]
+
+
+def test_the_target_of_a_markdown_link():
+    assert find_placeholders("See [the help](help/start) (or not).") == ["help/start"]

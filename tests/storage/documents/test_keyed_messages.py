@@ -102,7 +102,9 @@ def test_column_chooses_keys():
         ("a_zero a_one a_other", "ru", "a_zero a_one a_few a_many a_other"),
         ("aOne aOther", "sl", "aOne aTwo aFew aOther"),
         ("a_other", "de", "a_one a_other"),
-        ("a_one a_other", "ja", "a_one a_other"),
+        ("a_zero a_one a_other", "ja", "a_zero a_other"),
+        ("one other", "ja", "one other"),
+        ("a_ordinal_one a_ordinal_two a_ordinal_other", "fr", "a_ordinal_one a_ordinal_other"),
         ("a a_plural", "fr", "a a_plural"),
         ("a a_plural", "pl", "a a_0 a_1 a_2 a_plural"),
     ],
@@ -224,3 +226,13 @@ def test_any_translation_stays_a_yaml_string(translation, line_end, times):
         "a": new, "b": new, "c": [new, {"d": new}], "e": new, "f": new + "\n", "g": new + "\n\n",
         "h": ["  " + new, new], "i": new,
     }  # fmt: skip
+
+
+def test_words_that_a_program_reads_as_codes_stay():
+    content = "- id: home\n  translation: Home\n- date: {order: [year, day]}\n  type_name: day\n"
+    assert Translated("a.yml", content, "de").keys == ["[0].translation", "[1].type_name"]
+
+
+def test_a_plural_key_with_an_anchor_or_a_comment_is_not_removed():
+    content = "a_one: &x cat\na_other: cats\nb_one: dog # why\nb_other: dogs\nc: *x\n"
+    assert len(yaml.safe_load(Translated("a.yml", content, "ja").text)) == 5

@@ -189,7 +189,11 @@ def test_an_edited_form_comes_back_the_same_from_a_memory():
         ("_Open", "Open", "開く", "開く(_O)"),
         ("R&D &amp; more", "R&D &amp; more", "F&E &amp; mehr", "F&E &amp; mehr"),
         (" Padded\n", "Padded", "Rand", " Rand\n"),
-        ("a cat | cats", "a cat <x1/> cats", "Katze <x1/> Katzen", "Katze | Katzen"),
+        ("a cat | cats", "a cat <s1/> cats", "Katze <s1/> Katzen", "Katze | Katzen"),
+        ("{0} No|[1,*] Some", "<s1/> No<s2/> Some", "<s1/> Nie<s2/> Oft", "{0} Nie|[1,*] Oft"),
+        ("-a, --all   Show", "-a, --all<s1/>Show", "-a, --all<s1/>Zeige", "-a, --all   Zeige"),
+        ("E_xit the game", "Exit the game", "Spiel beenden", "_Spiel beenden"),
+        ("Set user_id", "Set user_id", "Setze user_id", "Setze user_id"),
         ("Name\nStreet", "Name\nStreet", "Name\nWeg", "Name\nWeg"),
         (
             "This sentence is wrapped by hand in the\nmiddle.",
@@ -203,3 +207,8 @@ def test_what_is_set_aside_and_put_back(message, seen, translation, written):
     result = translate(message, "de", lambda _: translation)
     assert (result.segments, result.message) == ([seen], written)
     assert result.read_back() == [translation]
+
+
+def test_lines_with_columns_are_not_joined():
+    line = "  -a, --all   show each of the files, even those whose names start with a dot"
+    assert translate(f"{line}\n{line}").segments[0].count("\n") == 1

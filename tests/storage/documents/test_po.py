@@ -187,3 +187,16 @@ def test_any_translation_stays_a_string(translation):
     plain, formatted = polib.pofile(result.text)
     assert (plain.msgstr, formatted.msgstr % ()) == (translation, translation + "\n")
     assert result.read_back()[0] == translation
+
+
+@pytest.mark.parametrize(
+    ("flag", "source", "translation", "expected"),
+    [
+        ("java", "Can''t find {0}", "{0} n'est pas là", "{0} n''est pas là"),
+        ("qt", "Copy %1 of %5", "Copie <x1/>, %1", "Copie %5, %1"),
+    ],
+)
+def test_a_flag_names_the_syntax(flag, source, translation, expected):
+    content = f'#, {flag}-format\nmsgid "{source}"\nmsgstr ""\n'
+    result = Translated("a.pot", content, "fr", lambda _: translation)
+    assert "''" not in result.segments[0] and polib.pofile(result.text)[0].msgstr == expected
