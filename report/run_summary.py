@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from ..core.records import Json, Segment
-from .exports import to_markdown
+from .exports import as_markdown_text, to_markdown
 from .tables import Cell, Table
 
 _MOST_FILES = 200
@@ -38,22 +38,24 @@ def run_artifacts(summary: Json, notes: Sequence[str]) -> dict[str, Artifact]:
 def flags_artifact(flags: Mapping[str, int], worst: Sequence[Flagged], with_text: bool) -> Artifact:
     if not flags:
         return Artifact("No flags.", "No flags")
-    # A key can be text too, as a PO context is.
-    header = ["File", "Line or key" if with_text else "Segment", "Flags", "Confidence"]
-    header += ["Source", "Translation"] if with_text else []
-    rows = []
-    for origin, number, segment in worst:
-        place = (with_text and segment.key) or str(number)
-        confidence = "–" if segment.confidence is None else f"{segment.confidence:.2f}"
-        texts = [origin, place, ", ".join(segment.flags), confidence]
-        texts += [segment.source, segment.translation] if with_text else []
-        rows.append([Cell(_shortened(text)) for text in texts])
     counts = [[Cell(flag), Cell(f"{count:,}")] for flag, count in flags.items()]
-    tables = [
-        Table("The worst segments", header, rows, "--details FILE lists them all.", len(header)),
-        Table("By flag", ["Flag", "Segments"], counts),
-    ]
-    return Artifact(to_markdown(tables), counted(flags))
+    table = Table("Flags", ["Flag", "Segments"], counts, "--details FILE lists every segment.")
+    records = [_record(flagged, with_text) for flagged in worst]
+    markdown = "\n".join([to_markdown([table]), "### The worst segments", "", *records])
+    return Artifact(markdown, counted(flags))
+
+
+def _record(flagged: Flagged, with_text: bool) -> str:
+    """No table, since the UI does not wrap its cells."""
+    origin, number, segment = flagged
+    key = (with_text and segment.key) or str(number)  # A key can be text too, as a PO context is.
+    place = f"{origin}, {'line' if key.isdigit() and key == segment.key else 'segment'} {key}"
+    confidence = "" if segment.confidence is None else f"; confidence {segment.confidence:.2f}"
+    lines = [f"- **{_shortened(place)}**: {', '.join(segment.flags)}{confidence}"]
+    if with_text:
+        lines.append(f"  - Source: {_shortened(segment.source)}")
+        lines.append(f"  - Translation: {_shortened(segment.translation)}")
+    return "\n".join(lines)
 
 
 def counted(counts: Mapping[str, int]) -> str:
@@ -95,4 +97,4 @@ def _files(files: Sequence[Json]) -> Artifact:
 
 
 def _shortened(text: str) -> str:
-    return text if len(text) <= _MOST_CHARACTERS else f"{text[:_MOST_CHARACTERS]}…"
+    return as_markdown_text(text[:_MOST_CHARACTERS] + "…" * (len(text) > _MOST_CHARACTERS))

@@ -38,7 +38,9 @@ def _certainty(lead: Sequence[Score], best: str, directions: int) -> str:
     unbeaten = grouped((score for score in lead if score.best), lambda score: score.direction)
     if directions > 1:
         wins = sum([score.system for score in own] == [best] for own in unbeaten.values())
-        return f"It is significantly better than all others in {wins} of them."
+        if not wins:
+            return "In none of them is it significantly better than all others."
+        return f"In {wins} of them it is significantly better than all others."
     own = next(score.direction for score in lead if score.system == best)
     if rivals := [score.system for score in unbeaten[own] if score.system != best]:
         return f"Its lead over {', '.join(rivals)} is not significant."

@@ -109,9 +109,9 @@ def test_flags_point_to_the_worst_segments(tracked, german, write, monkeypatch, 
     translate(path, artifact_text=with_text, preprocess=False, split=False, **german)
     run = tracked.latest(path.name)
     flags = tracked.artifacts(run)["flags"]
-    assert re.search(rf"\| {path.name} → fra_Latn \| 3 \| [^|]*lost_number", flags)
-    quoted = r"Kauf 12 \| \*mehr\* \<b\>x\</b\> !\[a\](b) `ann@example.invalid` | Achète `www."
-    assert (quoted in flags) == with_text
+    assert re.search(rf"{path.name} → fra_Latn, (line|segment) 3\*\*: .*lost_number", flags)
+    quoted = r"Kauf 12 \| \*mehr\* \<b\>x\</b\> !\[a\](b) `ann@example.invalid`"
+    assert (quoted in flags) == ("Translation: Achète `www." in flags) == with_text
     log = tracked.log(run, until="Flagged segments")
     assert log[-1][0] == logging.WARNING and "1 lost_number" in log[-1][1]
     assert with_text or "Kauf" not in str([tracked.artifacts(run), log])
