@@ -74,13 +74,12 @@ def translate(options: argparse.Namespace) -> None:
         read_lines(path)[: options.lines] for path in (options.sentences, options.references)
     )
     inputs = [{"views": [[options.source, line]], "target": options.target} for line in lines]
-    recipe, outputs = DecodeRecipe.model_construct(method="beam", beam=5), []
-    for precision in ("int8", "int8-screened"):
+    recipe = DecodeRecipe.model_construct(method="beam", beam=5)
+    for precision in options.precisions:
         rows = load_translator(folder, "t5", precision, "cpu").translate(recipe, inputs)
-        outputs.append([row["text"] for row in rows if isinstance(row, dict)])
-        score = sacrebleu.corpus_chrf(outputs[-1], [references], word_order=2).score
+        outputs = [row["text"] if isinstance(row, dict) else "" for row in rows]
+        score = sacrebleu.corpus_chrf(outputs, [references], word_order=2).score
         print(f"{precision}: {score:.2f} chrF++", flush=True)
-    print(f"{sum(map(str.__eq__, *outputs))} of {len(lines)} lines are the same")
 
 
 def main() -> None:
@@ -97,6 +96,7 @@ def main() -> None:
     command.add_argument("--from", dest="source", type=resolve_language, required=True)
     command.add_argument("--to", dest="target", type=resolve_language, required=True)
     command.add_argument("--lines", type=int, default=200)
+    command.add_argument("--precisions", nargs="+", default=["int8", "int8-screened"])
     command.set_defaults(run=translate)
     options = parser.parse_args()
     options.run(options)

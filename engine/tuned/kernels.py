@@ -63,7 +63,7 @@ def _fbgemm(weight: Tensor, scales: Tensor) -> Product:
 
 
 def _onednn(weight: Tensor, scales: Tensor, dtype: torch.dtype | None = torch.float32) -> Product:
-    packed = torch.ops.onednn.qlinear_prepack(weight, None)
+    packed = torch.ops.onednn.qlinear_prepack(weight.contiguous(), None)  # It ignores strides.
     zeros = torch.zeros(len(weight), dtype=torch.long)
     linear = torch.ops.onednn.qlinear_pointwise.default
     return lambda unsigned: linear(
