@@ -37,6 +37,8 @@ class Screen:
         self._basis = _basis(some.sub_(centre), states.mean(0))  # [width, rank]
         shared = centre @ self._basis
         blocks = [(rows.float() @ self._basis).sub_(shared) for rows in table.split(_GROUPS)]
+        # The filler scores 0, the lowest that a byte can, so it never wins its group.
+        blocks[-1] = functional.pad(blocks[-1], (0, 0, 0, len(blocks[0]) - len(blocks[-1])))
         reduced = states @ self._basis
         smoothing = smoothing_for(blocks, reduced)
         # A byte holds a rough score, from the mean token's to well above the best token's.
@@ -44,25 +46,22 @@ class Screen:
         reduced = reduced / (reduced * smoothing).abs().amax(1, keepdim=True)
         highest = max((reduced @ block.t()).max().item() for block in blocks)
         self._rough = Int8Weights(blocks, smoothing, byte_kernel(highest / 200))
-        self._block_numbers = [
-            torch.full((len(block),), number, dtype=torch.int16)
-            for number, block in enumerate(blocks)
-        ]
         self._stride = math.ceil(len(table) / _SAMPLE)
         self._sample = table[:: self._stride].float()
 
     def shortlist(self, states: Tensor, size: int) -> Tensor:
         """The tokens with the best rough scores, [rows, size], in no order."""
         activations, _ = self._rough.activations(states @ self._basis)
-        # A key is the rough score, followed by the number of the token's block.
-        best = torch.zeros(len(states), min(_GROUPS, len(self.table)), dtype=torch.int16)
-        for numbers, product in zip(self._block_numbers, self._rough.products, strict=True):
-            keys = product(activations).to(torch.int16)
-            torch.add(numbers, keys, alpha=_MOST_BLOCKS, out=keys)
-            groups = best[:, : keys.shape[1]]
-            torch.maximum(groups, keys, out=groups)
-        keys, groups = best.topk(min(size, best.shape[1]), sorted=False)
-        return groups.add_(keys % _MOST_BLOCKS, alpha=_GROUPS)
+        blocks = [product(activations) for product in self._rough.products]  # [rows, groups] each
+        maxima = blocks[0].clone()
+        for block in blocks[1:]:
+            torch.maximum(maxima, block, out=maxima)
+        groups = maxima.topk(min(size, maxima.shape[1]), sorted=False).indices
+        # Which block holds each maximum, or the first such? This is `argmax`, only faster.
+        scores = torch.stack([block.gather(1, groups) for block in blocks]).to(torch.int16)
+        numbers = torch.arange(len(blocks), dtype=torch.int16)[:, None, None]
+        best = scores.mul_(_MOST_BLOCKS).sub_(numbers).amax(0)
+        return groups.add_(-best % _MOST_BLOCKS, alpha=_GROUPS)
 
     def exact(self, states: Tensor, tokens: Tensor) -> Tensor:
         """The logits of each row's own tokens, [rows, tokens]."""
