@@ -12,6 +12,8 @@ _TOUCHES = re.compile(r"[A-Za-z\d]")
 # Models garble a marker into `x1`, `X 1` or `xylophone`, or spell it in their own script.
 _LIKE_MARKER = re.compile(r"[xX]|\d")
 _PART_OF_MARKER = re.compile(r"[xXХΧ]|\d{1,2}")
+# These stay with the variable that they touch, as in `{width}x{height}px`.
+_UNIT = re.compile(r"(?:x|px|pt|ms|[kKMGT]i?B)(?![\w.@:/-]*[^\W_]|_)")
 _LEAST_SHARE = 0.2
 
 
@@ -32,13 +34,16 @@ class Span:
 def find_spans(text: str) -> list[Span]:
     spans: list[Span] = []
     for found in match_placeholders(text):
-        start, is_word, has_tag = found.start(), found.lastgroup is None, found.lastgroup == "tag"
+        start, end = found.span()
+        is_word, has_tag = found.lastgroup is None, found.lastgroup == "tag"
+        if found[0][0] in "{%" and is_word and (unit := _UNIT.match(text, end)):
+            end = unit.end()
         ordered = has_tag or is_ordered(found[0])
         if spans and spans[-1].is_word == is_word and not text[spans[-1].end : start].strip():
             previous = spans.pop()
             start, has_tag = previous.start, has_tag or previous.has_tag
             ordered = ordered or previous.is_ordered
-        spans.append(Span(start, found.end(), text[start : found.end()], is_word, has_tag, ordered))
+        spans.append(Span(start, end, text[start:end], is_word, has_tag, ordered))
     return spans
 
 

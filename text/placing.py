@@ -112,11 +112,8 @@ class Placing:
         """The stretch that holds the whole pair, if the pair holds some but not all its words."""
         start, end = self._trimmed(tag)
         stretch = self._stretches[self._index(start, forward=True)]
-        start, end, inside = (
-            start - stretch.source_start,
-            end - stretch.source_start,
-            stretch.inside,
-        )
+        start, end = start - stretch.source_start, end - stretch.source_start
+        inside = stretch.inside
         is_partial = start < end <= len(stretch.source) and (start in inside or end in inside)
         has_word = is_partial and any(
             a < end and start < b for a, b in stretch.alignment.source_words
@@ -219,9 +216,9 @@ def _copy_of(alignment: Alignment, start: int, end: int) -> int | None:
 def _gap(alignment: Alignment, gap: int) -> Range:
     """What lies before the translation's word number `gap`."""
     words = alignment.words
-    return words[gap - 1][1] if gap else 0, words[gap][0] if gap < len(words) else len(
-        alignment.target
-    )
+    start = words[gap - 1][1] if gap else 0
+    end = words[gap][0] if gap < len(words) else len(alignment.target)
+    return start, end
 
 
 def _reach(pattern: regex.Pattern[str], text: str) -> str:

@@ -7,8 +7,7 @@ from itertools import accumulate, pairwise
 import regex
 
 TAG = r"<[^<>]{0,500}>|\{\\[^{}]{0,500}\}"
-_TIGHT = r"\p{Han}\u3001-\u30ff\uff01-\uff60"
-_UNSPACED = rf"{_TIGHT}\u0e00-\u0eff\p{{Myanmar}}\p{{Khmer}}"
+_UNSPACED = r"\p{Han}\u3001-\u30ff\uff01-\uff60\u0e00-\u0eff\p{Myanmar}\p{Khmer}"
 _IS_UNSPACED = regex.compile(f"[{_UNSPACED}]")
 _FINISHED = regex.compile(
     rf"(?r)(?:[\p{{Sentence_Terminal}}…:;♪♫\])）]|፡፡|၊၊)(?:[\s\"'”“’»«」』]|{TAG})*"
@@ -29,11 +28,15 @@ def is_unfinished(line: str) -> bool:
     return not _FINISHED.match(line)
 
 
+def needs_no_space(line: str, following: str) -> bool:
+    """Whether the lines meet in a script that puts no spaces between words."""
+    return bool(_IS_UNSPACED.match(line[-1:]) and _IS_UNSPACED.match(following))
+
+
 def unwrap(lines: Sequence[str]) -> str:
     parts = [lines[0].rstrip() if len(lines) > 1 else lines[0]]
     for line in map(str.strip, lines[1:]):
-        is_tight = _IS_UNSPACED.match(parts[-1][-1:]) and _IS_UNSPACED.match(line)
-        parts += [line] if is_tight else [" ", line]
+        parts += [line] if needs_no_space(parts[-1], line) else [" ", line]
     return "".join(parts)
 
 

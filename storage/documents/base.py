@@ -2,7 +2,7 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from typing import BinaryIO, ClassVar, NamedTuple, Self
@@ -28,6 +28,26 @@ class Slot(NamedTuple):
     render: Callable[[str], str]
     key: str | None = None
     """A name that outlasts edits elsewhere in the file, such as a JSON path. Else its line."""
+
+
+def written_together(slots: Sequence[Slot], join: Callable[[list[str]], str]) -> list[str | Slot]:
+    """For text that can be written only when all its slots are translated, such as a plural.
+
+    Each slot keeps what it renders and writes nothing, until the last writes `join` of them all.
+    """
+    kept = [""] * len(slots)
+
+    def keep(index: int, translation: str) -> str:
+        kept[index] = slots[index].render(translation)
+        return join(kept) if index == len(slots) - 1 else ""
+
+    keepers = (slot._replace(render=partial(keep, index)) for index, slot in enumerate(slots))
+    return [*keepers] or [join([])]
+
+
+def unchanged(translation: str) -> str:
+    """Unlike `str`, it leaves a `Reviewed` translation what it is."""
+    return translation
 
 
 class ReadBack(NamedTuple):

@@ -1,20 +1,17 @@
 """What files of a program's messages have in common: PO, XLIFF, JSON, ARB and YAML."""
 
-import re
 from abc import abstractmethod
 from collections.abc import Callable, Hashable, Iterable, Iterator
-from functools import partial
 from itertools import islice
 from pathlib import Path
 
 from ...core.errors import InputError
-from ...core.languages import language_name, resolve_language
-from .base import ReadBack, Reviewed, Slot
+from ...core.languages import language_name
+from .base import ReadBack, Reviewed, Slot, unchanged, written_together
 from .edited_messages import Held, read_messages
-from .language_tags import language_tag
 from .messages import SPARE, Languages, Message
 from .plurals import has_rules
-from .splicing import Edit, SplicedDocument, splice
+from .splicing import Edit, SplicedDocument, replacing, splice
 from .variables import PLAIN, Syntax
 from .wording import Pieces, has_masks
 
@@ -65,38 +62,29 @@ class Catalog(SplicedDocument):
         self._messages[address] = message
         if message.is_broken:
             self._broken_lines.append(self.line_at(start))
-        *first, last = message.slots(self.line_at(start), key, render)
-        yield from (Edit(start, start, slot) for slot in first)
-        yield Edit(start, end, last)
+        yield from replacing(start, end, message.slots(self.line_at(start), key, render))
 
-    def marked(self, edits: list[Edit], marks: Callable[[bool], list[Edit]]) -> Iterator[Edit]:
-        """The edits of one entry, and its `marks`, which are told whether it needs review.
+    def with_marks(self, edits: list[Edit], marks: Callable[[bool], list[Edit]]) -> list[Edit]:
+        """An entry's `edits`, and its review marks. `marks` is told whether it needs review.
 
-        A mark can stand before the translations, so the last slot renders the whole entry.
+        That depends on the translations, and a mark can stand before them, so the whole entry is
+        written at once.
         """
         places = sorted([*edits, *marks(True), *marks(False)], key=lambda edit: edit[:2])
-        start, end = places[0].start, max(edit.end for edit in places)
+        span = places[0].start, max(edit.end for edit in places)
         slots = [edit.new for edit in places if isinstance(edit.new, Slot)]
-        translations = [""] * len(slots)
 
-        def keep(index: int, translation: str) -> str:
-            translations[index] = translation
-            if index < len(slots) - 1:
-                return ""
-            needs_review = not all(
-                isinstance(text, Reviewed) or (slot.key or "").endswith(SPARE)
+        def write(translations: list[str]) -> str:
+            needs_review = not slots or any(
+                not isinstance(text, Reviewed) and not (slot.key or "").endswith(SPARE)
                 for slot, text in zip(slots, translations, strict=True)
             )
-            all_edits = [*marks(needs_review), *edits]
-            moved = [Edit(first - start, last - start, new) for first, last, new in all_edits]
-            parts, remaining = splice(self.text[start:end], moved), iter(translations)
+            parts = splice(self.text, [*marks(needs_review), *edits], span)
+            remaining = iter(translations)
             return "".join(p if isinstance(p, str) else p.render(next(remaining)) for p in parts)
 
-        if not slots:
-            yield from [*marks(True), *edits]
-        for index, slot in enumerate(slots):
-            stop = end if index == len(slots) - 1 else start
-            yield Edit(start, stop, slot._replace(render=partial(keep, index)))
+        waiting = [slot._replace(render=unchanged) for slot in slots]
+        return replacing(*span, written_together(waiting, write))
 
     def note_missing_rules(self) -> None:
         """Call it for a file that has plurals."""
@@ -123,17 +111,3 @@ class Catalog(SplicedDocument):
             f"its translations are in {stated!r}, not {language_name(self.target or '')}. "
             "Give that language with --to, or translate the file's template instead.",
         )
-
-
-def is_language(tag: str, language: str | None) -> bool:
-    """Whether a tag such as `pt-BR`, `cs_CZ.UTF-8` or `sr@latin` names this FLORES code."""
-    if language is None:
-        return False
-    tag = re.sub(r"\.[\w-]+", "", tag.strip()).replace("_", "-")
-    tag, _, modifier = tag.partition("@")
-    if modifier.lower() in ("latin", "latn"):
-        tag = f"{tag.partition('-')[0]}-Latn"
-    try:
-        return tag == language_tag(language) or resolve_language(tag) == language
-    except InputError:
-        return False

@@ -13,7 +13,7 @@ from .base import Document
 from .language_tags import direction_of
 from .passages import Part, Passage, Piece
 from .splicing import Edit
-from .yaml_messages import write_scalar
+from .yaml_messages import UNPRINTABLE, write_scalar
 
 _PROSE_KEYS = ("title", "description")
 _FENCED = re.compile(
@@ -27,7 +27,6 @@ _TOML_TOKEN = re.compile(
     re.DOTALL | re.MULTILINE,
 )
 _LINE_BREAKS = re.compile(r"\r\n?")
-_UNPRINTABLE = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
 
 
 class _Value(NamedTuple):
@@ -107,7 +106,7 @@ class FrontMatter:
 
     def _write(self, value: _Value, parts: list[Part]) -> str:
         """In the style that it was typed in, where that can hold it. Else in double quotes."""
-        text = _UNPRINTABLE.sub(" ", "".join(map(str, parts)))
+        text = UNPRINTABLE.sub(" ", "".join(map(str, parts)))
         typed = self.text[value.start : value.end]
         if value.style in ("|", ">") and (head := re.match(r".*?(\r\n?|\n)( +)", typed)):
             between = head[1] * (2 if value.style == ">" else 1) + head[2]

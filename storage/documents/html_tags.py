@@ -9,7 +9,7 @@ from html.parser import HTMLParser
 from typing import NamedTuple
 
 from .base import Document
-from .language_tags import direction_of, is_tag_of
+from .language_tags import direction_of, may_be_language
 from .pairing import passages_of
 from .passages import Kind, Part, Passage, Piece
 from .splicing import Edit
@@ -223,7 +223,7 @@ class HtmlReader:
             # Editors put `lang="en"` on every new page, so the page's own tag is never foreign.
             if name in ("html", "body"):
                 self._page_language = language
-            is_own = language == self._page_language or is_tag_of(language, self.source)
+            is_own = language == self._page_language or may_be_language(language, self.source)
             is_foreign = not is_own and PAINT not in language
             if is_foreign and language not in self._foreign:
                 self._foreign.add(language)

@@ -8,10 +8,10 @@ from typing import NamedTuple, TypeAlias
 
 from ...core.languages import CODES, ENGLISH
 from ...text.prose import is_prose
-from .catalog import Catalog, is_language
+from .catalog import Catalog
 from .columns import find_columns, list_names
 from .edited_messages import Held
-from .language_tags import language_tag
+from .language_tags import is_language, language_tag
 from .plurals import CATEGORIES, Recipe, cldr_forms, gettext_forms, gettext_rule, plan_forms
 from .splicing import Edit
 from .variables import PLAIN, find_count

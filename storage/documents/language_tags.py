@@ -3,7 +3,8 @@
 import re
 from functools import cache
 
-from ...core.languages import CODES, script_of, short_code
+from ...core.errors import InputError
+from ...core.languages import CODES, resolve_language, script_of, short_code
 
 _DETAILED_TAG = re.compile(r"([a-z]{2,3})(?:[-_]([a-z]{4}))?(?:[-_]([a-z]{2}|\d{3}))?", re.I)
 _RIGHT_TO_LEFT = frozenset({"Arab", "Hebr"})
@@ -35,11 +36,25 @@ def direction_of(code: str) -> str:
     return "rtl" if is_right_to_left(code) else "ltr"
 
 
-def is_tag_of(tag: str, code: str | None) -> bool:
-    """Whether a tag such as `en-GB` names the language. An unknown language may be any."""
+def may_be_language(tag: str, code: str | None) -> bool:
+    """Whether a tag such as `en-GB` names the language, in any script. None may be any."""
     base = tag.lower().partition("-")[0]
     return code is None or base in (
         code[:3],
         short_code(code),
         language_tag(code).partition("-")[0],
     )
+
+
+def is_language(tag: str, language: str | None) -> bool:
+    """Whether a tag such as `pt-BR`, `cs_CZ.UTF-8` or `sr@latin` names this language and script."""
+    if language is None:
+        return False
+    tag = re.sub(r"\.[\w-]+", "", tag.strip()).replace("_", "-")
+    tag, _, modifier = tag.partition("@")
+    if modifier.lower() in ("latin", "latn"):
+        tag = f"{tag.partition('-')[0]}-Latn"
+    try:
+        return tag == language_tag(language) or resolve_language(tag) == language
+    except InputError:
+        return False

@@ -15,7 +15,7 @@ from .html_tags import HtmlReader
 from .markdown_writing import PARSER, MarkdownWriter, Place
 from .pairing import EMPHASIS, LINK, passages_of
 from .passages import Kind, Passage, PassageDocument, Piece
-from .splicing import Edit, splice
+from .splicing import Edit, edited_text
 from .templates import PAINT, TAGS, Page
 
 # Beside template tags, what site generators add to Markdown.
@@ -260,4 +260,4 @@ def _without_quote_marks(text: str, events: list[_Event]) -> str:
         lines = zip(text[tag.start : tag.end].split("\n"), tag.details.split("\n"), strict=False)
         typed = "\n".join(typed[-len(seen) :].rjust(len(typed)) for typed, seen in lines)
         edits.append(Edit(tag.start, tag.start + len(typed), typed))
-    return "".join(map(str, splice(text, edits)))
+    return edited_text(text, edits)

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import takewhile
 from typing import NamedTuple, TypeAlias
@@ -11,7 +11,7 @@ import regex
 
 from ...text.prose import is_prose
 from . import icu
-from .base import Slot
+from .base import Slot, unchanged, written_together
 from .icu import HASH, Body, Choice
 from .plurals import Recipe, cldr_forms, has_rules, plan_forms
 from .variables import PLAIN, Samples, Syntax, find_count
@@ -85,18 +85,10 @@ class Message:
             count = find_count(_without_choices(body)) if samples else None
             self._writer = self._plan(body, _Place(counts={count: samples} if count else {}))
 
-    def slots(self, line: int, key: str, render: Callable[[Pieces], str]) -> Iterator[str | Slot]:
-        """The last slot renders the whole message, and those before it nothing."""
-        translations = [""] * len(self._segments)
-
-        def keep(index: int, translation: str) -> str:
-            translations[index] = translation
-            return render(self._write(translations)) if index == len(translations) - 1 else ""
-
-        for index, segment in enumerate(self._segments):
-            yield Slot(line, segment.text, lambda t, i=index: keep(i, t), key + segment.label)
-        if not self._segments:
-            yield render(self._write([]))
+    def slots(self, line: int, key: str, render: Callable[[Pieces], str]) -> list[str | Slot]:
+        """`render` types the whole translated message in its file's syntax."""
+        slots = [Slot(line, one.text, unchanged, key + one.label) for one in self._segments]
+        return written_together(slots, lambda translations: render(self._write(translations)))
 
     def text_at(self, keys: Keys) -> str:
         """The text of the slot for the sentence that the keys lead to, if it has one."""

@@ -8,20 +8,20 @@ import re
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Literal, Self, TypeAlias
 
 from ...text.inline import Inline
 from ...text.prose import is_prose
-from .base import Slot
-from .splicing import Edit, SplicedDocument, splice
+from ...text.wrapping import needs_no_space
+from .base import Slot, written_together
+from .splicing import Edit, SplicedDocument, edited_text, replacing
 
 # `word`, `mark` and `break` are the atoms of text/inline.py. No passage reaches across a `wall`.
 Kind: TypeAlias = Literal["text", "space", "word", "mark", "break", "open", "close", "wall"]
 Part: TypeAlias = "str | Piece"
 Writer: TypeAlias = Callable[[list[Part]], str]
 
-_UNSPACED = re.compile("[\u0e00-\u0eff\u3000-\u30ff\u3400-\u9fff\uff00-\uffef]{2}")
 _AT_EDGES = ("space", "mark", "break")
 
 
@@ -80,15 +80,12 @@ class Passage:
         if self.source is not None:
             yield self
 
-    def parts(self, line_at: Callable[[int], int]) -> Iterator[str | Slot]:
-        """Its slots. All but the last only keep their translation, and the last writes them all."""
-        passages = list(self.translatable())
-        for passage in passages:
-            render = partial(passage._keep, self if passage is passages[-1] else None)
-            start = passage.pieces[passage._first].start
-            yield Slot(line_at(start), passage.source or "", render)
-        if not passages:
-            yield self.written()
+    def slots(self, line_at: Callable[[int], int]) -> list[str | Slot]:
+        slots = [
+            Slot(line_at(one.pieces[one._first].start), one.source or "", one._keep)
+            for one in self.translatable()
+        ]
+        return written_together(slots, lambda _: self.written())
 
     def written(self) -> str:
         translation = (self._translation or "").strip(" \t\r\n")
@@ -100,16 +97,16 @@ class Passage:
         )
         return self.writer([*self.pieces[: self._first], *read, *self.pieces[self._last :]])
 
-    def _keep(self, whole: "Passage | None", translation: str) -> str:
+    def _keep(self, translation: str) -> str:
         self._translation = translation
-        return whole.written() if whole else ""
+        return translation
 
     def _only_wraps(self, index: int) -> bool:
         """Whether a space is a line end in a script that puts no spaces between words."""
         before, space, after = self.pieces[index - 1 : index + 2]
         return (
             before.kind == after.kind == "text"
-            and bool(_UNSPACED.fullmatch(before.value[-1:] + after.value[:1]))
+            and needs_no_space(before.value, after.value)
             and bool(re.search("[\r\n]", self.text[space.start : space.end]))
         )
 
@@ -157,10 +154,8 @@ def as_edits(changes: Iterable[Passage | Edit], line_at: Callable[[int], int]) -
     for change in changes:
         if isinstance(change, Edit):
             yield change
-            continue
-        *first, last = change.parts(line_at)
-        yield from (Edit(change.start, change.start, part) for part in first)
-        yield Edit(change.start, change.end, last)
+        else:
+            yield from replacing(change.start, change.end, change.slots(line_at))
 
 
 def markup_of(passage: Passage) -> list[str]:
@@ -183,12 +178,7 @@ def _core(pieces: list[Piece]) -> tuple[int, int]:
 
 
 def _with_changes(text: str, start: int, end: int, changes: Sequence[Passage | Edit]) -> str:
-    if not changes:
-        return text[start:end]
     edits = (
-        Edit(
-            one.start - start, one.end - start, one.new if isinstance(one, Edit) else one.written()
-        )
-        for one in changes
+        one if isinstance(one, Edit) else Edit(one.start, one.end, one.written()) for one in changes
     )
-    return "".join(map(str, splice(text[start:end], edits)))
+    return edited_text(text, edits, (start, end))

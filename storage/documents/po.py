@@ -6,8 +6,9 @@ from typing import BinaryIO
 
 from ...core.errors import InputError
 from ...core.languages import ENGLISH
-from .catalog import Catalog, is_language
+from .catalog import Catalog
 from .edited_messages import Held
+from .language_tags import is_language
 from .plurals import Recipe, gettext_forms, gettext_rule, plan_forms
 from .po_entries import PoEntry, quoted, read_entries, write_strings
 from .splicing import Edit
@@ -145,7 +146,7 @@ class PoDocument(Catalog):
                 edits.append(Edit(previous.span[1], field.span[1], ""))
         flag = [self._fuzzy_flag(entry)] if empty and "fuzzy" not in entry.flags else []
         if edits:
-            yield from self.marked(edits, lambda needs_review: flag if needs_review else [])
+            yield from self.with_marks(edits, lambda needs_review: flag if needs_review else [])
 
     def _recipes(self, entry: PoEntry, syntax: Syntax) -> list[Recipe]:
         if "msgid_plural" not in entry.fields:

@@ -9,7 +9,7 @@ from ...core.languages import CODES, ENGLISH
 from ...core.settings.files import FileSettings
 from . import format_of, open_document
 from .keyed_messages import KeyedCatalog
-from .language_tags import is_tag_of, language_tag
+from .language_tags import language_tag, may_be_language
 
 _TOOL_FILE = re.compile(
     r"""(?:package|composer|bower|deno|angular|[jt]sconfig|appsettings|pubspec|analysis_options
@@ -46,7 +46,7 @@ def _original_of(folder: Path, relative: Path, language: str) -> str | None:
     name = relative.as_posix()
     for tag in _tags_in(name):
         original = name[: tag.start()] + language_tag(language) + name[tag.end() :]
-        if not is_tag_of(tag[1], language) and (folder / original).is_file():
+        if not may_be_language(tag[1], language) and (folder / original).is_file():
             return original
     return None
 
@@ -60,7 +60,7 @@ def _holds_settings(
 ) -> bool:
     """The path decides where it can, and else the content."""
     place = Path(folder.resolve().name, relative)
-    if any(is_tag_of(tag[1], language or ENGLISH) for tag in _tags_in(place.as_posix())):
+    if any(may_be_language(tag[1], language or ENGLISH) for tag in _tags_in(place.as_posix())):
         return False
     if _TOOL_FILE.fullmatch(relative.name):
         return True

@@ -54,13 +54,26 @@ class SplicedDocument(Document):
         return [0, *(end.end() for end in LINE_END.finditer(self.text))]
 
 
-def splice(text: str, edits: Iterable[Edit]) -> Iterator[str | Slot]:
-    """The text in order with its edits made. Insertions at one place keep their order."""
-    copied = 0
+def replacing(start: int, end: int, parts: Iterable[str | Slot]) -> list[Edit]:
+    """The edits that put one or more parts in the place of `start:end`."""
+    *first, last = parts
+    return [*(Edit(start, start, part) for part in first), Edit(start, end, last)]
+
+
+def splice(
+    text: str, edits: Iterable[Edit], span: tuple[int, int] | None = None
+) -> Iterator[str | Slot]:
+    """The text, or its `span`, with the edits made. Insertions at one place keep their order."""
+    copied, stop = span or (0, len(text))
     for start, end, new in sorted(edits, key=lambda edit: edit[:2]):
         if start < copied:
             raise ValueError(f"Two edits overlap at character {start}.")
         yield text[copied:start]
         yield new
         copied = end
-    yield text[copied:]
+    yield text[copied:stop]
+
+
+def edited_text(text: str, edits: Iterable[Edit], span: tuple[int, int] | None = None) -> str:
+    """`splice` for edits that hold no slots."""
+    return "".join(map(str, splice(text, edits, span)))

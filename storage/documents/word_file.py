@@ -16,7 +16,7 @@ from ...core.errors import InputError
 from .base import Document, Slot
 from .passages import AdoptsPassages, Passage, as_edits, markup_of
 from .source import MAX_WHOLE_BYTES
-from .splicing import splice
+from .splicing import edited_text, splice
 from .word_paragraphs import WordReader
 from .word_xml import language_edits, setting_of
 from .xml_tree import Element, parse_xml
@@ -133,7 +133,7 @@ class DocxDocument(AdoptsPassages, Document):
         text, label = self._text_of(archive, name), f"{self.source.name} ({name})"
         root = parse_xml(text, label)
         if self.target and (edits := list(language_edits(text, root, self, self.target))):
-            text = "".join(map(str, splice(text, edits)))
+            text = edited_text(text, edits)
             del root
             root = parse_xml(text, label)
         passages = list(WordReader(text).passages(root))

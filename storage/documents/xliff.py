@@ -5,8 +5,9 @@ from collections import Counter
 from collections.abc import Hashable, Iterator
 from typing import NamedTuple
 
-from .catalog import Catalog, is_language
+from .catalog import Catalog
 from .edited_messages import Held
+from .language_tags import is_language
 from .splicing import Edit
 from .wording import Code, Pieces, codes_in, mask, typed_text, unmask
 from .xliff_inline import pieces_of
@@ -126,7 +127,7 @@ class XliffDocument(Catalog):
         stateful = unit.element if self._is_version_2 else unit.element.find("target")
         return stateful.attributes.get("state") if stateful else None
 
-    def _fill(self, unit: _Unit, source: Element) -> Iterator[Edit]:
+    def _fill(self, unit: _Unit, source: Element) -> list[Edit]:
         target = unit.element.find("target")
         tag = target.tag if target else source.tag.removesuffix(source.name) + "target"
         start, end = (target.start, target.end) if target else (source.end, source.end)
@@ -151,7 +152,7 @@ class XliffDocument(Catalog):
             return edits
 
         edits = self.translate((start, end), pieces, render, key=unit.key, address=unit.address)
-        return self.marked(list(edits), marks)
+        return self.with_marks(list(edits), marks)
 
     def _opening(self, source: Element, target: Element | None, tag: str) -> str:
         """The target's start tag. A new one comes on a line of its own if the source has one."""

@@ -18,14 +18,14 @@ _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _STRING = "tag:yaml.org,2002:str"
 _EMITTER, _RESOLVER = Emitter(io.StringIO(), allow_unicode=True), Resolver()
 _ANCHOR_AND_TAG = re.compile(r"(?:[&!]\S*+(?:\s++|#[^\r\n]*+)*+)*+")
-_UNPRINTABLE = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
+UNPRINTABLE = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
 # Ruby reads `:day` as a symbol, and some parsers read `y` as true or `1e3` as a number.
 _NOT_ALWAYS_TEXT = re.compile(r":.*|[yYnN]|[-+.]?\d[\w.,:+-]*")
 
 
 def write_scalar(text: str, style: str = "", in_flow: bool = False) -> str:
     """A string on one line: plain or in single quotes if `style` says so and that is safe."""
-    if not _UNPRINTABLE.search(text) and "\n" not in text:
+    if not UNPRINTABLE.search(text) and "\n" not in text:
         if style == "'":
             return "'" + text.replace("'", "''") + "'"
         analysis = _EMITTER.analyze_scalar(text)
@@ -33,7 +33,7 @@ def write_scalar(text: str, style: str = "", in_flow: bool = False) -> str:
         if not style and fits and _is_text(text) and not _NOT_ALWAYS_TEXT.fullmatch(text):
             return text
     typed = json.dumps(text, ensure_ascii=False)
-    return _UNPRINTABLE.sub(lambda found: f"\\u{ord(found[0]):04x}", typed)
+    return UNPRINTABLE.sub(lambda found: f"\\u{ord(found[0]):04x}", typed)
 
 
 class YamlDocument(KeyedCatalog):
@@ -118,7 +118,7 @@ class YamlDocument(KeyedCatalog):
     def _write_block(self, typed: str, source: str, text: str) -> str:
         """A `|` or `>` block like `typed`, which holds `source`. Its outer space is not in it."""
         header, *lines = LINE_END.split(typed)
-        if _UNPRINTABLE.search(text) or not text.strip() or _edges(text) != _edges(source):
+        if UNPRINTABLE.search(text) or not text.strip() or _edges(text) != _edges(source):
             comment = re.search(r"\s+#.*", header)
             return write_scalar(text, '"') + (comment[0] if comment else "")
         first, held = (next(filter(str.strip, one)) for one in (lines, source.split("\n")))

@@ -106,7 +106,7 @@ def test_a_lost_marker_is_put_back_without_another_translation(answer):
     assert (segment.translation, segment.flags, len(sent)) == ("Eins {name} zwei.", [], 1)
 
 
-@pytest.mark.parametrize(("text", "flags"), [("Eins {a1}", []), ("7 {a1}x", ["lost_number"])])
+@pytest.mark.parametrize(("text", "flags"), [("Eins {a1}", []), ("7 mal {a1}", ["lost_number"])])
 def test_a_marker_that_was_put_back_is_no_lost_number(text, flags):
     def translate(batch):
         return [SentenceResult(one.text, "Wort", "direct", ["lost_number"]) for one in batch]
@@ -176,3 +176,14 @@ def test_any_translation_has_every_tag_once_and_well_nested(text, model):
 @given(st.lists(WORDS | st.sampled_from(["<b>", "</b>", "</i>", "<li>"]), max_size=15).map("".join))
 def test_a_translator_that_returns_its_input_changes_nothing(text):
     assert run(text, str)[0].translation == text
+
+
+def test_a_unit_stays_with_its_variable():
+    segment, sent = run("Make it {w}x{h}px or %dMB now.")
+    assert [one.text for one in sent] == ["Make it X1 or X2 now."]
+    assert segment.translation == "NOW %dMB OR {w}x{h}px IT MAKE."
+
+
+def test_a_stop_parts_sentences_and_keeps_its_place():
+    segment, _ = run("no cars <s1/> one car<s2/>many cars")
+    assert segment.translation == "CARS NO <s1/> CAR ONE<s2/>CARS MANY"
