@@ -14,6 +14,7 @@ from ...core.languages import resolve_language
 from ...storage.atomic import check_writable
 from ...storage.documents import open_document
 from ...storage.documents.folders import list_files, matches
+from ...storage.documents.project_files import why_no_source
 from ...storage.written_files import WrittenFiles, digest_of, path_key
 from ..stages.freshness import file_recipe
 from .languages import detect_language
@@ -54,15 +55,16 @@ def assign_folder(
         path = folder / relative
         if not unusable and ((key := work.written.key(path)) in translations or key in reserved):
             unusable = reserved.get(key, "It is a translation that an earlier run wrote.")
+        stated = named.get(relative, work.languages.source)
+        unusable = unusable or why_no_source(folder, relative, settings, stated)
         for target, out in outs.items():
             report = work.new_report(relative.as_posix(), target)
             if reason := unusable or (reserved and reserved.get(work.written.key(out / relative))):
                 work.skip(report, reason)
                 continue
-            source = named.get(relative, work.languages.source)
             # A language that the user named and the model lacks is a fault of the whole run.
-            with contextlib.nullcontext() if source else work.this_file_only(report):
-                source = source or detected(path)
+            with contextlib.nullcontext() if stated else work.this_file_only(report):
+                source = stated or detected(path)
                 if source == target:
                     work.skip(report, f"It is in {target} already.")
                 else:
