@@ -30,6 +30,7 @@ from pivotmt.engine.devices import has_fast_bf16
 from pivotmt.engine.rules import RULES
 from pivotmt.engine.search import Problem, beam_search
 from pivotmt.engine.tuned import load_tuned_stepper
+from pivotmt.engine.tuned.kernels import fastest_kernel
 
 LENGTH, BEAM, PIVOTS = 30, 5, 3
 PREFIX = (END, START_OF_LANGUAGES + 1)
@@ -159,7 +160,7 @@ def main() -> None:
     device = torch.device(options.device)
     on_cpu = device.type == "cpu"
     torch.set_num_threads(options.threads)
-    options.batch = options.batch or (33 if on_cpu else 384)
+    options.batch = options.batch or (48 if on_cpu else 384)
     options.precisions = options.precisions or (
         ["int8", "int8-screened"] * on_cpu + ["bf16"] * has_fast_bf16(device) + ["fp32"]
     )
@@ -183,6 +184,8 @@ def main() -> None:
         for precision in ("int8", "int8-screened"):
             subprocess.run([sys.executable, *sys.argv, "--memory-only", precision], check=True)
     ensure_model(options.folder, options.shape)
+    if on_cpu:
+        print(f"Our int8 kernel: {fastest_kernel().name}")
     contenders = our_contenders(options, device) | rival_contenders(options, device)
     print_table(seconds_per_sentence(contenders, options.rounds), next(iter(contenders)))
 

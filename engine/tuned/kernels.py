@@ -90,8 +90,9 @@ KERNELS = (
     WIDENED,
 )
 
-# The rows of a step for one sentence, and for a batch.
-_TIMED_ROWS = (5, 320)
+# The rows of a few steps for one sentence, and of one for a batch. Without VNNI, kernels that tie
+# on a batch differ threefold on a sentence.
+_TIMED_ROWS = (5, 5, 5, 5, 320)
 _TIMED_ROUNDS = 5
 
 
@@ -133,13 +134,14 @@ def fastest_kernel() -> Kernel:
 
 def byte_kernel(unit: float) -> Kernel:
     """Its outputs are whole `unit`s from 0 to 255: a quarter of the memory to write and read."""
-    kernel = _ONEDNN if _ONEDNN in kernel_seconds() else fastest_kernel()
+    kernel = fastest_kernel()
 
     def prepare(weight: Tensor, scales: Tensor) -> Product:
         if kernel is _ONEDNN:
             return _onednn(weight, scales / unit, dtype=None)
         product = kernel.prepare(weight, scales / unit)
-        return lambda activations: product(activations).round_().clamp_(0, 255).to(torch.uint8)
+        # By way of int32, since torch casts floats to bytes slowly.
+        return lambda activations: product(activations).round_().clamp_(0, 255).int().byte()
 
     return kernel._replace(prepare=prepare)
 

@@ -13,12 +13,12 @@ from pivotmt.engine.tuned import kernels, screening
 from pivotmt.engine.tuned.heads import PlainHead
 
 
-@pytest.fixture(params=["onednn", "another kernel"])
+@pytest.fixture(params=["fastest", "widened"])
 def heads(request, monkeypatch):
     """A screened head and a plain one, over three blocks of tokens; and 24 states."""
     monkeypatch.setattr(screening, "RANK", 16)
-    if request.param != "onednn":
-        monkeypatch.setattr(kernels, "_ONEDNN", None)
+    if request.param == "widened":
+        monkeypatch.setattr(kernels, "fastest_kernel", lambda: kernels.WIDENED)
     generator = torch.Generator().manual_seed(0)
     table, states = (torch.randn(rows, 48, generator=generator) for rows in (20_000, 124))
     table[:, 12:] *= 0.1
@@ -41,7 +41,7 @@ def test_best_tokens_and_forced_scores(heads):
 
 
 @pytest.mark.parametrize("rule", [*RULES.values(), RULES["multiavg"].contrasted((0.3,))])
-@pytest.mark.parametrize("heads", ["onednn"], indirect=True)
+@pytest.mark.parametrize("heads", ["fastest"], indirect=True)
 def test_ensembles(heads, rule):
     screened, plain, states = heads
     views = (states[:12].view(4, 1, 3, -1) + 0.2 * states[12:].view(4, 3, 1, -1)).flatten(0, 2)
