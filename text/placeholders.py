@@ -36,6 +36,7 @@ _IDENTIFIER = (
     r"(?<![^\s(\[\"'„“‚‘«»>=：，、\p{Han}\u3040-\u30ff])(?:"
     r":[A-Za-z][A-Za-z\d_]+:?|#(?=[a-fA-F]*\d)[\da-fA-F]{6}"
     r"|(?:-[A-Za-z], )?--[a-z][a-z\d]+(?:-[a-z\d]+)*|v\d+(?:\.\d+){2}"
+    r"|[A-Za-z_][A-Za-z\d_.]{1,60}+\(\)"
     r"|(?:(?:~|\.\.?)|/[a-z][\w.-]{0,60})(?:/[A-Za-z\d_.-]{1,100})+(?<!\.)/?"
     r"|[A-Za-z][A-Za-z\d]{0,60}+(?:_[A-Za-z\d]++)++(?:\.[a-z]{1,4}\b)?)(?![\p{Latin}\d])"
 )
@@ -53,7 +54,8 @@ _BRACES = (
 # Higher numbers are more often prices, or percentages as Turkish writes them.
 _NUMBERED = r"(?:(?<!\d)%L?[1-4]|(?<![A-Za-z\d$])\$[1-3])(?![A-Za-z\d$]|[.,]\d| [mb]illion)"
 _NAMED = (
-    r"\$t\([^()\n]{1,200}\)|\$\w{1,60}\$(?![A-Za-z\d])|(?<![A-Za-z\d$])\$[A-Za-z_][A-Za-z\d_]+"
+    r"(?<![A-Za-z\d$])\$[A-Z_]{2,40}(?:/[A-Za-z\d_.-]{1,100})+(?<!\.)"
+    r"|\$t\([^()\n]{1,200}\)|\$\w{1,60}\$(?![A-Za-z\d])|(?<![A-Za-z\d$])\$[A-Za-z_][A-Za-z\d_]+"
     r"|@(?:\.[a-z]{1,12})?:[\w.-]{1,100}(?<!\.)|(?<![\p{Latin}\d@])@[A-Za-z_][A-Za-z\d_]+"
     r"|%#@\w{1,60}@|%[A-Z_]{2,40}%|(?<![\d%])%[a-z][A-Za-z_]{2,40}%(?![A-Za-z\d])"
 )
@@ -88,7 +90,7 @@ _PLACEHOLDER = regex.compile(
 # Most sentences have none of these, and skip the search above.
 _HINT = regex.compile(
     r"[<{\[%@$&_`/\\\x1b\u20e3\u2190-\u2bff\u2139\u3030\u303d\u3297\u3299\U0001f000-\U0001faff]"
-    r"|\.[a-z0-9]|\d{5}|:[A-Za-z]|t:\d|--[a-z]|#\w|[yYMdD][-.][yYMdD]{2}"
+    r"|\.[a-z0-9]|\d{5}|:[A-Za-z]|t:\d|\(\)|--[a-z]|#\w|[yYMdD][-.][yYMdD]{2}"
 )
 LINE_BREAK = regex.compile(r"<(?:br|BR)\b|<n\d+/>|\\[nNrt]")
 """Finds a tag or an escape that separates words, as a space does."""

@@ -9,8 +9,9 @@ from typing import NamedTuple
 
 import yaml
 
+from ...core.languages import ENGLISH
 from .base import Document
-from .language_tags import direction_of
+from .language_tags import direction_of, may_be_language
 from .passages import Part, Passage, Piece
 from .splicing import Edit
 from .yaml_messages import UNPRINTABLE, write_scalar
@@ -71,7 +72,7 @@ class FrontMatter:
             if value.key.lower() in _PROSE_KEYS:
                 piece = Piece("text", value.start, value.end, value.text.strip())
                 yield Passage(self.text, [piece], write)
-            elif target and value.key == "lang" and value.text != document.target_tag:
+            elif target and _states_language(value, document) and value.text != document.target_tag:
                 yield Edit(value.start, value.end, write([document.target_tag]))
             elif target and value.key == "dir" and value.text in ("ltr", "rtl"):
                 yield Edit(value.start, value.end, write([direction_of(target)]))
@@ -113,3 +114,10 @@ class FrontMatter:
             return head[0] + between.join(text.strip().split("\n"))
         # YAML's double-quoted strings are written so that TOML and JSON read them alike.
         return write_scalar(text, value.style)
+
+
+def _states_language(value: _Value, document: Document) -> bool:
+    """`language` may also be a program's, as in `language: python`."""
+    if value.key in ("language", "locale"):
+        return may_be_language(value.text.replace("_", "-"), document.source.language or ENGLISH)
+    return value.key == "lang"

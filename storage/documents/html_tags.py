@@ -32,6 +32,9 @@ _VOID_KINDS: dict[str, Kind] = {"br": "break", "wbr": "mark", "source": "mark"}
 _CODE = _names("code iframe kbd math pre rp rt samp script style svg tt var xmp")
 _PROSE_ATTRIBUTES = _names("""abbr alt aria-description aria-label aria-placeholder
     aria-roledescription aria-valuetext label placeholder title""")
+_BUTTONS = ("button", "reset", "submit")
+# An icon font draws a word such as `home` as a picture.
+_KEPT_CLASS = re.compile(r"notranslate|material-(?:icons|symbols)[\w-]*")
 _PROSE_META = re.compile(r"(?:og:|twitter:)?(?:description|title|image:alt)|keywords")
 # HTML lets some end tags be left out. Each of these elements ends at the start of the others.
 _ENDED_BY = {
@@ -232,7 +235,7 @@ class HtmlReader:
             name,
             len(self._open) if is_block else parent.block,
             (parent.is_code or name in _CODE) and value("translate") != "yes",
-            stated or "notranslate" in value("class").split(),
+            stated or any(map(_KEPT_CLASS.fullmatch, value("class").split())),
             is_foreign,
             parent.is_drawing or name in ("svg", "math"),
         )
@@ -241,10 +244,10 @@ class HtmlReader:
         keys, value = set(_PROSE_ATTRIBUTES), partial(_value, attributes)
         if name in ("link", "style"):
             keys.clear()
-        elif name == "meta" and _PROSE_META.fullmatch(value("name") or value("property")):
+        elif name == "meta" and _PROSE_META.fullmatch(_meta_name(attributes)):
             keys.add("content")
-        elif name == "input" and value("type") in ("button", "reset", "submit"):
-            keys.add("value" if not value("name") else "")  # With a name, the server gets it.
+        elif name == "input" and value("type") in _BUTTONS and not value("name"):
+            keys.add("value")  # With a name, the server would get the translation.
         for key, attribute in attributes.items():
             if key in keys and (attribute.quote or PAINT not in attribute.value):
                 pieces = list(self.page.pieces(attribute.start, attribute.end, html.unescape))
@@ -267,6 +270,8 @@ class HtmlReader:
         if element.name == "meta":
             if value("http-equiv") == "content-language":
                 new["content"] = self.tag
+            elif _meta_name(attributes) == "og:locale":
+                new["content"] = self.tag.replace("-", "_")
             key = "content" if value("http-equiv") == "content-type" else "charset"
             self.states_encoding |= key in attributes
             if key in attributes and (stale := _CHARSET.search(attributes[key].value)):
@@ -278,3 +283,8 @@ class HtmlReader:
 
 def _value(attributes: dict[str, _Attribute], key: str) -> str:
     return attributes[key].value.strip().lower() if key in attributes else ""
+
+
+def _meta_name(attributes: dict[str, _Attribute]) -> str:
+    names = (_value(attributes, key) for key in ("name", "property", "itemprop"))
+    return next(filter(None, names), "")

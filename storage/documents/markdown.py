@@ -31,6 +31,8 @@ _TAGS = re.compile(
     """,
     re.DOTALL | re.VERBOSE | re.MULTILINE,
 )
+# MkDocs' admonitions and tabs. Their bodies are indented, which CommonMark would take for code.
+_BOX = re.compile(r"""(?m)(^[ \t\r]*+\n[ \t]*+|\A)((?:!!!|\?\?\?\+?|===(?= ")) [\w"][^\r\n]{2,})""")
 # A link definition cannot follow a paragraph's line, which a painted tag looks like.
 _ABOVE_DEFINITION = re.compile(rf"^{PAINT}+(?=\s*^\[[^]\n]+\]:)", re.MULTILINE)
 _TITLE = re.compile(
@@ -206,6 +208,8 @@ class _Offsets:
 def _painted_page(text: str, start: int) -> Page:
     """The page without its front matter, and with a line feed for each lone carriage return."""
     plain = " " * max(start - 1, 0) + "\n"[:start] + re.sub(r"\r(?!\n)", "\n", text[start:])
+    # To the parser, a box is a list's item that starts with a rule, so its body holds prose.
+    plain = _BOX.sub(lambda box: box[1] + "-   ".ljust(len(box[2]), "_"), plain)
     code: list[tuple[int, int]] = []
     if _TAGS.search(plain):
         events = _events(plain, _Offsets(plain))

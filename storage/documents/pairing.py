@@ -89,15 +89,27 @@ def _close(text: str, done: list[Piece], place: int) -> None:
 def _menu_items(run: list[Piece]) -> list[list[Piece]]:
     """Each item of a menu, and each piece between them, on its own. Else the run whole."""
     items: list[list[Piece]] = []
-    closer = None
+    closer, has_labels = None, _has_touching_labels(run)
     for piece in run:
         if closer:
             items[-1].append(piece)
             closer = None if piece is closer else closer
             continue
         has_words = piece.kind == "text" and any(map(str.isalnum, piece.value))
-        if has_words or (piece.kind == "open" and piece.name not in _STANDALONE):
+        is_item = has_labels or piece.name in _STANDALONE
+        if has_words or (piece.kind == "open" and not is_item):
             return [run]
         items.append([piece])
         closer = piece.partner
     return items if sum(len(item) > 1 for item in items) > 1 else [run]
+
+
+def _has_touching_labels(run: list[Piece]) -> bool:
+    """As in `<span>Price</span><span>In stock</span>`, which only a style sheet sets apart."""
+    return any(
+        (end.kind, start.kind) == ("close", "open")
+        and before.kind == after.kind == "text"
+        and before.value[-1:].islower()
+        and after.value[:1].isupper()
+        for before, end, start, after in zip(run, run[1:], run[2:], run[3:], strict=False)
+    )

@@ -30,7 +30,7 @@ from pivotmt.text.placeholders import find_placeholders
         *("%Y-%m-%d", "%d.%m.%Y", "%-d %B %Y", "%-I:%M%P", "YYYY-MM-DD", "<code>a b</code>"),
         *("/etc/hosts", "~/.ssh/config", "--dry-run", "user_name", "#ff00aa"),
         *("%name%", "<%= user.name %>", "{'@'}", "config.toml", "src/App.js", "README.md"),
-        *("localhost:1313/docs", "v1.2.3", "-v, --verbose"),
+        *("localhost:1313/docs", "v1.2.3", "-v, --verbose", "$HOME/bin", "Path.open()"),
     ],
 )
 def test_found_whole_and_without_what_surrounds_it(span):

@@ -57,6 +57,10 @@ def test_real_pages(shared, name):
         ("<![if !IE]>Old<![endif]><![odd]><p>New</>", ["Old", "New"]),
         ('<a href="{{ a | b: ">" }}">Hi {{ name }}</a><?php if (a > b) ?>Yes', ["Hi <x1/>", "Yes"]),
         ("---\ntitle: Dogs\nlayout: page\n---\n<p>Text", ["Dogs", "Text"]),
+        ("<span>Low price</span><span>In stock</span>", ["Low price", "In stock"]),
+        ("<b>Foot</b><i>ball</i>", ["<g1>Foot</g1><g2>ball</g2>"]),
+        ('<p>Go <i class="material-icons-round">home</i>', ["Go <x1/>"]),
+        ('<meta itemprop="description" content="On dogs">', ["On dogs"]),
         ("<p>https://example.org</p><td>%Y-%m-%d</td><td>42", []),
     ],
 )
@@ -121,3 +125,8 @@ def test_syntax_in_a_translation_stays_text():
 def test_text_in_another_language_is_reported_once():
     document = page("html", '<p lang="fr">Oui<p lang="fr-CA">Non<p lang="en-US">Yes')
     assert document.notes == ["a: text marked lang='fr' is kept as it is."]
+
+
+def test_open_graph_and_front_matter_state_the_target():
+    text = "---\nlocale: %s\nlanguage: go\n---\n<meta property='og:locale' content='%s'>"
+    assert translated(text % ("en_US", "en_US")) == text % ("de", "de")
