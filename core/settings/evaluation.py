@@ -7,7 +7,7 @@ from platformdirs import user_cache_path
 
 from .changes import CANDIDATES, DATA, NOTHING, OUTPUT
 from .fields import Group, ModelName, Names, UserPath, setting
-from .panels import CORPUS, METRICS, RANK, SELECT
+from .panels import CORPUS, METRICS, RANK, SELECT, TRANSLATING
 
 
 class EvaluationSettings(Group):
@@ -22,8 +22,8 @@ class EvaluationSettings(Group):
     """Use only the corpus's first lines."""
     corpus_seed: int = setting(0, CORPUS, DATA, "train", shared=True)
     """The seed that splits OPUS and News-Commentary into train, dev and test."""
-    download_dir: UserPath | None = setting(None, CORPUS, NOTHING, "score", "train")
-    """Where corpora and spBLEU's model are kept. The default is the platform's cache folder."""
+    download_dir: UserPath | None = setting(None, CORPUS, NOTHING, "score", "train", *TRANSLATING)
+    """Where corpora, spBLEU's model and eva's mappings are kept, if not in the user's cache."""
     metrics: Names = setting(
         ("bleu", "chrf", "chrf++", "hallucination"), METRICS, DATA, "doctor", file=True, shared=True
     )
