@@ -47,13 +47,11 @@ class Parts:
         return lambda tokens: table.index_select(0, tokens).to(self.dtype)
 
     def head(self, name: str) -> Head:
-        if self._is_screened:
-            return ScreenedHead(self._table(name))
-        if self._int8:
-            # A tied table is in memory already. Reading it again would raise peak memory.
-            tied = self._tables.get(name)
-            return Int8Head(self.checkpoint[name] if tied is None else tied)
-        return PlainHead(self._table(name))
+        if not self._int8:
+            return PlainHead(self._table(name))
+        # A tied table is in memory already. Reading it again would raise peak memory.
+        whole = Int8Head(self._tables[name] if name in self._tables else self.checkpoint[name])
+        return ScreenedHead(self._table(name), whole) if self._is_screened else whole
 
     def _table(self, name: str) -> Tensor:
         if name not in self._tables:

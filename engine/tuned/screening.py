@@ -13,7 +13,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from ..logits import Logits
-from .heads import Int8Head, PlainHead
+from .heads import PlainHead
 from .int8 import Int8Weights, is_postponed, smoothing_for
 from .kernels import byte_kernel
 from .network import Head
@@ -137,8 +137,10 @@ class ScreenedLogits(Logits):
 class ScreenedHead:
     """It calibrates on its first states."""
 
-    def __init__(self, table: Tensor) -> None:
+    def __init__(self, table: Tensor, whole: Head | None = None) -> None:
+        """`whole` is what int8 would use without screening. It costs nothing until it is called."""
         self._table, self._plain = table, PlainHead(table)
+        self._whole = whole or self._plain
         self._first_states = torch.empty(0)
         self.screen: Screen | None = None
 
@@ -151,7 +153,6 @@ class ScreenedHead:
         return ScreenedLogits(states, plain.project, screen=self.screen)
 
     def unscreened(self) -> Head:
-        """The head that int8 without screening would have."""
-        head = Int8Head(self._table)
-        head(self._first_states)
-        return head
+        """The head over the whole vocabulary, calibrated on the same states."""
+        self._whole(self._first_states)
+        return self._whole
