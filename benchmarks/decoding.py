@@ -160,7 +160,7 @@ def main() -> None:
     device = torch.device(options.device)
     on_cpu = device.type == "cpu"
     torch.set_num_threads(options.threads)
-    options.batch = options.batch or (48 if on_cpu else 384)
+    options.batch = options.batch or (33 if on_cpu else 384)
     options.precisions = options.precisions or (
         ["int8", "int8-screened"] * on_cpu + ["bf16"] * has_fast_bf16(device) + ["fp32"]
     )
