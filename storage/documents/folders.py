@@ -21,6 +21,8 @@ def list_files(folder: Path, out: Path, any_name: bool) -> Iterator[tuple[Path, 
             continue
         if path.name.startswith((".", "~$")):
             yield path, "It is hidden, or another program's working file."
+        elif path.name == "node_modules":
+            yield path, "It holds other people's packages."
         elif os.path.isdir(path) and path.is_symlink():
             yield path, "Links to folders are not followed."
         elif os.path.isdir(path):

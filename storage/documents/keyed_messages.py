@@ -31,6 +31,11 @@ _FORM = re.compile(
 _KEY_OF_CODE = re.compile(
     r"\]\.(?:id|key|identifier|slug|type|icon)$|(?:date\.order|plural\.keys)\[\d+\]$|round_mode$"
 )
+# A pipeline names its steps in words, so only its other keys give it away.
+_KEY_OF_TOOL = re.compile(
+    r"(?:\]\.(?:run|uses|script|command|shell|hosts)|(?:script|commands)\[\d+\]"
+    r"|\$schema|apiVersion|runs-on|devDependencies)$"
+)
 # Unlike `postgres`, `DEBUG` or `npm test`: a capitalised word, three words, or letters past ASCII.
 _LIKE_WORDING = re.compile(r"(?:^|\s|>)[A-Z](?:[a-z]|\s)|(?:(?:^|\s)[A-Za-z']+\b){3}|[^\0-\x7f]")
 
@@ -63,7 +68,11 @@ class KeyedCatalog(Catalog):
         return not _is_metadata(entry.path) and not _KEY_OF_CODE.search(_dotted(entry.path))
 
     def reads_like_messages(self) -> bool:
-        """Whether `--column` or a root key marks it as text, or half of its values are wordings."""
+        """Whether it seems to hold text for people, rather than a tool's settings."""
+        if self._root or self._columns:
+            return True
+        if any(_KEY_OF_TOOL.search(_dotted(entry.path)) for entry in self.entries):
+            return False
         parents = {entry.path[:-1] for entry in self.entries if entry.path}
         values = [
             entry.text or ""
@@ -71,7 +80,7 @@ class KeyedCatalog(Catalog):
             if entry.path not in parents and self.is_message(entry)
         ]
         wordings = sum(bool(_LIKE_WORDING.search(text)) and is_prose(text) for text in values)
-        return bool(self._root or self._columns) or 2 * wordings >= len(values)
+        return 2 * wordings >= len(values)
 
     def held(self) -> Iterator[Held]:
         return (Held(self._address(one.path), [one.text]) for one in self.entries if one.text)

@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 
 from pivotmt.core.settings.files import FileSettings
+from pivotmt.storage.documents.folders import list_files
 from pivotmt.storage.documents.project_files import why_no_source
 
 WORDINGS = json.dumps({"save": "Save", "blank": "can't be blank", "home": "https://example.org"})
@@ -23,6 +24,7 @@ def why(folder, name, content=WORDINGS, **settings):
         *((name, WORDINGS) for name in ("package.json", "locales/package.json", "_config.yml")),
         ("tsconfig.app.json", WORDINGS),
         ("ci/build.yml", CI),
+        ("deploy.yml", "name: Deploy it\nsteps:\n  - name: Say hello\n    run: echo Hello\n"),
         ("config/database.yml", "default:\n  adapter: postgresql\n  log: DEBUG\n"),
         ("shop.json", CODES),
     ],
@@ -55,3 +57,9 @@ def test_the_same_file_in_another_language_is_no_source(tmp_path, pattern):
     assert why(tmp_path, pattern.format("pt-BR")) is None
     assert why(tmp_path, pattern.format("en")) is None
     assert pattern.format("en") in why(tmp_path, pattern.format("pt-BR"))
+
+
+def test_installed_packages_are_not_entered(tmp_path):
+    why(tmp_path, "node_modules/dog/README.md")
+    [(path, reason)] = list_files(tmp_path, tmp_path / "out", any_name=False)
+    assert path.name == "node_modules" and reason
