@@ -43,7 +43,7 @@ def assign_folder(
     named = _languages_by_glob(work, list(files))
     outputs = [out / relative for out in outs.values() for relative in files]
     work.written = WrittenFiles(work.run.database, outputs, folder)
-    own = "It, or its translation, would be the file of --details, --summary or --memory."
+    own = "It, or its translation, is the file of --details, --summary, --memory or --glossary."
     reserved = {path_key(path): own for path in own_files if path}
     translations = {output for output, _ in work.written.from_the_folder()}
 
