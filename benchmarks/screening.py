@@ -88,7 +88,7 @@ def main() -> None:
     commands = parser.add_subparsers(required=True)
     command = commands.add_parser("head")
     command.add_argument("folder", type=Path)
-    command.add_argument("--lines", type=int, default=40, help="of each language")
+    command.add_argument("--lines", type=int, default=20, help="of each language")
     command.set_defaults(run=head)
     command = commands.add_parser("translate")
     command.add_argument("sentences", type=Path)

@@ -24,7 +24,7 @@ class Batcher:
         self._device = device
         # On a CPU, a larger batch is no faster, since it does not fit in the processor's caches.
         self.most_rows = 768 if device.type == "cpu" else 8192
-        self.most_bytes = 1_100_000_000
+        self.most_bytes = 800_000_000
         if device.type == "cuda":
             self.most_bytes = torch.cuda.mem_get_info(device)[0] // 3
 

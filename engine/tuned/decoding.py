@@ -6,7 +6,7 @@ layer's cache, and a view's beams attend in one product, to the source as well. 
 full, the slots that no beam descends from are dropped.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 
 import torch
 from torch import Tensor
@@ -37,7 +37,7 @@ class TunedDecoding:
         self._source_mask = source_mask  # [views, 1, 1, source tokens]
         self._room = STEPS_OF_ROOM * beam
         views = len(source_mask)
-        self._caches = self._new_caches(self._room)
+        self._caches = list(self._new_caches(self._room))
         self._ancestry = source_mask.new_empty(views, 1, 0)  # [views, beams, used slots]
         self._slot_positions = source_mask.new_empty(views, 0, dtype=torch.long)
         self._position = 0
@@ -98,14 +98,13 @@ class TunedDecoding:
             states += layer.feed_forward(states)
         return decoder.norm(states)
 
-    def _new_caches(self, slots: int) -> list[Tensor]:
+    def _new_caches(self, slots: int) -> Iterator[Tensor]:
+        """One at a time, so that each can have the memory of the one that it follows."""
         like, decoder = self._source_mask, self._network.decoder
         shape = (len(like), decoder.heads, slots, self._network.head_width)
-        return [
-            cache
-            for _ in decoder.layers
-            for cache in (empty_keys(like, shape), like.new_empty(shape))
-        ]
+        for _ in decoder.layers:
+            yield empty_keys(like, shape)
+            yield like.new_empty(shape)
 
     def _make_room(self) -> None:
         """Move each view's slots in use to the front of the store, or of a larger one."""
@@ -116,12 +115,12 @@ class TunedDecoding:
         order = is_dead.to(torch.uint8).argsort(dim=1, stable=True)[:, :most_alive]
         self._ancestry = self._ancestry.take_along_dim(order[:, None], 2)
         self._slot_positions = self._slot_positions.gather(1, order)
-        old = self._caches.copy()
-        if slots - most_alive < self._room // 2:
-            self._caches = self._new_caches(most_alive + self._room)
+        is_full = slots - most_alive < self._room // 2
+        caches = self._new_caches(most_alive + self._room) if is_full else self._caches
         order = order[:, None, :, None].expand(-1, heads, -1, width)
-        for cache in self._caches:
-            cache[:, :, :most_alive] = old.pop(0).gather(2, order)
+        for place, cache in enumerate(caches):
+            cache[:, :, :most_alive] = self._caches[place].gather(2, order)
+            self._caches[place] = cache
 
     def _open_slots(self, views: int, beams: int) -> Tensor:
         """Give each beam a new slot. The mask broadcasts to [views, heads, beams, used slots]."""

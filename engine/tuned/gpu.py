@@ -5,7 +5,7 @@ if it fails or differs.
 """
 
 import warnings
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import partial
 
@@ -90,10 +90,10 @@ class ReplayedDecoding(TunedDecoding):
         self._record, self._beam = record, beam
         self._replay: Work | None = None
 
-    def _new_caches(self, slots: int) -> list[Tensor]:
+    def _new_caches(self, slots: int) -> Iterator[Tensor]:
         self._replay = None
         # Zeros, since a mask does not hide what is not a number.
-        return [cache.zero_() for cache in super()._new_caches(slots)]
+        return (cache.zero_() for cache in super()._new_caches(slots))
 
     def _states(self, tokens: Tensor, mask: Tensor) -> Tensor:
         views, beams = tokens.shape

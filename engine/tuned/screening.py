@@ -18,7 +18,7 @@ from .int8 import Int8Weights, is_postponed, smoothing_for
 from .kernels import byte_kernel
 from .network import Head
 
-RANK = 256
+RANK = 320
 SHORTLIST = 384
 _GROUPS = 8192
 """Token t is in group t mod this. Only a group's best token can be shortlisted."""
