@@ -18,8 +18,9 @@ from .placeholders import match_placeholders
 _WORD = regex.compile(r"\w+(?:(?:-|(?<=\d)[.,:](?=\d)|['’](?=\w\w?\b))\w+)*")
 _UNSPACED = regex.compile(r"[\p{Han}\u3040-\u30ff\u0e00-\u0fff\p{Myanmar}\p{Khmer}]")
 _INSIDE_LETTER = regex.compile(r"[\p{M}\u0e30\u0e32\u0e33]|(?<=[\u0e40-\u0e44\u17d2\u1039])")
-# A word belongs to a span if it owes it more than this; beyond the span's own length, more still.
+# A translated word goes inside a pair of tags if this share of it comes from the words there.
 _BELONGS = 0.5
+# It needs this much more if the pair would then hold more words than its source suggests.
 _EXTRA_WORD = 0.25
 # Keeps a link that only one direction sees.
 _FLOOR = 0.01

@@ -69,7 +69,7 @@ class Markers:
             self.text += f"{left}{marker}{right}{after}"
 
     @property
-    def leave_digits(self) -> bool:
+    def has_other_digits(self) -> bool:
         """Whether the sentence has a digit outside its spans."""
         words = between(self._typed, list(self._spans.values()))
         return any(map(str.isdecimal, "".join(words)))

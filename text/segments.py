@@ -147,7 +147,7 @@ def _put_back_markers(plans: list[_Plan], align: Align) -> None:
         if (pair := (piece.sent, text)) in links:
             flags = merge_flags(flags, ["failed"] if links[pair] is None else [])
             text = piece.markers.put_back(*pair, links[pair] or [])
-            if not piece.markers.leave_digits:  # Then the number that was missed was a marker's.
+            if not piece.markers.has_other_digits:  # The number that was missed was a marker's.
                 flags = [flag for flag in flags if flag != "lost_number"]
         # A program would crash on `%d` in the place of `%s`. The sense may suffer, so say so.
         if (ordered := piece.markers.in_order(text)) != text:

@@ -49,7 +49,8 @@ _OTHER_SUFFIXES = {
     "htm": "html", "xhtml": "html", "docm": "docx", "dotx": "docx",
 }  # fmt: skip
 _READ_ONLY_BY = {
-    **dict.fromkeys(("column", "target_column"), ("csv", "tsv", "jsonl")),
+    "column": ("csv", "tsv", "jsonl", "json", "yaml"),
+    "target_column": ("csv", "tsv", "jsonl"),
     **dict.fromkeys(("delimiter", "skip_rows", "header", "escape_formulas"), ("csv", "tsv")),
     "unwrap": ("text",),
 }

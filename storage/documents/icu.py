@@ -24,6 +24,7 @@ _CODE = re.compile(
 )
 _PLAIN = re.compile(r"[^{}#'<$%\0\1]++|.", re.DOTALL)
 _QUOTED = re.compile(r"'([{}#](?:[^'\0\1]|'')*+)'")
+# What needs quoting, outside a plural and inside one: braces, `#`, and the apostrophe itself.
 _SPECIAL = {
     is_plural: re.compile(rf"(?:\{{\w+\}}|[{signs}])(?:\{{\w+\}}|[{signs}'])*|'")
     for is_plural, signs in [(False, "{}"), (True, "{}#")]

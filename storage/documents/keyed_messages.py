@@ -121,6 +121,7 @@ class KeyedCatalog(Catalog):
         return [entry for entry in messages if not named or named.intersection(entry.path)]
 
     def _message_edits(self, messages: list[Entry]) -> Iterator[Edit]:
+        """Each message is replaced. A plural may gain and lose keys, or swap a form's source."""
         taken = {entry.path for entry in self.entries}
         sources = {entry.path for entry in messages}
         planned: dict[KeyPath, tuple[str, tuple[int, ...]]] = {}
@@ -198,7 +199,8 @@ class KeyedCatalog(Catalog):
         is_source = [is_language(name, self.source.language) for name in names]
         if is_source == [True]:
             return roots[0]
-        if names and all(name[:2] == re.split("[-_]", name)[0] for name in names):
+        # Three letters are as often a word, such as `nav` or `app`.
+        if names and all(len(re.split("[-_]", name)[0]) == 2 for name in names):
             if any(is_source):
                 raise self.source.error(
                     self.line_at(roots[-1].key[0]),
@@ -243,7 +245,7 @@ class KeyedCatalog(Catalog):
         return len(forms) > 1 and stem[-1:] in ("", "_") and forms.keys() - {"zero"} == own
 
     def _target_forms(self, forms: dict[str, Entry]) -> Iterator[tuple[KeyPath, Recipe]]:
-        """Each key that the target's language needs for a plural."""
+        """Each key that the target's language needs for a plural, and how to make its text."""
         if self.target is None or not forms["other"].separator:
             return
         self.note_missing_rules()

@@ -55,14 +55,18 @@ class _Place:
 
     @property
     def named_count(self) -> Code | None:
-        """What can stand for this place's `#` inside another choice. Nothing can with an offset."""
+        """This place's `#`, spelt as `{n, number}`. With an offset, the two would differ."""
         if self.inside is None or not self.in_plural or self.inside.offset:
             return None
         return Code(f"{{{self.inside.variable}, number}}", is_shown=True)
 
 
 class Message:
-    """`samples` are numbers for the count, if the message is one form of a plural."""
+    """`samples` are numbers for the count, if the message is one form of a plural.
+
+    Each `_plan` method adds the segments for a part of the message, and returns the function that
+    will write that part from their translations.
+    """
 
     def __init__(
         self,
@@ -118,8 +122,9 @@ class Message:
         if not choices:
             sentence = self._plan_sentence(_without_choices(body), place)
             return lambda translations: self._escape(sentence(translations), place)
-        is_bound = HASH in body and place.named_count is None
-        if is_bound or (len(choices) > 1 and self._count_sentences(body) > _MAX_SENTENCES):
+        # A `#` would show another number inside the next choice, so it needs a name to move there.
+        must_stay_out = HASH in body and place.named_count is None
+        if must_stay_out or (len(choices) > 1 and self._count_sentences(body) > _MAX_SENTENCES):
             return self._plan_apart(body, place)
         return self._plan_choice(choices[0], body, place)
 

@@ -66,9 +66,9 @@ def read_entries(text: str, error: Callable[[int, str], Exception]) -> Iterator[
         if item["end"] is not None and not entry.fields:
             return
         if item["comment"]:
-            # The comments above an obsolete entry are its own.
-            is_obsolete = item["comment"].startswith("#~")
-            entry.comments[0 if is_obsolete else len(entry.comments) :] = [item]
+            if item["comment"].startswith("#~"):
+                entry.comments.clear()  # The comments above an obsolete entry are its own.
+            entry.comments.append(item)
         elif name != "domain":
             name = str(int(item["index"])) if item["index"] else name
             if not _may_follow(name, entry):

@@ -15,9 +15,11 @@ _STOP = re.compile(
     rf"\|++(?: ?{_RANGE}(?= ))?|\A{_RANGE}(?= [^|]*+\|{_RANGE})|(?<=\S)(?: {{3,}}+|\t++)(?=\S)"
 )
 _BLOCK_TAG = re.compile(r"</?(?:p|div|br|hr|li|[ou]l|d[ltd]|h[1-6]|t[rdh]|table|blockquote)\b")
+# Such as `E_xit`, which looks like a name in a program.
 _MENU_WORD = re.compile("[A-Z][a-z]*_[a-z]+")
 _COUNT = re.compile(r"(?<![A-Za-z])(?:count(?:er)?|n|num|number)(?![A-Za-z])|[a-z]Count\b")
 _INTEGER = re.compile(r"%(?!\{).*(?<![A-Za-z])[hlzjt]*[diu]")
+# Such as `%s` and `{}`, which have neither a name nor a number.
 _POSITIONAL = re.compile(r"%(?!\d+\$|[({<])|\{(?:[:!]|\})")
 _NUMBER = re.compile(r"\d+(?:[.,:/]\d+)*")
 
@@ -79,7 +81,10 @@ QT = Syntax(re.compile(r"%L?(?:\d\d?|n)"))
 
 
 def find_count(pieces: Pieces) -> Code | None:
-    """The variable named like a count, or the only integer, or the only one, if a word follows."""
+    """The variable that shows a plural's number, if that is clear.
+
+    It is the one named like a count, else the only integer, else a lone variable before a word.
+    """
     variables = {code for code in codes_in(pieces) if code.role == "word" and is_variable(code)}
     named = [code for code in variables if _COUNT.search(code.typed)]
     integers = [code for code in variables if _INTEGER.fullmatch(code.typed)]

@@ -102,12 +102,7 @@ class WordReader:
     def _run(self, run: Element, children: list[Element]) -> Iterator[_Item]:
         properties = run.find("rPr")
         opening = self.text[run.start : properties.end if properties else run.inner_start]
-        look = tuple(
-            f"{one.tag}{sorted(settings)}"
-            for one in (properties.descendants() if properties else ())
-            for settings in [[pair for pair in one.attributes.items() if "hint" not in pair[0]]]
-            if one.name not in _INVISIBLE and (settings or one.name != "rFonts")
-        )
+        look = tuple(_visible_properties(properties)) if properties else ()
         is_code = _CODE_STYLE.match(setting_of(properties, "rStyle"))
         for child in children:
             name = word_name(child)
@@ -204,6 +199,14 @@ class WordReader:
     def _text(self, text: str, run: str) -> str:
         prefix, text = self._prefix, escape_text(_LINE_ENDS.sub(" ", text))
         return f'{run}<{prefix}t xml:space="preserve">{text}</{prefix}t></{prefix}r>'
+
+
+def _visible_properties(properties: Element) -> Iterator[str]:
+    """Not the language or a font's hint, by which runs differ that look the same."""
+    for one in properties.descendants():
+        settings = sorted(pair for pair in one.attributes.items() if "hint" not in pair[0])
+        if one.name not in _INVISIBLE and (settings or one.name != "rFonts"):
+            yield f"{one.tag}{settings}"
 
 
 def _has_text(element: Element) -> bool:

@@ -12,7 +12,8 @@ import regex
 from ...text.inline import Inline, Role
 from .base import Reviewed
 
-# In a masked text, one character stands for each code. The second is for those that end a line.
+# A masked text has one control character in the place of each code, so that patterns can search
+# the whole wording. Codes that end a line or a sentence get the second.
 MASK, _BREAK_MASK = "\0", "\1"
 _MASK_OF_ROLE = {"break": _BREAK_MASK, "stop": _BREAK_MASK}
 MASKS = re.compile("[\0\1]")
@@ -100,8 +101,8 @@ class Wording:
             return self._pieces
         pieces: list[str | Code] = []
         with_shown_codes = _code_finder(code for code in self._codes if code.is_shown)
+        # `read` appends the codes that the translation lacks. A mask shows where those begin.
         is_lost = False
-        # What the translation lacks is read after its end, which the mask marks.
         for part in self._inline.read(MASKS.sub("", translation) + MASK):
             if isinstance(part, str):
                 pieces += with_shown_codes(part.replace(MASK, ""))

@@ -59,8 +59,9 @@ def examples(shared):
 
 def check_round_trips(text):
     """Returns the words that were left as they were."""
-    assert translated(text, str) == text
-    html = MARKDOWN.render(translated(text))
+    document = page("markdown", text)
+    assert written(document).decode() == text
+    html = MARKDOWN.render(written(document, change_every_word).decode())
     assert html_outline(html.replace("Ж", "")) == html_outline(MARKDOWN.render(text)), text
     return unchanged_words(html)
 
@@ -176,13 +177,12 @@ def visible(markdown):
 @pytest.mark.parametrize("block", BLOCKS)
 def test_syntax_in_a_translation_stays_text(block):
     chance = random.Random(block)
-    for inline in INLINES * 40:
-        text = block.format(inline) + "\n\n[ref]: /r\n"
-        document = page("markdown", text)
+    texts = [block.format(inline) + "\n\n[ref]: /r\n" for inline in INLINES]
+    for document, (old_tags, _) in [(page("markdown", text), visible(text)) for text in texts] * 40:
         translations = [scramble(segment, chance) for segment in document.segments()]
         remaining = iter(translations)
         output = written(document, lambda _, remaining=remaining: next(remaining)).decode()
-        (tags, seen), (old_tags, _) = visible(output), visible(text)
+        tags, seen = visible(output)
         assert not tags - old_tags, output
         assert set(old_tags - tags) <= {"em", "strong", "s"}, output  # If emptied.
         expected = "".join(TOKEN.sub("", "".join(translations)).split())
@@ -212,10 +212,11 @@ def test_front_matter(fence, typed, line_end):
     load = yaml.safe_load if fence == "---" else tomllib.loads
     assert segments(text) == ["A dog", "It's here", "Text"]
     assert translated(text, str, "eng_Latn") == text
-    chance = random.Random(0)
+    chance, document = random.Random(0), page("markdown", text)
     for _ in range(30):
         new = "Ж".join(chance.choices(SYNTAX, k=6)).replace("\n", "").strip()
-        matter = translated(text, lambda _, new=new: new).split(f"{line_end}{fence}{line_end}")[0]
+        output = written(document, lambda _, new=new: new).decode()
+        matter = output.split(f"{line_end}{fence}{line_end}")[0]
         assert load(matter[3:]) == load(typed) | {"title": new, "description": new, "lang": "de"}
 
 

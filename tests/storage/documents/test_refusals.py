@@ -53,3 +53,4 @@ def test_a_page_without_a_name_is_known_by_its_start(opened):
 def test_settings_that_a_format_does_not_read_are_named(opened):
     assert unread_settings(opened("a.md", "Hund", column="a", header=False)) == ["column", "header"]
     assert unread_settings(opened("a.tsv", "a\nHund", column="a", skip_rows=0)) == []
+    assert unread_settings(opened("a.arb", '{"a": "Hund"}', column="a")) == []
