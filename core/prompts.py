@@ -1,10 +1,12 @@
 """PivotE's prompts (Oh, Noh and Jung, Appendix D), and users' own."""
 
 import re
+from collections.abc import Sequence
 
 from .errors import InputError
 from .languages import language_name
 from .records import Json
+from .terms import Term, terms_in
 
 TRANSLATE_PROMPT = """\
 Translate this sentence from {source_language} to {target_language}, Source: {source}
@@ -19,6 +21,8 @@ Please provide only the {target_language} translation and no additional text.
 {target_language} translation:"""
 
 _EXAMPLES = "Follow the wording of these approved translations where they apply."
+_TERMS = "Translate these terms as given, inflected where the grammar needs it."
+_NAMES = "Keep these names exactly as they are."
 
 _FIELDS = ("source_language", "target_language", "source", "candidates")
 _FIELD = re.compile(r"\{(" + "|".join(_FIELDS) + r")\}")
@@ -27,7 +31,7 @@ _FIELD = re.compile(r"\{(" + "|".join(_FIELDS) + r")\}")
 def render_prompt(template: str, item: Json) -> str:
     """Fill a template from a merge input: `source` as [language, text], `target`, `candidates`.
 
-    Its `examples`, pairs of a source and its translation, go before any template.
+    Its `examples`, pairs of a source and its translation, and its `terms` go before any template.
     """
     source_language, source = item["source"]
     target_language = language_name(item["target"])
@@ -46,7 +50,17 @@ def render_prompt(template: str, item: Json) -> str:
         f"{values['source_language']}: {given}\n{target_language}: {approved}\n"
         for given, approved in item.get("examples", ())
     )
+    prompt = terms_prompt(terms_in(item)) + prompt
     return f"{_EXAMPLES}\n{examples}\n{prompt}" if examples else prompt
+
+
+def terms_prompt(terms: Sequence[Term]) -> str:
+    """What goes before a prompt. It is empty without terms."""
+    pairs = "".join(f"{t.given} = {' / '.join(t.wordings)}\n" for t in terms if not t.is_name)
+    names = "".join(f"{term.given}\n" for term in terms if term.is_name)
+    return "".join(
+        f"{ask}\n{lines}\n" for ask, lines in ((_TERMS, pairs), (_NAMES, names)) if lines
+    )
 
 
 def check_prompt(template: str, origin: str, *, merges: bool) -> None:

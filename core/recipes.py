@@ -77,6 +77,7 @@ class DecodeRecipe(Recipe):
 
     Input: `{"views": [[language, text], ...], "target": language}`, and for contrastive decoding
     `"other_sources": [[language, text], ...]` and `"wrong_languages": [language, ...]`.
+    With `"terms"` (see `core/terms.py`), the search is steered to hold them.
     Output: `{"text", "score", "flags", "tokens", "runners_up": [{"text", "score", "flags"}, ...]}`,
     and `"given_room": true` if it is truncated although the length cap could grow.
     """

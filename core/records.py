@@ -44,6 +44,8 @@ class View:
     flags: tuple[Flag, ...] = ()
     score: float | None = field(default=None, compare=False)
     """The mean log-probability of the translation into the pivot."""
+    original: str = field(default="", compare=False)
+    """The source sentence, whose terms a translation of this view must hold."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -36,7 +36,7 @@ class MarianVocabulary(Vocabulary):
         self.targets = self._marked or _languages(config.get("target_lang"))
         self.languages = sorted({*self.sources, *self.targets})
 
-    def encoder_input(self, text: str, source: str, target: str) -> Tokens:
+    def encoder_input(self, text: str, source: str, target: str, advice: str = "") -> Tokens:
         if self._marked:
             return self._source.encoder_input(text, source, target)
         return (*self._source.text_tokens(text), self._source.end)

@@ -14,7 +14,7 @@ from .checkpoint import read_json
 from .stepper import Tokens
 from .vocabulary import Vocabulary
 
-_SLOT = "PIVOTMTSOURCE"
+_SLOT, _ADVICE_SLOT = "PIVOTMTSOURCE", "PIVOTMTADVICE"
 # Some chat templates write today's date, which would change a sentence's result from day to day.
 _TODAY = date(2025, 1, 1)
 # Not every model lists the token that ends its turn among its end tokens.
@@ -53,14 +53,16 @@ class PromptedVocabulary(Vocabulary):
         is_completion = not (self._is_chat or self._learned)
         return self._encode("", f" {text}" if is_completion and text else text, "")
 
-    def encoder_input(self, text: str, source: str, target: str) -> Tokens:
-        before, after = self._frame(source, target)
+    def encoder_input(self, text: str, source: str, target: str, advice: str = "") -> Tokens:
+        before, after = self._frame(source, target, _ADVICE_SLOT if advice else "")
+        # A turn that is made of fields has no slot for advice.
+        opening, slot, before = before.rpartition(_ADVICE_SLOT)
         is_bare = self._is_chat or (
             self._prompting.turn == "raw" and not self._prompting.start_token
         )
         start = self._tokenizer.bos_token_id
         starts = [start] if not is_bare and self._tokenizer.encode("a")[0] == start else []
-        return (*starts, *self._encode(before, text, after))
+        return (*starts, *self._encode(opening, advice if slot else "", before, text, after))
 
     def decoder_prefix(self, target: str) -> Tokens:
         """The search feeds a start token, which the stepper passes over."""
@@ -73,17 +75,23 @@ class PromptedVocabulary(Vocabulary):
     def spelled(self, tokens: list[int]) -> str:
         return self._tokenizer.decode(tokens, clean_up_tokenization_spaces=False)
 
-    def _encode(self, before: str, text: str, after: str) -> list[int]:
-        """What looks like a control token in `text` is parted after its first character."""
-        whole = before + text + after
-        cuts = [len(before) + match.start() + 1 for match in self._control_text.finditer(text)]
+    def _encode(self, *texts: str) -> list[int]:
+        """Every second text is the user's, where what looks like a control token is parted."""
+        whole = "".join(texts)
+        cuts = [
+            sum(map(len, texts[:place])) + match.start() + 1
+            for place in range(1, len(texts), 2)
+            for match in self._control_text.finditer(texts[place])
+        ]
         parts = [whole[start:end] for start, end in zip([0, *cuts], [*cuts, None], strict=True)]
         encode = self._tokenizer.encode
         return [t for part in parts for t in encode(part, add_special_tokens=False, verbose=False)]
 
-    def _around_the_text(self, source: str, target: str) -> tuple[str, str]:
+    def _around_the_text(self, source: str, target: str, opening: str = "") -> tuple[str, str]:
         template = self._learned or self._prompting.template(source, target)
-        prompt: Any = render_prompt(template, {"source": [source, _SLOT], "target": target})
+        prompt: Any = opening + render_prompt(
+            template, {"source": [source, _SLOT], "target": target}
+        )
         if self._is_chat:
             if self._prompting.turn == "fields" and not self._learned:
                 codes = {"source_lang_code": tag_of(source), "target_lang_code": tag_of(target)}

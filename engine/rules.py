@@ -68,6 +68,16 @@ class Rule:
         scores = best * self._raw_scale(views) if self.raw else best.clamp_min(_ALMOST_ZERO).log()
         return scores.unflatten(0, (sentences, -1)), tokens.unflatten(0, (sentences, -1))
 
+    def score(self, by_view: Tensor) -> Tensor:
+        """What `best` would give some tokens, from their log-probabilities [tokens, views]."""
+        views, shares = by_view.shape[1], by_view.exp()
+        pooled_views = views - len(self.contrast)
+        # Each as one of two outcomes, [tokens, views, 1, 2], for `pool` takes whole distributions.
+        both = torch.stack([by_view, (1 - shares).clamp_min(0).log()], -1)[:, :, None]
+        pooled = self.pool(both[:, :pooled_views])[:, 0, 0]
+        pooled -= shares[:, pooled_views:] @ shares.new_tensor(self.contrast)
+        return pooled * self._raw_scale(views) if self.raw else pooled.clamp_min(_ALMOST_ZERO).log()
+
     def _raw_scale(self, views: int) -> float:
         return 1 / (views - len(self.contrast)) if self.pool is _maximum else 1.0
 

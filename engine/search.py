@@ -6,11 +6,12 @@ With one view it is `transformers`' search with `early_stopping=True` and length
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import torch
 from torch import Tensor
 
+from .logits import Logits
 from .rules import Rule
 from .stepper import Searchable, Tokens
 
@@ -31,6 +32,8 @@ class Problem:
     """The length cap: the most tokens after the start token, forced ones and the end included."""
     room: int = 0
     """How far the cap may grow, where it would cut off a best hypothesis that is no loop."""
+    goal: Any = None
+    """What a `Chooser` steers towards."""
 
 
 class Hypothesis(NamedTuple):
@@ -42,20 +45,32 @@ class Hypothesis(NamedTuple):
     """False if it was cut off at the length cap."""
 
 
-class _Beams(NamedTuple):
+class Beams(NamedTuple):
     """Continuations of each sentence that is still decoding, best first: [sentences, n] each."""
 
     scores: Tensor
     parents: Tensor
     tokens: Tensor
 
-    def of_sentences(self, sentences: Tensor) -> "_Beams":
-        return _Beams(*(tensor[sentences] for tensor in self))
+    def of_sentences(self, sentences: Tensor) -> "Beams":
+        return Beams(*(tensor[sentences] for tensor in self))
+
+
+class Chooser(Protocol):
+    """Takes over the choice of continuations, for the sentences of one batch."""
+
+    beams: int
+
+    def choose(self, logits: Logits, scores: Tensor) -> tuple[Beams, Beams]:
+        """Those that may end here, and those that go on. `scores` is [sentences, beams]."""
+        ...
+
+    def keep(self, rows: Sequence[int]) -> None: ...
 
 
 class _Step(NamedTuple):
     length: int
-    best: _Beams
+    best: Beams
     history: Tensor
     """[sentences, beams, tokens so far]: what the continuations' parents hold."""
 
@@ -96,11 +111,18 @@ def is_loop(tokens: Sequence[int]) -> bool:
 
 @torch.inference_mode()
 def beam_search(
-    stepper: Searchable, problems: Sequence[Problem], rule: Rule, beam: int, end_token: int
+    stepper: Searchable,
+    problems: Sequence[Problem],
+    rule: Rule,
+    beam: int,
+    end_token: int,
+    chooser: Chooser | None = None,
 ) -> list[list[Hypothesis]]:
     """Each sentence's finished hypotheses, best first."""
     device, views = stepper.device, len(problems[0].inputs)
-    decoding = stepper.begin([view for p in problems for view in p.inputs], beam)
+    decoding = stepper.begin(
+        [view for p in problems for view in p.inputs], chooser.beams if chooser else beam
+    )
     prefixes = torch.tensor([prefix for p in problems for prefix in p.prefixes], device=device)
     length = forced = prefixes.shape[1] - 1
     for position in range(forced):
@@ -114,11 +136,14 @@ def beam_search(
 
     while True:
         length += 1
-        # Only one token ends a beam, so its best `beam + 1` include `beam` that continue.
-        steps, tokens = rule.best(decoding.step(fed), len(active), views, beam + 1)
-        best = _best_continuations(scores, steps, tokens, 2 * beam)
-        unseen.append(_Step(length, best, history))
-        best = _going_on(best, best.tokens == end_token, beam)
+        if chooser:
+            leading, best = chooser.choose(decoding.step(fed), scores)
+        else:
+            # Only one token ends a beam, so its best `beam + 1` include `beam` that continue.
+            steps, tokens = rule.best(decoding.step(fed), len(active), views, beam + 1)
+            leading = _best_continuations(scores, steps, tokens, 2 * beam)
+            best = _going_on(leading, leading.tokens == end_token, beam)
+        unseen.append(_Step(length, leading, history))
 
         is_due = len(unseen) >= _STEPS_BETWEEN_LOOKS[device.type]
         if is_due or any(sentence.cap <= length for sentence in active):
@@ -136,6 +161,8 @@ def beam_search(
                 decoding.keep(kept_views.flatten())
                 best, history = best.of_sentences(kept), history[kept]
                 active = [active[row] for row in order]
+                if chooser:
+                    chooser.keep(order)
 
         history = history.take_along_dim(best.parents[:, :, None], 1)
         history = torch.cat([history, best.tokens[:, :, None]], 2)
@@ -143,11 +170,11 @@ def beam_search(
         fed, scores = best.tokens.repeat_interleave(views, 0), best.scores
 
 
-def _best_continuations(scores: Tensor, steps: Tensor, tokens: Tensor, count: int) -> _Beams:
+def _best_continuations(scores: Tensor, steps: Tensor, tokens: Tensor, count: int) -> Beams:
     """From the beams' scores [sentences, beams] and their steps [sentences, beams, candidates]."""
     totals = (scores[:, :, None] + steps).flatten(1)
     totals, places = totals.topk(min(count, totals.shape[1]))
-    return _Beams(totals, places // steps.shape[2], tokens.flatten(1).gather(1, places))
+    return Beams(totals, places // steps.shape[2], tokens.flatten(1).gather(1, places))
 
 
 def _collect(step: _Step, sentences: list[_Sentence], beam: int, end_token: int) -> None:
@@ -173,10 +200,10 @@ def _collect(step: _Step, sentences: list[_Sentence], beam: int, end_token: int)
             sentences[row].add(hypotheses)
 
 
-def _going_on(best: _Beams, ends: Tensor, beam: int) -> _Beams:
+def _going_on(best: Beams, ends: Tensor, beam: int) -> Beams:
     """The best that do not end. Where there are too few, the rest score minus infinity."""
     scores, ranks = best.scores.masked_fill(ends, -torch.inf).topk(min(beam, ends.shape[1]))
-    return _Beams(scores, best.parents.gather(1, ranks), best.tokens.gather(1, ranks))
+    return Beams(scores, best.parents.gather(1, ranks), best.tokens.gather(1, ranks))
 
 
 def _compact(stays: list[bool]) -> list[int]:

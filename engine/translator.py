@@ -3,18 +3,21 @@
 import math
 from collections import defaultdict
 from collections.abc import Sequence
-from functools import cache, partial
+from functools import cache
 from itertools import islice
 from typing import NamedTuple
 
 import torch
 
+from ..core.prompts import terms_prompt
 from ..core.recipes import DecodeRecipe
 from ..core.records import Failure, Flag, Json, Row
+from ..core.terms import terms_in
 from .batches import Batcher, Cost
 from .recent import Recent
 from .rules import RULES, Rule
 from .search import Hypothesis, Problem, beam_search
+from .steering import FEWEST_ENDINGS, Goal, Steering
 from .stepper import Stepper, Tokens
 from .tuned import TunedStepper
 from .vocabulary import Vocabulary
@@ -50,11 +53,12 @@ class Translator:
     ) -> list[Row]:
         """`DecodeRecipe`'s output for each input."""
         problems, flags = zip(*map(self.problem, inputs), strict=True)
-        alike: dict[tuple[Rule, int], list[int]] = defaultdict(list)
-        for place, item in enumerate(inputs):
-            alike[_rule(recipe, item), len(problems[place].inputs)].append(place)
+        alike: dict[tuple[Rule, int, int | None], list[int]] = defaultdict(list)
+        for place, (item, problem) in enumerate(zip(inputs, problems, strict=True)):
+            steered_beams = problem.goal and problem.goal.beams(recipe.beam)
+            alike[_rule(recipe, item), len(problem.inputs), steered_beams].append(place)
         rows: dict[int, Row] = {}
-        for (rule, views), places in alike.items():
+        for (rule, views, _), places in alike.items():
             # Equal inputs end up side by side, where they share one pass of the encoder.
             places.sort(key=lambda place: (-problems[place].max_length, problems[place].inputs))
             found = self.search(
@@ -62,29 +66,39 @@ class Translator:
             )
             for place, hypotheses in zip(places, found, strict=True):
                 rows[place] = self.output(hypotheses, flags[place])
-                if views == 1 and not rule.raw and not isinstance(hypotheses, Failure):
+                is_likelihood = views == 1 and not rule.raw and not problems[place].goal
+                if is_likelihood and not isinstance(hypotheses, Failure):
                     self._remember_scores(problems[place], hypotheses)
         return [rows[place] for place in range(len(inputs))]
 
     def search(
         self, problems: Sequence[Problem], rule: Rule, beam: int, batch_size: int | None = None
     ) -> list[list[Hypothesis] | Failure]:
-        """The beam search, in batches, over problems that are sorted by length."""
-        views = len(problems[0].inputs)
+        """The beam search, in batches, over problems that are sorted by length.
+
+        If they have goals, those must need equally many beams.
+        """
+        views, goal, end = len(problems[0].inputs), problems[0].goal, self.vocabulary.end
+        beams = goal.beams(beam) if goal else beam
         is_screened = isinstance(self.stepper, TunedStepper) and self.stepper.is_screened
         is_dense = not (rule.is_sparse(views) or is_screened)
         logits_bytes = 12 * self.stepper.vocabulary_size if is_dense else 0
 
         def cost(problem: Problem) -> Cost:
-            tokens = beam * problem.max_length
+            tokens = beams * problem.max_length
             if isinstance(self.stepper, TunedStepper):
-                tokens = self.stepper.cached_tokens(beam, problem.max_length)
+                tokens = self.stepper.cached_tokens(beams, problem.max_length)
             cache_bytes = tokens * self.stepper.cache_bytes_per_token
-            return Cost(views * beam, views * (cache_bytes + beam * logits_bytes))
+            return Cost(views * beams, views * (cache_bytes + beams * logits_bytes))
 
-        work = partial(
-            beam_search, self.stepper, rule=rule, beam=beam, end_token=self.vocabulary.end
-        )
+        def work(batch: Sequence[Problem]) -> list[list[Hypothesis]]:
+            if not goal:
+                return beam_search(self.stepper, batch, rule, beam, end)
+            endings = max(beam, FEWEST_ENDINGS)
+            steering = Steering([each.goal for each in batch], rule, views, beams, endings, end)
+            found = beam_search(self.stepper, batch, rule, endings, end, steering)
+            return [hypotheses[:beam] for hypotheses in found]
+
         return self.batcher.map(work, problems, cost, batch_size)
 
     def likelihoods(self, inputs: Sequence[Json], batch_size: int | None = None) -> list[Row]:
@@ -136,17 +150,22 @@ class Translator:
         vocabulary, target = self.vocabulary, item["target"]
         rows = [(*view, target) for view in [*item["views"], *item.get("other_sources", [])]]
         rows += [(*item["views"][0], wrong) for wrong in item.get("wrong_languages", [])]
-        inputs = [vocabulary.encoder_input(text, source, to) for source, text, to in rows]
+        terms = terms_in(item)
+        advice = terms_prompt(terms)
+        inputs = [vocabulary.encoder_input(text, source, to, advice) for source, text, to in rows]
+        goal = Goal(terms, target, vocabulary) if terms else None
+        goal = goal if goal and goal.terms else None
         views = inputs[: len(item["views"])]
         flags: list[Flag] = []
         if all(len(tokens) > self._most_tokens for tokens in views):
             flags.append("truncated")
         if all(vocabulary.unknown in tokens for tokens in views):
             flags.append("unknown_characters")
-        cap = min(vocabulary.family.length_ratio * max(map(len, views)) + 10, self._most_tokens - 1)
+        cap = vocabulary.family.length_ratio * max(map(len, views)) + 10
+        cap = min(cap + (goal.length if goal else 0), self._most_tokens - 1)
         prefixes = [vocabulary.decoder_prefix(to) for _, _, to in rows]
         room = min(_MOST_GROWTH * cap, self._most_tokens - 1) - cap
-        return Problem([self._cut(tokens) for tokens in inputs], prefixes, cap, room), flags
+        return Problem([self._cut(tokens) for tokens in inputs], prefixes, cap, room, goal), flags
 
     def _cut(self, tokens: Tokens) -> Tokens:
         most = self._most_tokens

@@ -92,7 +92,8 @@ class Vocabulary:
         parts = [text[start:end] for start, end in zip(cuts, [*cuts[1:], None], strict=True)]
         return [token for part in parts for token in self._pieces.encode(part)]
 
-    def encoder_input(self, text: str, source: str, target: str) -> Tokens:
+    def encoder_input(self, text: str, source: str, target: str, advice: str = "") -> Tokens:
+        """`advice` is for a model that reads a prompt."""
         marker = self.family.encoder_marker
         mark = self._marks[source if marker == "source" else target] if marker else ()
         return (*mark, *self.text_tokens(self.family.prompt(text, source, target)), self.end)

@@ -134,7 +134,8 @@ class TranslateRequest(Request):
         check_memory(self.run)
         self.work = Work(self.run, languages, folder, overwrite)
         if folder:
-            assign_folder(self.work, folder, folders, [details, self.summary, settings.memory])
+            own_files = [details, self.summary, settings.memory, settings.glossary]
+            assign_folder(self.work, folder, folders, own_files)
         else:
             assign_single(self.work, path, text, outs)
         what = f"{folder.absolute().name}/" if folder else path.name if path else "text"

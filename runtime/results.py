@@ -59,7 +59,8 @@ def check_outputs(
     settings: Settings, inputs: Iterable[Path | None], **outputs: Path | None
 ) -> None:
     """Refuse an output that cannot be written, or that would replace another file of the run."""
-    taken = [(path, "an input") for path in [*inputs, settings.config, settings.memory] if path]
+    read = [*inputs, settings.config, settings.memory, settings.glossary]
+    taken = [(path, "an input") for path in read if path]
     taken.append((settings.database_path, "the database"))
     for flag, path in outputs.items():
         if path is None:

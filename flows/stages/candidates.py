@@ -10,6 +10,7 @@ from ...core.prompts import TRANSLATE_PROMPT
 from ...core.records import DIRECT, Candidate, Json, Sentence
 from ...core.settings import Settings
 from ...core.settings.merging import split_server
+from ...core.terms import with_terms
 from ...methods.llm.server import OPENAI_URL
 from ...runtime.cards import card_for
 from ...storage.documents import read_lines
@@ -92,7 +93,7 @@ def merge_input(job: Job, source: str, candidates: list[Candidate] | None = None
 
 def prompt_input(job: Job, sentence: Sentence, candidates: list[Candidate] | None = None) -> Json:
     examples = [list(pair) for pair in sentence.examples]
-    item = merge_input(job, sentence.text, candidates)
+    item = with_terms(merge_input(job, sentence.text, candidates), job.terms(sentence.text))
     return item | {"examples": examples} if examples else item
 
 

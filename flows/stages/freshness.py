@@ -5,6 +5,7 @@ from importlib.metadata import version
 from ...core.recipes import canonical_json
 from ...core.settings.changes import FILES
 from ...core.settings.effects import contents, key_settings
+from .glossary import glossary_digest
 from .job import SELECTED, Job
 from .memory import memory_digest
 from .paths import paths_of
@@ -16,6 +17,8 @@ def file_recipe(job: Job) -> bytes:
     chosen = key_settings(settings, FILES, pin) | contents(settings, FILES, pin)
     if settings.memory:  # As this run read it, since another may have added to it by now.
         chosen["memory"] = memory_digest(job.run, settings.memory)
+    if settings.glossary:
+        chosen["glossary"] = glossary_digest(job.run, settings.glossary)
     recipe = {
         "version": version("pivotmt"),
         "direction": job.direction,

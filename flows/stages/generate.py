@@ -4,6 +4,7 @@ Each function takes all of a window's sentences, and leaves out what failed.
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from ...core.hop_recipes import SampleRecipe
 from ...core.records import DIRECT, Candidate, Flag, Json, Sentence, View, merge_flags
@@ -18,7 +19,8 @@ def views_of(
 ) -> list[dict[str, View]]:
     """Each sentence's view on each path: a person's translation, or else the first hop's."""
     given = [
-        {view.language: view for view in each.views} | {DIRECT: _source_view(job, each)}
+        {view.language: replace(view, original=each.text) for view in each.views}
+        | {DIRECT: _source_view(job, each)}
         for each in sentences
     ]
     requests = [([own[DIRECT]], path) for own in given for path in paths if path not in own]
@@ -30,15 +32,17 @@ def views_of(
             if path in own:
                 views[-1][path] = own[path]
             elif hop := next(hops):
-                flags = _flags(job, own[DIRECT].text, hop, path)
-                views[-1][path] = View(path, hop["text"], tuple(flags), hop["score"])
+                source = own[DIRECT].text
+                flags = _flags(job, source, hop, path)
+                views[-1][path] = View(path, hop["text"], tuple(flags), hop["score"], source)
     return views
 
 
 def _source_view(job: Job, sentence: Sentence) -> View:
+    text = sentence.text
     if sentence.examples:
-        return ViewWithExamples(job.source, sentence.text, examples=sentence.examples)
-    return View(job.source, sentence.text)
+        return ViewWithExamples(job.source, text, original=text, examples=sentence.examples)
+    return View(job.source, text, original=text)
 
 
 def path_candidates(
@@ -133,6 +137,8 @@ def beam_candidates(
 def _inherited_flags(job: Job, views: list[View]) -> list[Flag]:
     """One sound view can rescue an ensemble, so only a flag that all of them have is inherited."""
     shared: list[Flag] = [f for f in views[0].flags if all(f in view.flags for view in views)]
+    # The last hop is asked for the terms anew, and may bring back one that a pivot lost.
+    shared = [flag for flag in shared if flag != "lost_term"]
     pivots = [view for view in views if view.language != job.source]
     # The source carries no flags, but a character that every hop lost is unreadable in it too.
     if pivots and all("unknown_characters" in view.flags for view in pivots):

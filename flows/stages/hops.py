@@ -6,6 +6,7 @@ Each function takes all of a window's requests, and gives None where a row faile
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 from ...core.cards import uses_gpu
 from ...core.contrast import unrelated_sentence, wrong_languages
@@ -16,10 +17,12 @@ from ...core.prompting import PLAIN_PROMPT, PROMPTINGS
 from ...core.recipes import DecodeRecipe, Recipe
 from ...core.records import Failure, Json, View
 from ...core.stages import ENSEMBLE, GENERATE, Stage
+from ...core.terms import with_terms
 from ...methods.llm.replies import read_reply
 from ...runtime.cache import Dispatch
 from .job import Job
 from .llm import Llm, llm_recipe, usable_text
+from .terms import holding_terms
 
 PLAIN = "beam"
 """The rule of an ordinary hop, which has one view."""
@@ -27,6 +30,7 @@ PLAIN = "beam"
 # Rows × parameters in a chunk: seconds of work for a small model, one full batch for a large.
 _CHUNK_WORK = 20_000_000_000
 _GPU_CHUNK = 2048
+_WORD_BEAM = 5
 
 Request = tuple[Sequence[View], str]
 """The views of one sentence, and the language to translate them into."""
@@ -99,7 +103,24 @@ def _searched(job: Job, requests: Sequence[Request], rule: str, final: bool) -> 
             source = item["views"][0][0]
             wrong = wrong_languages(source, item["target"])
             item["wrong_languages"] = [code for code in wrong if job.facts.translates(source, code)]
-    return decoded_rows(job, GENERATE if rule == PLAIN else ENSEMBLE, recipe, inputs)
+    search = partial(decoded_rows, job, GENERATE if rule == PLAIN else ENSEMBLE, recipe)
+    if family_named(job.facts.family).prompting:  # It reads the terms, so it gets them at once.
+        return search([_told(job, item, *one) for item, one in zip(inputs, requests, strict=True)])
+    terms = [job.terms(views[0].original, target) for views, target in requests]
+    return holding_terms(search, partial(_words_alone, job), inputs, terms)
+
+
+def _told(job: Job, item: Json, views: Sequence[View], target: str) -> Json:
+    return with_terms(item, job.terms(views[0].original, target, via=views[0].language))
+
+
+def _words_alone(job: Job, words: list[tuple[str, str]]) -> list[Json | None]:
+    """The model's own translations of some terms, where it reads the source's language."""
+    known = [(text, target) for text, target in words if job.facts.translates(job.source, target)]
+    inputs = [decode_input([View(job.source, text)], target) for text, target in known]
+    recipe = DecodeRecipe(method=PLAIN, model=job.model, beam=_WORD_BEAM)
+    rows = dict(zip(known, decoded_rows(job, GENERATE, recipe, inputs), strict=True))
+    return list(map(rows.get, words))
 
 
 def _served(job: Job, requests: Sequence[Request]) -> list[Json | None]:
@@ -111,7 +132,7 @@ def _served(job: Job, requests: Sequence[Request]) -> list[Json | None]:
         is_guided = target == job.target and job.facts.family == PLAIN_PROMPT
         if is_guided and isinstance(view, ViewWithExamples):
             item["examples"] = [list(pair) for pair in view.examples]
-        inputs[view.language, target][place] = item
+        inputs[view.language, target][place] = _told(job, item, [view], target)
     texts: dict[int, str | None] = {}
     for direction, own in inputs.items():
         prompt = PROMPTINGS[job.facts.family].template(*direction)

@@ -13,10 +13,13 @@ from ...core.records import DIRECT, Flag, SentenceResult, merge_flags
 from ...core.routes import Route, parse_routes, route_for
 from ...core.settings import Settings
 from ...core.settings.load import revise
+from ...core.terms import Term
 from ...methods import guards
 from ...runtime.cache import runtime_of
 from ...runtime.cards import card_for
 from ...runtime.run import Run
+from ...text.terms import lost_terms
+from .glossary import glossary_for
 
 SELECTED = "selected"
 DEFAULT_PIVOTS = ("eng_Latn", "spa_Latn", "fra_Latn")
@@ -37,6 +40,7 @@ class Job:
         self.settings = settings
         self.runtime = runtime_of(settings)
         self.source, self.target = resolve_direction(source, target)
+        self.glossary = glossary_for(run, settings, self.source, self.target)
         self.named_paths = _resolve_paths(settings.pivots)
         self.chosen_paths: list[str] | None = None
         """Set by `paths_of`, once a strategy has asked."""
@@ -226,7 +230,18 @@ class Job:
     ) -> list[Flag]:
         """The guards' flags for a translation of `source_text`, after those already `known`."""
         found = guards.check(source_text, self.source, text, language or self.target)
-        return merge_flags(*known, found)
+        lost: list[Flag] = ["lost_term"] if self.lost_terms(source_text, text, language) else []
+        return merge_flags(*known, found, lost)
+
+    def terms(self, source_text: str, language: str = "", via: str | None = None) -> Sequence[Term]:
+        """What the glossary asks of a translation, which may be made `via` a pivot."""
+        if not self.glossary:
+            return ()
+        pivot = None if via == self.source else via
+        return self.glossary.terms(source_text, language or self.target, pivot)
+
+    def lost_terms(self, source_text: str, text: str, language: str = "") -> int:
+        return lost_terms(self.terms(source_text, language), text, language or self.target)
 
 
 def _resolve_paths(names: tuple[str, ...] | None) -> list[str] | None:

@@ -45,7 +45,7 @@ def merging_strategy(
 ) -> Strategy:
     """Rank, and merge the top k. Where that gives nothing usable, the best candidate stands.
 
-    A merger that `prompts` an LLM is also given the sentence's examples.
+    A merger that `prompts` an LLM is also given the sentence's examples and terms.
     """
     ranked, top_k = prepare_ranked(job), job.settings.top_k
 
@@ -82,9 +82,14 @@ def first_candidate(sentence: Sentence, ranked: list[Candidate]) -> SentenceResu
 
 
 def adopt(job: Job, result: SentenceResult, text: str, known_flags: list[Flag]) -> bool:
-    """Put a merger's text in the best candidate's place, unless it is empty or guards forbid it."""
+    """Put a merger's text in the best candidate's place, unless it is empty or guards forbid it.
+
+    It must also hold as many of the glossary's terms.
+    """
     flags = job.flags(result.source, text, known_flags)
     if not text.strip() or (flags and not result.flags and job.settings.guards == "enforce"):
+        return False
+    if job.lost_terms(result.source, text) > job.lost_terms(result.source, result.translation):
         return False
     result.translation, result.chosen, result.flags = text, job.settings.strategy, flags
     return True

@@ -43,14 +43,14 @@ def rank(job: Job, pools: Pools, scorer: Scorer) -> Pools:
 
 
 def in_order(job: Job, pool: list[Candidate], scores: Sequence[float | None]) -> list[Candidate]:
-    """Ties keep the path order, and a candidate whose score failed comes last."""
+    """Ties keep the path order. One whose score failed, or that lost a term, comes last."""
     for candidate, score in zip(pool, scores, strict=True):
         candidate.score = score
     enforce = job.settings.guards == "enforce"
 
-    def place(candidate: Candidate) -> tuple[bool, float]:
+    def place(candidate: Candidate) -> tuple[bool, bool, float]:
         score = -math.inf if candidate.score is None else candidate.score
-        return enforce and bool(candidate.flags), -score
+        return enforce and bool(candidate.flags), "lost_term" in candidate.flags, -score
 
     return sorted(pool, key=place)
 

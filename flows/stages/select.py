@@ -39,7 +39,9 @@ class PathRanking:
     """Ranks one direction's paths for one model. Creating it refuses bad settings."""
 
     def __init__(self, run: Run, settings: Settings, source: str, target: str) -> None:
-        settings = revise(taking_lines_as_they_are(settings), split=False, pivots=None)
+        settings = revise(
+            taking_lines_as_they_are(settings), split=False, pivots=None, glossary=None
+        )
         self.job = Job(run, settings, source, target)
         named = [resolve_language(name) for name in settings.pool or () if name != DIRECT]
         pool = set(BRIDGE_LANGUAGES if settings.pool is None else named) - {source, target}

@@ -6,6 +6,7 @@ from typing import NamedTuple, TypeVar
 
 from ...core.records import MEMORY, Segment, Sentence, SentenceResult, merge_flags
 from ...core.strategy import Strategy
+from ...core.terms import GLOSSARY
 from ...storage.runs import Outputs
 from .job import Job
 from .markup import segment_translator
@@ -87,7 +88,8 @@ def recorded_windows(
             segments = translate(window)
         run.flush(*_outputs(job, window, segments))
         sentences = (sentence for segment in segments for sentence in segment.sentences)
-        job.stop_if_nothing_works([one for one in sentences if one.chosen != MEMORY], failure)
+        made = [one for one in sentences if one.chosen not in (MEMORY, GLOSSARY)]
+        job.stop_if_nothing_works(made, failure)
         done += len(window)
         yield from segments
 
@@ -109,7 +111,11 @@ def translate_window(
         )
 
     def describe(index: int, sentence: str) -> Sentence | SentenceResult:
-        return recall.sentence(sentence, references[places[index]] if references else None)
+        known = recall.sentence(sentence, references[places[index]] if references else None)
+        term = job.glossary and job.glossary.whole(sentence, job.target)
+        if term and isinstance(known, Sentence):
+            return SentenceResult(sentence, term, GLOSSARY, confidence=1.0)
+        return known
 
     def translate(sentences: list[Sentence]) -> list[SentenceResult]:
         return _with_doubts(strategy(sentences), job.settings.min_confidence)

@@ -1,12 +1,14 @@
 """EVA (Xu, Lu and Zhang, 2024): models with unlike vocabularies vote on each token."""
 
+from functools import partial
+
 from ...core.errors import InputError
 from ...core.hop_recipes import EvaRecipe
 from ...core.records import DIRECT, Sentence, SentenceResult, View
 from ...core.stages import ENSEMBLE
 from ...core.strategy import Strategy, failed
 from ..stages.candidates import LOCAL
-from ..stages.generate import beam_candidates
+from ..stages.generate import beam_candidates, path_candidates, views_of
 from ..stages.hops import decode_input, decoded_rows
 from ..stages.job import Job
 
@@ -38,6 +40,19 @@ def eva(job: Job) -> Strategy:
                 continue
             [only] = beam_candidates(job, source, "eva", row, own)
             results.append(SentenceResult(source, only.text, "eva", list(only.flags), [only]))
+        _restore_terms(main, sentences, results)
         return results
 
     return translate
+
+
+def _restore_terms(job: Job, sentences: list[Sentence], results: list[SentenceResult]) -> None:
+    """A vote has no beam to steer, so where it loses a term, the main model translates alone."""
+    places = [place for place, result in enumerate(results) if "lost_term" in result.flags]
+    views = views_of(job, [sentences[place] for place in places], [DIRECT])
+    beams = path_candidates(job, [sentences[place].text for place in places], views)
+    for result, beam in zip((results[place] for place in places), beams, strict=True):
+        result.candidates += beam
+        lost = partial(job.lost_terms, result.source)
+        best = min(result.candidates, key=lambda candidate: lost(candidate.text))
+        result.translation, result.chosen, result.flags = best.text, best.path, list(best.flags)
