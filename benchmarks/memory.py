@@ -1,10 +1,11 @@
-"""What a large memory adds to the time of `auto`.
+"""What a large memory and a large glossary add to the time of `auto`.
 
     python benchmarks/memory.py MODEL SOURCE_FILE --from de --to cs
 
 The memory is made of the file's own words in random order, so it saves the model no work. The
-first run fills the cache. A memory's cost is then the difference between two cached runs, which
-is far less noisy than that between two cold ones.
+glossary's terms start like the file's words but never occur, so they cost it none: `glossary.py`
+times terms that do. The first run fills the cache. A file's cost is then the difference between
+two cached runs, which is far less noisy than that between two cold ones.
 """
 
 import argparse
@@ -35,6 +36,18 @@ def entries(lines: list[str], source: str, target: str, count: int) -> list[Entr
     return [Entry(source, (target, ENGLISH)[n % 2], text(n), text(n)) for n in range(count)]
 
 
+def glossary(lines: list[str], source: str, target: str, count: int) -> str:
+    """A CSV of compounds. Every second has a word before it, and every tenth is a name."""
+    words = sorted({word for line in lines for word in line.split() if word.isalpha()})
+    long, chance = [word.lower() for word in words if len(word) > 5], random.Random(0)
+
+    def term(number: int) -> str:
+        return f"{chance.choice(words)} " * (number % 2) + "".join(chance.choices(long, k=2))
+
+    rows = (f"{term(n)},{term(n)},{term(n)}" if n % 10 else f"{term(n)},," for n in range(count))
+    return "\n".join([f"{source},{target},{ENGLISH}", *rows])
+
+
 def main() -> None:
     tune_process()
     parser = argparse.ArgumentParser(description=__doc__)
@@ -44,10 +57,12 @@ def main() -> None:
     parser.add_argument("--to", dest="target", type=resolve_language, required=True)
     parser.add_argument("--lines", type=int, default=1000)
     parser.add_argument("--pairs", type=int, default=100_000)
+    parser.add_argument("--terms", type=int, default=5000)
     parser.add_argument("--rounds", type=int, default=3)
     options = vars(parser.parse_args())
     lines = read_lines(options.pop("sentences"))[: options.pop("lines")]
     pairs = entries(lines, options["source"], options["target"], options.pop("pairs"))
+    terms = glossary(lines, options["source"], options["target"], options.pop("terms"))
     rounds = options.pop("rounds")
 
     with tempfile.TemporaryDirectory() as folder:
@@ -56,20 +71,25 @@ def main() -> None:
         for memory in memories:
             add_to_memory(memory, pairs)
         del pairs
+        (table := Path(folder) / "glossary.csv").write_text(terms, encoding="utf-8")
+        trials = {memory.name: {"memory": memory} for memory in memories}
+        trials[table.name] = {"glossary": table}
+        trials["memory.csv with glossary.csv"] = {"memory": memories[0], "glossary": table}
 
-        def timed(memory: Path | None) -> float:
+        def timed(files: dict[str, Path]) -> float:
             start = time.perf_counter()
-            translate(text=lines, memory=memory, **options)
+            translate(text=lines, **options | files)
             return time.perf_counter() - start
 
         translate(text="1. " + lines[0][::-1], **options)  # Loads the model.
-        cold = timed(None)
-        times = [[timed(memory) for memory in (None, *memories)] for _ in range(rounds)]
+        cold = timed({})
+        print(f"{processor_name()}\nauto on {len(lines):,} lines: {cold:.1f} s", flush=True)
+        times = [[timed(files) for files in ({}, *trials.values())] for _ in range(rounds)]
 
-    print(f"{processor_name()}\nauto on {len(lines):,} lines: {cold:.1f} s")
-    for place, memory in enumerate(memories, 1):
-        added = statistics.median(round[place] - round[0] for round in times)
-        print(f"{memory.name} adds {added:.2f} s: {added / cold:.1%}")
+    for place, name in enumerate(trials, 1):
+        each = [round[place] - round[0] for round in times]
+        added = statistics.median(each)
+        print(f"{name} adds {added:.2f} s ({min(each):.2f} to {max(each):.2f}): {added / cold:.1%}")
 
 
 if __name__ == "__main__":

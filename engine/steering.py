@@ -38,6 +38,8 @@ _CLOSING_TOKENS = 8
 """It offers more just after a term, since the best few may all spoil that."""
 _SEARCHED_TOKENS = 32
 """Among so many, any token that advances a term is offered too."""
+_INFLECTION_MARGIN = 2.0
+"""But not one that scores this much less than any token of the terms as they are given."""
 _BROKEN = "\ufffd"
 
 
@@ -75,11 +77,12 @@ class Goal:
         self._piece, self._tokens_after = cache(vocabulary.piece), cache(self._spell_after)
         self._met_in, self._rests_of = cache(self._find_met), cache(self._find_rests)
         self.after, self.next_tokens = cache(self._after), cache(self._next_tokens)
-        self.may_start, self.heirs = cache(self._may_start), cache(self._heirs)
+        self.may_start = cache(self._may_start)
+        self._is_whole, self._begins_rival = cache(self._find_whole), cache(self._find_rival)
         self.terms = [term for term in terms if self._is_spelled(term)]
-        self.rivals = tuple(rival for term in self.terms for rival in term.rivals)
-        self.has_rival = cache(lambda tail: holds(Term("", self.rivals), tail, language))
-        wordings = [*self.rivals, *(wording for term in self.terms for wording in term.wordings)]
+        rivals = tuple(rival for term in self.terms for rival in term.rivals)
+        self.has_rival = cache(lambda tail: holds(Term("", rivals), tail, language))
+        wordings = [*rivals, *(wording for term in self.terms for wording in term.wordings)]
         self._words = max((wording.count(" ") + 1 for wording in wordings), default=1)
         self._initials = {fold(w)[:2] for term in self.terms for w in term.wordings}
         self.length = sum(len(self._tokens_after("a", f" {t.wordings[0]}")) for t in self.terms)
@@ -133,19 +136,27 @@ class Goal:
                 ways.append(self._tokens_after(",", wording))
         return [way for way in ways if way]
 
-    def _heirs(self, progress: _Progress, token: int) -> list[int]:
-        """The first tokens of the terms whose rival `token` would begin."""
+    def inherit(self, progress: _Progress, offered: dict[int, float]) -> None:
+        """Raise the tokens that begin a term until their best is level with its rival's best."""
+        for term in filter(lambda term: term.rivals, self._unmet(progress.met)):
+            starts = {way[0] for way in self._spellings(term, progress)}
+            heirs = [t for t in offered if t in starts or self._is_whole(term, t)]
+            rivals = [offered[t] for t in offered if self._begins_rival(term, t, not progress.tail)]
+            if heirs and rivals:
+                gain = max(rivals) - max(offered[token] for token in heirs)
+                for token in heirs if 0 < gain < math.inf else ():
+                    offered[token] += gain
+
+    def _find_whole(self, term: Term, token: int) -> bool:
+        return holds(term, self._piece(token), self._language)
+
+    def _find_rival(self, term: Term, token: int, is_first: bool) -> bool:
         piece = self._piece(token)
-        if progress.tail and uses_spaces(self._language) and not piece[:1].isspace():
-            return []
+        if not (is_first or piece[:1].isspace()) and uses_spaces(self._language):
+            return False
         start = fold(piece.strip())
-        return [
-            way[0]
-            for term in self._unmet(progress.met)
-            if any(len(start) > 1 and fold(rival).startswith(start) for rival in term.rivals)
-            or holds(Term("", term.rivals), piece, self._language)
-            for way in self._spellings(term, progress)
-        ]
+        is_begun = len(start) > 1 and any(fold(rival).startswith(start) for rival in term.rivals)
+        return is_begun or holds(Term("", term.rivals), piece, self._language)
 
     def _unmet(self, met: int) -> list[Term]:
         return [term for bit, term in enumerate(self.terms) if not met >> bit & 1]
@@ -213,6 +224,7 @@ class Steering:
         for parent, (_, _, _, progress) in enumerate(kept):
             offered, is_reached = forced[parent], goal.is_reached(progress)
             free = _FREE_TOKENS if progress.met == progress.settled else _CLOSING_TOKENS
+            floor = min(offered.values(), default=0.0) - _INFLECTION_MARGIN
             for rank, (token, step) in enumerate(zip(tokens[parent], steps[parent], strict=True)):
                 if token == self._end:
                     # Its bank may be nearly empty, and would let any fragment end.
@@ -220,16 +232,13 @@ class Steering:
                         found.append(_Continuation(scores[parent] + step, parent, token, progress))
                 elif rank < free:
                     offered[token] = step
-                elif is_reached:
+                elif is_reached or step < floor:
                     break
                 elif progress.rests or goal.may_start(token):
                     after = goal.after(progress, token)
                     if after.rests or after.met & ~progress.met:
                         offered[token] = step
-            if goal.rivals and not is_reached:
-                for token, step in zip(tokens[parent][:_FREE_TOKENS], steps[parent], strict=False):
-                    for heir in goal.heirs(progress, token):
-                        offered[heir] = max(offered[heir], step)
+            goal.inherit(progress, offered)
             found += [
                 _Continuation(scores[parent] + step, parent, token, goal.after(progress, token))
                 for token, step in offered.items()

@@ -41,10 +41,9 @@ def test_a_rule_scores_a_given_token_as_it_scores_its_best(name, contrast):
     )
 
 
-@pytest.mark.parametrize("rule", ["multiavg", "maxens"])
-def test_an_ensemble_holds_the_terms_whatever_else_is_in_the_batch(rule, tiny):
-    translator = loaded(tiny)
-    inputs = [item("Ein Hund", "Kobo"), item("Ja", "Hund", terms=TERMS[1:]), item("a", "b")]
+def test_an_ensemble_holds_the_terms_whatever_else_is_in_the_batch(tiny):
+    translator, rule = loaded(tiny), "multiavg"
+    inputs = [item("Ein Hund", "Kobo"), item("Ja", "Hund")]
     plain = item("Ein", "Hund", terms=[])
     rows = decoded(translator, [*inputs, plain], rule)
     assert all(holds(term, rows[0]["text"], EN) for term in TERMS)

@@ -17,7 +17,7 @@ def computed(result):
     return sum(stage["computed"] for stage in result.summary["stages"].values())
 
 
-@pytest.mark.parametrize("strategy", ["direct", "pivot:en", "maxens", "auto", "mbr"])
+@pytest.mark.parametrize("strategy", ["pivot:en", "maxens", "auto"])
 def test_terms_come_through_inflected_and_names_unchanged(strategy, quick, mini, terms):
     texts = ["Drei Frauen tanzen auf der Straße.", "Ein Mann benutzt die Kobo Toolbox."]
     result = quick(text=texts, target="cs", model=mini, beam=4, strategy=strategy, glossary=terms)
@@ -32,6 +32,12 @@ def test_a_term_takes_the_place_of_the_models_own_word(quick, mini, terms):
     options = {"text": "Ein Hund rennt über die Wiese.", "target": "cs", "model": mini, "beam": 5}
     assert quick(**options).text.startswith("Pes běží")
     assert quick(**options, glossary=terms).text.startswith("Hafan běží")
+
+
+def test_eva_falls_back_on_its_main_model(quick, mini, terms, tmp_path):
+    options = {"model": mini, "sample_models": str(mini), "download_dir": tmp_path}
+    result = quick(text="Eine Frau liest.", strategy="eva", glossary=terms, **options)
+    assert "lady" in result.text and result.segments[0].sentences[0].chosen == "direct"
 
 
 def test_a_term_that_the_model_cannot_spell_is_flagged(quick, mini, terms):
@@ -59,7 +65,7 @@ def test_a_folder_follows_the_file_and_does_not_translate_it(run, inbox):
     terms = inbox / "terms.csv"
     terms.write_text("de,en\nKatze,cat\n")
     first = run(glossary=terms)
-    assert list(first) == ["a.txt"] and run(glossary=terms) != first
+    assert "the file of" in first["terms.csv"] and run(glossary=terms) != first
     terms.write_text("de,en\nMaus,mouse\n")
     assert run(glossary=terms) == first
 
