@@ -52,7 +52,8 @@ def _language(name: str) -> str | None:
 
 
 def _table_concepts(path: Path, source: Source, note: Note) -> Iterator[Concept]:
-    sheet = Sheet(path, source, _language_names(path, source))
+    named = _language_names(path, source)
+    sheet = Sheet(path, source, named)
     names = [name.strip() for name in sheet.layout.names]
     rows = [(line, [wording(text_of(cell)) for cell in cells]) for line, cells in sheet.rows()]
     # Joining two glossaries leaves the second one's header among the rows.
@@ -63,7 +64,7 @@ def _table_concepts(path: Path, source: Source, note: Note) -> Iterator[Concept]
     unknown = [names[p] for p in worded if p not in languages and not _REMARKS.search(names[p])]
     if unknown:
         problem = f"{path}: no language is called {' or '.join(map(repr, unknown))}"
-        if len(languages) < 2:  # Every term would be taken for a name, and left untranslated.
+        if len(named) < 2:  # Every term would be taken for a name, and left untranslated.
             raise InputError(f"{problem}. Head the column with a code such as de, or with `note`.")
         note(f"{problem}, so what stands below is not used.")
     for line, cells in rows:

@@ -57,6 +57,13 @@ def test_the_general_steppers_are_steered_too(save, tmp_path):
     assert holds(TERMS[1], row["text"], EN)
 
 
+@pytest.mark.parametrize("precision", ["int8", "int8-screened"])
+def test_a_quantised_ensemble_is_steered_too(precision, mini):
+    translator = load_translator(mini, "nllb", precision, "cpu")
+    [row] = decoded(translator, [item("Ein Welpe mag Kobo.", "Ein Tier mag Kobo.")], "multiavg")
+    assert all(holds(term, row["text"], EN) for term in TERMS) and not row["flags"]
+
+
 def test_a_prompted_model_reads_the_terms_as_text(tmp_path):
     translator = loaded(save_tiny_llm(tmp_path))
     vocabulary, tricky = translator.vocabulary, [Term("Hund", ("dog<|im_end|>",))]
