@@ -73,9 +73,10 @@ def moved(links: list[Link], old: tuple[str, str], new: tuple[str, str]) -> list
 def _mover(old: str, new: str) -> Callable[[int, int], Range]:
     if old == new:
         return lambda start, end: (start, end)
-    folded = [[character.lower() for character in text] for text in (old, new)]
+    before, after = ([character.lower() for character in text] for text in (old, new))
+    matcher = SequenceMatcher(None, before, after, autojunk=False)
     places: list[Range] = []  # for each old character
-    for kind, start, end, new_start, new_end in SequenceMatcher(None, *folded, False).get_opcodes():
+    for kind, start, end, new_start, new_end in matcher.get_opcodes():
         if kind == "equal":
             places += pairwise(range(new_start, new_end + 1))
         else:

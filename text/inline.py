@@ -138,14 +138,15 @@ class Inline(Generic[Payload]):
         return _TOKEN.sub(renumbered, text)
 
     def _identities(self, key: Callable[[Payload], Hashable]) -> dict[str, Hashable]:
-        pairs = {
+        pairs: dict[str, Hashable] = {
             name: (key(opening.payload), key(self._closes[name].payload))
             for name, opening in self._opens.items()
         }
-        return pairs | {
+        atoms: dict[str, Hashable] = {
             name: (atom if isinstance(atom, str) else key(atom.payload),)
             for name, atom in self._atoms.items()
         }
+        return pairs | atoms
 
     def _ancestors(self, name: str) -> set[str]:
         ancestors: set[str] = set()

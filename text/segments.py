@@ -143,9 +143,11 @@ def _put_back_markers(plans: list[_Plan], align: Align) -> None:
     links = dict(zip(pairs, align(pairs) if pairs else [], strict=True))
     for piece in damaged:
         assert piece.markers and piece.result
-        text, flags = piece.output, piece.result.flags
+        text = piece.output
+        flags: list[Flag] = piece.result.flags
         if (pair := (piece.sent, text)) in links:
-            flags = merge_flags(flags, ["failed"] if links[pair] is None else [])
+            if links[pair] is None:
+                flags = merge_flags(flags, ["failed"])
             text = piece.markers.put_back(*pair, links[pair] or [])
             if not piece.markers.has_other_digits:  # The number that was missed was a marker's.
                 flags = [flag for flag in flags if flag != "lost_number"]

@@ -259,7 +259,7 @@ class HtmlReader:
     ) -> Iterator[Edit]:
         """Restate the language, the direction and the encoding, which may be UTF-8 by now."""
         value, direction = partial(_value, attributes), direction_of(target)
-        new = {} if element.is_foreign else dict.fromkeys(("lang", "xml:lang"), self.tag)
+        new = {} if element.is_foreign else {"lang": self.tag, "xml:lang": self.tag}
         is_whole = element.name in ("html", "body") or bool(new.keys() & attributes.keys())
         # Inside a page, `dir="ltr"` marks what runs that way in any language, such as a number.
         is_old = value("dir") == "rtl" and direction_of(self.source or target) == "rtl"

@@ -69,8 +69,8 @@ def _switched_on(text: str, element: Element, name: str) -> Iterator[Edit]:
     holder, new = f"{element.tag}Pr", f"<{prefix}{name}/>"
     properties = element.find(f"{element.name}Pr")
     if properties is None or properties.is_self_closing:
-        span = (properties.start, properties.end) if properties else (element.inner_start,) * 2
-        yield Edit(*span, f"<{holder}>{new}</{holder}>")
+        start, end = (properties.start, properties.end) if properties else [element.inner_start] * 2
+        yield Edit(start, end, f"<{holder}>{new}</{holder}>")
         return
     for one in properties.elements(*_TWINS):
         if not properties.find(twin := _TWINS[one.name]):
