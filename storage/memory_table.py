@@ -33,7 +33,8 @@ class MemoryTable:
                     changed.add(key)
         for key, entry in new.items():
             if key not in changed:
-                spelled = Entry(*(spellings.get(code, code) for code in entry[:2]), *entry[2:])
+                source, target = (spellings.get(code, code) for code in entry[:2])
+                spelled = Entry(source, target, entry.source, entry.translation)
                 rows.append(self._sheet.new_row(spelled._asdict()))
         return self._sheet.with_rows(rows)
 
