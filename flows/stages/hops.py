@@ -137,7 +137,7 @@ def _served(job: Job, requests: Sequence[Request]) -> list[Json | None]:
     for direction, own in inputs.items():
         prompt = PROMPTINGS[job.facts.family].template(*direction)
         request = llm_recipe(job.settings, job.settings.model, prompt, temperature=0.0)
-        recipe = ServedRecipe(**vars(request) | {"method": "served"})
+        recipe = ServedRecipe.model_validate(vars(request) | {"method": "served"})
         rows = Llm(job, recipe, GENERATE).ask(list(own.values()))
         for (place, item), row in zip(own.items(), rows, strict=True):
             texts[place] = usable_text(job, row, item)
