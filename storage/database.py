@@ -44,7 +44,7 @@ def now() -> datetime:
 @functools.lru_cache(maxsize=1)
 def _instance(path: Path) -> DuckDBPyConnection:
     # A large query spills beside the database, not into the working folder.
-    return duckdb.connect(config=_CONFIG | {"temp_directory": f"{path}.tmp"})
+    return duckdb.connect(config={**_CONFIG, "temp_directory": f"{path}.tmp"})
 
 
 if hasattr(os, "register_at_fork"):  # DuckDB's threads do not survive a fork.
