@@ -27,7 +27,7 @@ class Flagged(NamedTuple):
 
 
 def run_artifacts(summary: Json, notes: Sequence[str]) -> dict[str, Artifact]:
-    artifacts = {"stages": _stages(summary)}
+    artifacts = {"stages": stages_artifact(summary)}
     if "files" in summary:
         artifacts["files"] = _files(summary["files"])
     if notes:
@@ -68,7 +68,7 @@ def verbatim(text: str) -> str:
     return f"{fence}\n{text}\n{fence}"
 
 
-def _stages(summary: Json) -> Artifact:
+def stages_artifact(summary: Json) -> Artifact:
     rows = [
         f"| {name} | {c['computed']:,} | {c['cached']:,} | {c['failed']:,} | {c['seconds']:.1f} |"
         for name, c in summary["stages"].items()

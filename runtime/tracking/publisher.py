@@ -16,7 +16,7 @@ from prefect.events import emit_event
 from prefect.logging import get_run_logger
 
 from ...report.exports import as_markdown_text
-from ...report.run_summary import counted, flags_artifact, run_artifacts
+from ...report.run_summary import counted, flags_artifact, run_artifacts, stages_artifact
 from ...storage.written_files import printable
 from ..progress import Status
 from ..run import Run
@@ -94,6 +94,8 @@ class Publisher(Watcher):
             self.connected = False
 
     def show(self, status: Status) -> None:
+        if status.rows != self._status.rows:
+            self.artifact("stages", *stages_artifact(self._run.summary()))
         self._status = status
         headline = ", ".join(filter(None, [status.percent, status.time_left]))
         self._show_progress(status.fraction, headline, status.where, status.stage)
