@@ -4,13 +4,17 @@ import json
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from duckdb import ConstraintException, DuckDBPyConnection
+
 from ..core.recipes import Recipe, canonical_json, digest
 from ..core.records import Json
 from . import bulk
 from .database import Database, now
 
-# For up to this many keys, index look-ups are faster than one scan of the table.
+# A few keys are looked up in the index, and many in one scan. Between, the table's size decides.
+_FEW_KEYS = 32
 _MOST_INDEXED_KEYS = 500
+_ROWS_SCANNED_PER_LOOK_UP = 50
 
 
 class NewRow(NamedTuple):
@@ -30,13 +34,21 @@ def find_rows(database: Database, table: str, keys: Sequence[bytes]) -> dict[byt
     if not keys:
         return {}
     select = f"SELECT key, output, seconds, run FROM {table} WHERE key IN"
-    if len(keys) <= _MOST_INDEXED_KEYS:
-        wanted = ", ".join("'\\x" + key.hex(" ").replace(" ", "\\x") + "'" for key in keys)
-    else:  # One string is parsed far faster than many literals.
-        wanted = f"SELECT from_hex(unnest(string_split('{','.join(map(bytes.hex, keys))}', ',')))"
     with database.connect(read_only=True) as connection:
+        if _is_index_faster(connection, table, len(keys)):
+            wanted = ", ".join("'\\x" + key.hex(" ").replace(" ", "\\x") + "'" for key in keys)
+        else:  # One string is parsed far faster than many literals.
+            joined = ",".join(map(bytes.hex, keys))
+            wanted = f"SELECT from_hex(unnest(string_split('{joined}', ',')))"
         found = connection.execute(f"{select} ({wanted})").fetchall()
     return {key: StoredRow(json.loads(output), seconds, run) for key, output, seconds, run in found}
+
+
+def _is_index_faster(connection: DuckDBPyConnection, table: str, keys: int) -> bool:
+    if not _FEW_KEYS < keys <= _MOST_INDEXED_KEYS:
+        return keys <= _FEW_KEYS
+    [(rows,)] = connection.execute(f"SELECT count(*) FROM {table}").fetchall()
+    return rows > keys * _ROWS_SCANNED_PER_LOOK_UP
 
 
 def store_rows(
@@ -46,24 +58,34 @@ def store_rows(
     if not rows:
         return
     recipe_id = digest(recipe.to_json())
+    keys = [row.key for row in rows]
     columns = {
-        "key": [row.key for row in rows],
+        "key": keys,
         "input": [canonical_json(row.input) for row in rows],
         "output": [canonical_json(row.output) for row in rows],
         "seconds": [row.seconds for row in rows],
     }
     constants = {"recipe": recipe_id, "run": run, "created_at": now()}
     with database.transaction() as connection:
-        connection.execute(
-            "INSERT OR IGNORE INTO recipes VALUES (?, ?)", [recipe_id, recipe.to_json()]
-        )
-        if bulk.insert(connection, table, columns, constants, skip_existing=True) == len(rows):
-            return
-        with bulk.batch(connection, key=columns["key"]):
-            stored = connection.execute(
-                f"SELECT key, output FROM {table} SEMI JOIN batch USING (key)"
-            ).fetchall()
-        if outdated := [key for key, output in stored if recipe.is_outdated(json.loads(output))]:
-            with bulk.batch(connection, key=outdated):
-                connection.execute(f"DELETE FROM {table} WHERE key IN (SELECT key FROM batch)")
+        try:  # A clash is rare, and allowing for one doubles an insert's time.
+            bulk.insert(connection, table, columns, constants)
+        except ConstraintException:
+            connection.rollback()
+            connection.begin()
+            _delete_outdated(connection, table, recipe, keys)
             bulk.insert(connection, table, columns, constants, skip_existing=True)
+        known = f"SELECT 1 FROM recipes WHERE id = from_hex('{recipe_id.hex()}')"
+        if not connection.execute(known).fetchall():
+            connection.execute("INSERT INTO recipes VALUES (?, ?)", [recipe_id, recipe.to_json()])
+
+
+def _delete_outdated(
+    connection: DuckDBPyConnection, table: str, recipe: Recipe, keys: Sequence[bytes]
+) -> None:
+    with bulk.batch(connection, key=keys):
+        stored = connection.execute(
+            f"SELECT key, output FROM {table} SEMI JOIN batch USING (key)"
+        ).fetchall()
+    if outdated := [key for key, output in stored if recipe.is_outdated(json.loads(output))]:
+        with bulk.batch(connection, key=outdated):
+            connection.execute(f"DELETE FROM {table} WHERE key IN (SELECT key FROM batch)")

@@ -75,3 +75,16 @@ def test_only_an_outdated_row_is_replaced(database):
     store(a="whole", b="other", c="new")
     found = find_rows(database, "translations", [b"a", b"b", b"c"])
     assert [found[key].output["text"] for key in sorted(found)] == ["whole", "sound", "new"]
+
+
+def test_the_index_and_a_scan_find_the_same_rows(database):
+    keys = [number.to_bytes(16, "big") for number in range(2100)]
+    rows = [NewRow(key, {}, {"text": key.hex()}, 0.0) for key in keys]
+    for some in (rows[:1000], rows[900:]):
+        store_rows(database, "translations", Recipe(method="a"), some, "run")
+    for count in (1, 40, 400, 2100):
+        found = find_rows(database, "translations", [b"absent", *keys[-count:]])
+        assert {key: row.output for key, row in found.items()} == {
+            row.key: row.output for row in rows[-count:]
+        }
+    assert len(query(database, "recipes", None)[1]) == 1
