@@ -20,7 +20,9 @@ def confidence(
     `hop_score` is the mean log-probability of the hop into the first pivot, if there is one. It
     shows how well the model understood the source.
     """
-    ((similarities,),) = pairwise_chrf([[winner]], [list(candidates)])
+    distinct = list(dict.fromkeys(candidates))
+    ((values,),) = pairwise_chrf([[winner]], [distinct])
+    similarities = [values[distinct.index(text)] for text in candidates]
     sureness = score / 2 if hop_score is None else score / 4 + hop_score
     # One doubtful word matters more in a short sentence.
     weight = math.sqrt(_USUAL_SIZE / max(size_of(source), _LEAST_SIZE))

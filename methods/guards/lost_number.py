@@ -93,9 +93,9 @@ def _are_equal(wanted: Numeral, found: Numeral, source: Passage, output: Passage
 
 def _may_be_scaled(numeral: Numeral, passage: Passage, other: Numeral) -> bool:
     """Whether a scale word that is unknown here may make it the other: 35 (lakh) is 3.5 million."""
-    return not has_scale_words(passage.language) and any(
+    return any(
         value.scaleb(power) in other.scaled for value in numeral.values for power in range(3, 13)
-    )
+    ) and not has_scale_words(passage.language)  # Last, as it loads the language's rules.
 
 
 def _has_lost_millions(wanted: Numeral, found: Numeral, output: Passage) -> bool:
