@@ -166,7 +166,7 @@ def test_rejected_parameters_are_dropped_once(run, server):
     [
         (error(401, f"Incorrect API key: {KEY}"), InputError, "Set OPENAI_API_KEY"),
         (error(429, code="insufficient_quota"), RunFailed, "quota is exhausted"),
-        (error(404, code="model_not_found"), InputError, "Check --llm-model"),
+        (error(404, code="model_not_found"), InputError, "Check its name"),
         (error(429, headers={"Retry-After": "86400"}), RunFailed, "wait 86400 s"),
     ],
 )
