@@ -41,15 +41,15 @@ def command(
     source
         The source language (de, deu_Latn, German), or auto to detect each file's.
     target
-        The target language, or several, comma-separated.
+        The target language, or several: de,fr.
     text
         Translate this instead of a file.
     out
         Where to write; {lang} stands for each target. The default is standard output.
     overwrite
-        Replace edited and unknown outputs too, after copying them aside.
+        Copy edited outputs aside, and replace them.
     show_paths
-        Print each path's translation beside the result, as a table.
+        Print a table of each path's translation.
     """
     if show_paths and (out or as_json):
         raise InputError("--show-paths prints instead of --out or --json. Try --details FILE.")

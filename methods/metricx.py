@@ -81,7 +81,9 @@ def _tokenizer(folder: Path) -> Any:
 
     path = folder / _TOKENIZER[1]
     try:
-        return SentencePieceProcessor(str(path) if path.is_file() else hf_hub_download(*_TOKENIZER))
+        pieces = SentencePieceProcessor()
+        pieces.Load(str(path) if path.is_file() else hf_hub_download(*_TOKENIZER))
+        return pieces
     except Exception as error:  # The hub's errors have no common base across its versions.
         raise InputError(
             f"MetricX needs the file {_TOKENIZER[1]} of {_TOKENIZER[0]}, which could not be had "

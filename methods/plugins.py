@@ -7,7 +7,6 @@ import sys
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache
 from importlib.util import decode_source
 from pathlib import Path
 from types import ModuleType
@@ -93,6 +92,11 @@ class Plugin:
             ) from error
 
 
-@cache
+_loaded: dict[tuple[str, str, Role], Plugin] = {}
+
+
 def load_plugin(recipe: PluginRecipe, role: Role) -> Plugin:
-    return Plugin(recipe, role)
+    key = (recipe.path, recipe.to_json(), role)
+    if key not in _loaded:
+        _loaded[key] = Plugin(recipe, role)
+    return _loaded[key]

@@ -163,7 +163,7 @@ def _keywords(form: Json) -> Json:
     others = {name.replace("-", "_"): value for name, value in (form["settings"] or {}).items()}
     filled = {name: value for name, value in form.items() if value not in (None, "", [])}
     filled.pop("settings", None)
-    keywords = others | filled | {"tracking": True}
+    keywords: Json = others | filled | {"tracking": True}
     if not (config := keywords.get("config")):
         return keywords
     config = Path(config).expanduser().absolute()

@@ -220,9 +220,9 @@ def _is_name(name: Sequence[str], words: Sequence[str]) -> bool:
 
 def _fits_case(entry: _Entry, here: _Words, marks_nouns: bool) -> bool:
     """Case alone tells `Apple` from `apple`, `IT` from `it`, and German `Junge` from `junge`."""
-    if len(here.typed) > 1:
+    if len(here.typed) != 1:
         return True
-    (given,), (found,) = entry.words.typed, here.typed
+    given, found = entry.words.typed[0], here.typed[0]
     if given.isupper() and len(given) > 1:
         return found.startswith(given)
     is_capital_needed = given[0].isupper() and (marks_nouns or bool(entry.concept.names))

@@ -13,12 +13,11 @@ _DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "p
 
 class FileSettings(Group):
     split: bool = setting(True, TEXT, OUTPUT, only=TRANSLATING)
-    """Split segments into sentences before translating."""
+    """Split into sentences."""
     preprocess: bool = setting(True, TEXT, TRAINING, only=DECODING, pinned=True)
-    """Protect placeholders and normalise punctuation. The papers' presets turn this off."""
+    """Protect placeholders and normalise punctuation."""
     input_format: str | None = setting(None, TEXT, FILES)
-    """The input's format, if not as its name says: text, csv, tsv, jsonl, srt, vtt, markdown,
-    html, docx, po, xliff, json, arb or yaml."""
+    """The input's format, if not as its name says: text, csv, markdown, po, xliff, json, ..."""
     encoding: str | None = setting(None, TEXT, FILES, *COMPUTING)
     """The input's encoding, such as cp1252, if it is neither UTF-8 nor UTF-16."""
     column: str | None = setting(None, TEXT, FILES)

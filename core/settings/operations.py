@@ -18,7 +18,7 @@ class OperationSettings(Group):
     artifact_text: bool = setting(True, RUN, NOTHING)
     """Quote the worst segments on the run's page. Prefect then stores their text."""
     dry_run: bool = setting(False, COMMON, NOTHING, "score", "cache")
-    """Say what would be computed and sent, and do none of it."""
+    """Only say what would be computed and sent."""
     retries: int = setting(2, RUN, NOTHING, ge=0)
     """How often a chunk is tried again after a temporary fault."""
     runner: Literal["local", "ray"] = setting("local", RUN, NOTHING, "doctor")

@@ -204,5 +204,5 @@ def test_the_papers_prompts_keep_text_as_text():
 def test_a_prompt_needs_its_fields():
     with pytest.raises(InputError, match=r"my.txt lacks \{candidates\}"):
         check_prompt("{source}", "my.txt", merges=True)
-    with pytest.raises(InputError, match="llm-direct has none"):
+    with pytest.raises(InputError, match="llm-direct and samples have none"):
         check_prompt(MERGE_PROMPT, "my.txt", merges=False)

@@ -107,11 +107,6 @@ def test_lora_lowers_the_loss_and_its_folder_replies(task, strategy, prompt, qui
     assert translate(**use).summary["stages"]["merge"]["cached"] == 1
 
 
-def test_a_decoder_only_base_is_sent_to_train_llm(quick, llama):
-    with pytest.raises(InputError, match="train llm --task translate"):
-        train("direct", **quick, base=llama)
-
-
 def test_qlora_learns_in_four_bits_and_saves_whole_weights(quick, llama):
     pytest.importorskip("bitsandbytes", reason="needs the qlora extra")
     longer = {"max_steps": 30, "validate_every": 15, "learning_rate": 1e-2, "task": "translate"}

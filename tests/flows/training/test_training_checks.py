@@ -66,7 +66,7 @@ def test_the_wrong_kind_of_base_is_refused(quick, tiny, t5, llama):
     for method, base, message in [
         ("llm", tiny, "not a causal language model"),
         ("trice", t5, "needs the M2M100 architecture"),
-        ("fid", llama, "no family that pivotmt knows"),
+        ("fid", llama, "train llm --task translate"),
         ("direct", t5, "does not know ces_Latn"),
     ]:
         with pytest.raises(InputError, match=message):
