@@ -98,7 +98,7 @@ def top_of_rows(values: Tensor, count: int) -> tuple[Tensor, Tensor]:
         return values.topk(min(count, columns))
     # Group g holds the columns g, g + groups, g + 2·groups, ...
     maxima = values[:, : groups * _GROUP].unflatten(1, (_GROUP, groups)).amax(1)  # [rows, groups]
-    best_groups = maxima.topk(count, sorted=False).indices
+    best_groups = top_of_rows(maxima, count)[1]
     places = (best_groups[:, :, None] + torch.arange(0, groups * _GROUP, groups)).flatten(1)
     if columns % _GROUP:
         places = torch.cat([places, torch.arange(groups * _GROUP, columns).expand(rows, -1)], 1)

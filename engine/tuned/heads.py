@@ -9,8 +9,9 @@ from ..logits import Logits
 from .int8 import Int8Weights, is_postponed, smoothing_for
 from .kernels import fastest_kernel
 
-# Columns of the output projection at a time: with a few hundred rows, a few MB of logits.
-VOCABULARY_BLOCK = 8192
+# Columns of the output projection at a time: the logits of a batch stay in the processor's last
+# cache. Smaller blocks are slower, since each has its best tokens picked.
+VOCABULARY_BLOCK = 16_384
 
 
 class PlainHead:

@@ -56,7 +56,7 @@ class Screen:
         maxima = blocks[0].clone()
         for block in blocks[1:]:
             torch.maximum(maxima, block, out=maxima)
-        groups = maxima.topk(min(size, maxima.shape[1]), sorted=False).indices
+        groups = _best_groups(maxima, size)
         # Which block holds each maximum, or the first such? This is `argmax`, only faster.
         scores = torch.stack([block.gather(1, groups) for block in blocks]).to(torch.int16)
         numbers = torch.arange(len(blocks), dtype=torch.int16)[:, None, None]
@@ -79,6 +79,14 @@ class Screen:
         rows, places = (tokens % self._stride == 0).nonzero(as_tuple=True)
         sampled[rows, tokens[rows, places] // self._stride] = -torch.inf
         return torch.cat([logits, sampled + math.log(self._stride)], 1).logsumexp(1, keepdim=True)
+
+
+def _best_groups(maxima: Tensor, count: int) -> Tensor:
+    """The columns of each row's highest bytes. NumPy finds them in a third of `topk`'s time."""
+    groups = maxima.shape[1]
+    keys = torch.add(torch.arange(groups, dtype=torch.int32), maxima, alpha=groups).numpy()
+    keys.partition(first := max(groups - count, 0))
+    return torch.from_numpy(keys[:, first:] % groups).long()
 
 
 def _basis(weights: Tensor, mean_state: Tensor) -> Tensor:
