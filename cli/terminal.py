@@ -164,8 +164,14 @@ def show_summary(summary: Json) -> None:
         ]
         if parts:
             stderr.print(f"{name}: {', '.join(parts)}", style="dim")
+    is_estimate = any(count["missing"] for count in summary["stages"].values())
+    if (hops := summary["hops"])["needed"]:
+        each = (
+            f" ({hops['needed'] / hops['sentences']:.1f} a sentence)" if hops["sentences"] else ""
+        )
+        needed = f"{'about ' * is_estimate}{hops['needed']:,}{each}"
+        stderr.print(f"hops: {needed}, of which {hops['new']:,} new", style="dim")
     if (llm := summary.get("llm")) and llm["requests"]:
-        is_estimate = any(count["missing"] for count in summary["stages"].values())
         verb = "would send" if is_estimate else "sent"
         tokens = f"{'about ' * is_estimate}{llm['tokens']:,} tokens"
         stderr.print(f"LLM: {verb} {llm['requests']:,} requests, {tokens}", style="dim")

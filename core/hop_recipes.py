@@ -62,3 +62,13 @@ class TokenScoresRecipe(Recipe):
 
     method: str = "token-scores"
     model: TranslationModel
+
+
+class JointLikelihoodRecipe(Recipe):
+    """The mean log-probability per token of a translation, as `multiavg` would score it.
+
+    The input is `TokenScoresRecipe`'s, and the output `LikelihoodRecipe`'s.
+    """
+
+    method: str = "joint-likelihood"
+    model: TranslationModel

@@ -105,16 +105,30 @@ class Translator:
         """`LikelihoodRecipe`'s output for each input."""
         pairs = self.forced_pairs(inputs)
         rows = {place: row for place, pair in enumerate(pairs) if (row := self.scored.get(pair))}
-        order = [place for place in range(len(pairs)) if place not in rows]
-        order.sort(key=lambda place: (-len(pairs[place].input), pairs[place].input))
+        places = [place for place in range(len(pairs)) if place not in rows]
+        found = self._scored_in_batches([pairs[place] for place in places], batch_size)
+        for place, scores in zip(places, found, strict=True):
+            rows[place] = (
+                scores if isinstance(scores, Failure) else _likelihood(sum(scores), len(scores))
+            )
+        return [rows[place] for place in range(len(pairs))]
 
+    def joint_likelihoods(self, inputs: Sequence[Json], batch_size: int | None = None) -> list[Row]:
+        """`JointLikelihoodRecipe`'s output for each input."""
+        pairs = [{"given": view, "text": item["text"]} for item in inputs for view in item["views"]]
+        found = iter(self._scored_in_batches(self.forced_pairs(pairs), batch_size))
+        return [_joint_likelihood(list(islice(found, len(item["views"])))) for item in inputs]
+
+    def _scored_in_batches(
+        self, pairs: Sequence[Forced], batch_size: int | None
+    ) -> list[list[float] | Failure]:
         def cost(pair: Forced) -> Cost:
             tokens = len(pair.input) + len(pair.sequence)
             return Cost(max(tokens // 16, 1), tokens * self.stepper.cache_bytes_per_token)
 
-        scores = self.batcher.map(self._mean_scores, [pairs[i] for i in order], cost, batch_size)
-        rows.update(zip(order, scores, strict=True))
-        return [rows[place] for place in range(len(pairs))]
+        order = sorted(dict.fromkeys(pairs), key=lambda pair: (-len(pair.input), pair.input))
+        found = self.batcher.map(self.token_scores, order, cost, batch_size)
+        return list(map(dict(zip(order, found, strict=True)).__getitem__, pairs))
 
     def forced_pairs(self, inputs: Sequence[Json]) -> list[Forced]:
         encoder_input = cache(self.vocabulary.encoder_input)
@@ -134,9 +148,6 @@ class Translator:
         inputs, outputs = zip(*pairs, strict=True)
         scores = iter(self.stepper.force(inputs, outputs, prefix).tolist())
         return [list(islice(scores, len(output) - prefix)) for output in outputs]
-
-    def _mean_scores(self, pairs: Sequence[Forced]) -> list[Row]:
-        return [_likelihood(sum(scores), len(scores)) for scores in self.token_scores(pairs)]
 
     def _remember_scores(self, problem: Problem, hypotheses: list[Hypothesis]) -> None:
         (given,), (prefix,) = problem.inputs, problem.prefixes
@@ -196,6 +207,13 @@ class Translator:
 def _likelihood(total: float, tokens: int) -> Row:
     mean = total / tokens
     return {"score": round(mean, 6), "tokens": tokens} if math.isfinite(mean) else _NOT_A_NUMBER
+
+
+def _joint_likelihood(by_view: list[list[float] | Failure]) -> Row:
+    if failure := next((scores for scores in by_view if isinstance(scores, Failure)), None):
+        return failure
+    tokens = torch.tensor(by_view).logsumexp(0) - math.log(len(by_view))  # from [views, tokens]
+    return _likelihood(tokens.sum().item(), len(tokens))
 
 
 def _rule(recipe: DecodeRecipe, item: Json) -> Rule:

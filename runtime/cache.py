@@ -13,7 +13,7 @@ from typing import NamedTuple
 from ..core.recipes import Recipe, Runtime
 from ..core.records import Failure, Json, Row
 from ..core.settings import Settings
-from ..core.stages import STAGES, Stage
+from ..core.stages import ENSEMBLE, GENERATE, STAGES, Stage
 from ..core.startup import measuring
 from ..storage.database import Database
 from ..storage.rows import NewRow, find_rows, store_rows
@@ -60,6 +60,17 @@ class StageCount:
     missing: int = 0
 
 
+@dataclass
+class HopCount:
+    """A hop decodes one view of a sentence, so an ensemble's row counts once for each view."""
+
+    sentences: int = 0
+    """Those that were given to a strategy."""
+    needed: int = 0
+    new: int = 0
+    """Those of `needed` that were not in the cache."""
+
+
 class _Chunk(NamedTuple):
     keys: list[bytes]
     inputs: list[Json]
@@ -82,6 +93,7 @@ class StageCache:
         self._database, self._run, self._runner, self._watchers = database, run, runner, watchers
         self._dry_run, self._runtime = settings.dry_run, runtime_of(settings)
         self.counts = {stage: StageCount() for stage in STAGES}
+        self.hops = HopCount()
         self.first_failure: Failure | None = None
         self.seconds_used: dict[Stage, float] = dict.fromkeys(STAGES, 0.0)
         """What the rows used so far took when they were computed, by this run or an earlier one."""
@@ -103,6 +115,10 @@ class StageCache:
         missing = {key: item for key, item in zip(keys, inputs, strict=True) if key not in window}
         found = find_rows(self._database, stage.table, list(missing))
         found = {key: row for key, row in found.items() if not recipe.is_outdated(row.output)}
+        if stage in (GENERATE, ENSEMBLE):
+            hops = {key: len(item["views"]) for key, item in missing.items()}
+            self.hops.needed += sum(hops.values())
+            self.hops.new += sum(hops[key] for key in hops.keys() - found.keys() - self._counted)
         for key, stored in found.items():
             del missing[key]
             self._use(stage, key, stored.output, stored.seconds)

@@ -72,7 +72,8 @@ class Run:
             stage.name: asdict(count) | {"seconds": round(count.seconds, 3)}
             for stage, count in self.cache.counts.items()
         }
-        return {"run": self.id, "stages": stages, "flags": dict(self.flags), **self.extras}
+        counts = {"stages": stages, "hops": asdict(self.cache.hops), "flags": dict(self.flags)}
+        return {"run": self.id, **counts, **self.extras}
 
 
 def _runner_for(settings: Settings) -> Runner:

@@ -2,7 +2,7 @@
 
 import math
 
-from ..core.hop_recipes import TokenScoresRecipe
+from ..core.hop_recipes import JointLikelihoodRecipe, TokenScoresRecipe
 from ..core.merging_recipes import PluginRecipe, RankRecipe
 from ..core.recipes import LikelihoodRecipe, Runtime
 from ..core.records import Failure, Json, Row
@@ -12,10 +12,17 @@ from .decorator import task
 from .generate import token_scores
 from .loaded import loaded, translator, using
 
+OwnRecipe = LikelihoodRecipe | JointLikelihoodRecipe | TokenScoresRecipe
+"""Those that the translation model itself scores."""
+
 
 @task
 def rank(
-    recipe: LikelihoodRecipe | TokenScoresRecipe | RankRecipe | PluginRecipe,
+    recipe: LikelihoodRecipe
+    | JointLikelihoodRecipe
+    | TokenScoresRecipe
+    | RankRecipe
+    | PluginRecipe,
     inputs: list[Json],
     runtime: Runtime,
 ) -> list[Row]:
@@ -25,6 +32,9 @@ def rank(
     if isinstance(recipe, LikelihoodRecipe):
         with translator(recipe.model, runtime) as model:
             return model.likelihoods(inputs, runtime.batch_size)
+    if isinstance(recipe, JointLikelihoodRecipe):
+        with translator(recipe.model, runtime) as model:
+            return model.joint_likelihoods(inputs, runtime.batch_size)
     if isinstance(recipe, PluginRecipe):
         held = using((recipe.path, recipe.to_json()), lambda: PluginRanker(recipe))
     else:

@@ -55,8 +55,8 @@ class MergingSettings(Group):
     temperature: float = setting(0.0, LLM, OUTPUT, ge=0, le=2)
     """The temperature of an LLM's own translations. Merging always uses 0."""
     ranker: str = setting("agreement", RANK, CANDIDATES, "doctor", file=True, pinned=True)
-    """agreement, cometkiwi, metricx, embedding, pairranker, oracle, oracle-comet, fixed or
-    FILE.py:CLASS."""
+    """agreement, cometkiwi, metricx, embedding, pairranker, oracle, oracle-comet, fixed,
+    FILE.py:CLASS or a file from `train ranker`."""
     ranker_model: ModelName | None = setting(None, RANK, CANDIDATES, file=True, pinned=True)
     """The ranker's weights, if not its default: a Hugging Face id or a folder."""
     top_k: int = setting(3, RANK, OUTPUT, ge=1)

@@ -3,10 +3,11 @@
 from typing import NamedTuple
 
 # "train" stands for every method, and "train fid" for that one alone.
-TRANSLATING = ("translate", "evaluate", "precision")
+TRANSLATING = ("translate", "evaluate", "precision", "train distil")
+_READING = ("translate", "precision", "train distil")
 MERGING = (*TRANSLATING, "combine")
 PIVOTING = (*TRANSLATING, "train fid", "train llm")
-GENERATING = (*PIVOTING, "train trice")
+GENERATING = (*PIVOTING, "train trice", "train ranker")
 DECODING = (*MERGING, "select", "train")
 COMPUTING = (*DECODING, "score")
 
@@ -24,8 +25,8 @@ PANELS = (
     TRAIN := Panel("Training", ("train",)),
     CORPUS := Panel("Corpus", ("evaluate", "select"), ("evaluate", "select", "score")),
     METRICS := Panel("Metrics", ("evaluate", "score"), ("evaluate", "score")),
-    TEXT := Panel("Files and text", ("translate", "precision", "cache forget"), ("translate",)),
-    SELECT := Panel("Selecting pivots", (*PIVOTING, "select"), ("select",)),
+    TEXT := Panel("Files and text", (*_READING, "cache forget"), ("translate",)),
+    SELECT := Panel("Selecting pivots", (*PIVOTING, "select", "train ranker"), ("select",)),
     RANK := Panel("Ranking and merging", (*PIVOTING, "combine"), ("combine",)),
     LLM := Panel("LLM", (*PIVOTING, "combine"), ("combine",)),
     MODEL := Panel("Model and decoding", DECODING, ("translate",)),

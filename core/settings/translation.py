@@ -8,7 +8,18 @@ from ..routes import parse_routes
 from .changes import CANDIDATES, NOTHING, OUTPUT, PATHS, TRAINING
 from .fields import Group, ModelName, Names, UserPath, setting
 from .merging import split_server
-from .panels import COMMON, COMPUTING, DECODING, GENERATING, MERGING, MODEL, PIVOTING, RANK, RUN
+from .panels import (
+    COMMON,
+    COMPUTING,
+    DECODING,
+    GENERATING,
+    MERGING,
+    MODEL,
+    PIVOTING,
+    RANK,
+    RUN,
+    TRANSLATING,
+)
 
 
 def _check_model(name: str) -> str:
@@ -41,7 +52,13 @@ class TranslationSettings(Group):
     """How --model is told the languages (nllb, small100, t5, llm, ...), if not as detected."""
     strategy: str = setting("auto", COMMON, OUTPUT, only=MERGING)
     """How to translate: auto, direct, pivot:LANG, multiavg, maxens, logavg, best, mbr, llm, ..."""
-    pivots: Names | None = setting(None, COMMON, CANDIDATES, only=PIVOTING, pinned=True)
+    effort: Literal["low", "normal", "high"] = setting(
+        "normal", COMMON, OUTPUT, "train ranker", only=TRANSLATING
+    )
+    """How much work `auto` spends."""
+    pivots: Names | None = setting(
+        None, COMMON, CANDIDATES, "train ranker", only=PIVOTING, pinned=True
+    )
     """Pivot languages, comma-separated, or `selected`. `direct` adds the direct path."""
     beam: int = setting(5, MODEL, TRAINING, pinned=True, ge=1, le=1000)
     """The beam width."""

@@ -8,11 +8,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 from statistics import fmean
 
+from ...core.hop_recipes import JointLikelihoodRecipe
 from ...core.languages import arrow
-from ...core.recipes import LikelihoodRecipe
-from ...core.records import Failure, View
+from ...core.recipes import LikelihoodRecipe, Recipe
+from ...core.records import Failure, Json, View
 from ...core.stages import RANK
-from .hops import model_dispatch
+from .hops import decode_input, model_dispatch
 from .job import Job
 
 
@@ -22,11 +23,25 @@ def likelihoods(job: Job, pairs: Sequence[tuple[View, View]]) -> list[float | No
         {"given": [given.language, given.text], "text": [text.language, text.text]}
         for given, text in pairs
     ]
+    return _scores(job, LikelihoodRecipe(model=job.model), inputs)
+
+
+def joint_likelihoods(
+    job: Job, requests: Sequence[tuple[Sequence[View], str]]
+) -> list[float | None]:
+    """The same for a text in the target language, given several views at once."""
+    inputs = [
+        decode_input(views, job.target) | {"text": [job.target, text]} for views, text in requests
+    ]
+    return _scores(job, JointLikelihoodRecipe(model=job.model), inputs)
+
+
+def _scores(job: Job, recipe: Recipe, inputs: list[Json]) -> list[float | None]:
     dispatch = model_dispatch(
         job, f"agreement {arrow(job.source, job.target)}", rows_per_sentence=16
     )
     dispatch = replace(dispatch, sort=False, stand_in=lambda item: {"score": 0.0})
-    rows = job.run.cache.rows(RANK, LikelihoodRecipe(model=job.model), inputs, dispatch)
+    rows = job.run.cache.rows(RANK, recipe, inputs, dispatch)
     return [None if isinstance(row, Failure) else row["score"] for row in rows]
 
 

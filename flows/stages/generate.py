@@ -38,6 +38,24 @@ def views_of(
     return views
 
 
+def second_views(
+    job: Job, texts: Sequence[str], views: Sequence[dict[str, View]]
+) -> list[dict[str, View]]:
+    """For each pivot's view, the second-best text of its hop, if that is as sound as the best.
+
+    A person's translation, which has no score, has no second.
+    """
+    asked = [(i, view) for i, own in enumerate(views) for view in own.values()]
+    asked = [(place, view) for place, view in asked if view.score is not None]
+    requests = [([View(job.source, texts[i], original=texts[i])], v.language) for i, v in asked]
+    seconds: list[dict[str, View]] = [{} for _ in texts]
+    for (place, view), hop in zip(asked, decode(job, requests), strict=True):
+        for second in _counted(hop, 2)["runners_up"][:1] if hop else []:
+            if set(_flags(job, texts[place], second, view.language)) <= set(view.flags):
+                seconds[place][view.language] = replace(view, text=second["text"])
+    return seconds
+
+
 def _source_view(job: Job, sentence: Sentence) -> View:
     text = sentence.text
     if sentence.examples:

@@ -10,6 +10,7 @@ from ...core.errors import InputError
 from ...core.languages import arrow
 from ...core.merging_recipes import PluginRecipe, RankRecipe
 from ...core.records import Candidate, Failure, Json, Sentence
+from ...core.score_weights import FREE_FEATURES, ScoreWeights, weighted
 from ...core.stages import RANK
 from ...methods.mergers.fusion import Scorer
 from ...methods.plugins import is_plugin, plugin_recipe
@@ -17,6 +18,7 @@ from ...methods.rankers import RANKERS
 from ...runtime.cache import Dispatch
 from .agreement import agreement_scores
 from .candidates import Gather, Pools, all_views, prepare_candidates
+from .features import backward_scores, features_of, learnt_weights
 from .generate import views_of
 from .job import Job
 
@@ -62,12 +64,16 @@ def prepare_ranking(job: Job) -> Ranking:
     if name == "agreement":
         job.require_scores("The ranker `agreement`")
         return Ranking(lambda sentences: _agreement(job, sentences))
+    if weights := learnt_weights(job):
+        job.require_scores(f"The ranker {name}")
+        is_absolute = not weights.keys() & FREE_FEATURES
+        return Ranking(lambda sentences: _weighted(job, sentences, weights), is_absolute)
     if name == "fixed":
         return Ranking(lambda sentences: _path_order, is_absolute=False)
     if name not in RANKERS:
         raise InputError(
             f"Unknown ranker {name!r}. Choose one of: agreement, {', '.join(RANKERS.entries)}, "
-            "fixed; or your own as FILE.py:CLASS."
+            "fixed; a file from `pivotmt train ranker`; or your own as FILE.py:CLASS."
         )
     return _stored_ranking(job, name)
 
@@ -95,6 +101,19 @@ def _stored_ranking(job: Job, name: str) -> Ranking:
 def _agreement(job: Job, sentences: list[Sentence]) -> Scorer:
     views = views_of(job, sentences, all_views(job))
     return lambda pools: agreement_scores(job, [list(each.values()) for each in views], pools)
+
+
+def _weighted(job: Job, sentences: list[Sentence], weights: ScoreWeights) -> Scorer:
+    views = [list(each.values()) for each in views_of(job, sentences, all_views(job))]
+
+    def score(pools: list[list[str]]) -> Scores:
+        found = features_of(job, views, backward_scores(job, views, pools), pools, weights)
+        return [
+            [weighted(own[text], weights) if text in own else None for text in pool]
+            for own, pool in zip(found, pools, strict=True)
+        ]
+
+    return score
 
 
 def _path_order(pools: list[list[str]]) -> Scores:

@@ -5,6 +5,7 @@ window of sentences.
 """
 
 from ...core.errors import InputError
+from ...core.records import Sentence, SentenceResult
 from ...core.registry import Registry
 from ...core.strategy import Strategy
 from ..stages.job import Job
@@ -45,4 +46,10 @@ def check_strategy(name: str) -> str:
 
 
 def prepare_strategy(job: Job) -> Strategy:
-    return warning_of_unread(job, STRATEGIES.load(check_strategy(job.settings.strategy))(job))
+    strategy = warning_of_unread(job, STRATEGIES.load(check_strategy(job.settings.strategy))(job))
+
+    def counted(sentences: list[Sentence]) -> list[SentenceResult]:
+        job.run.cache.hops.sentences += len(sentences)
+        return strategy(sentences)
+
+    return counted

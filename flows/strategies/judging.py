@@ -1,58 +1,59 @@
-"""How `auto` ranks candidates: a cheaper and slightly better relative of `agreement`.
-
-    backward = mean log p(source | candidate) − 4·the share of words left untranslated
-    score    = (2·backward + mean log p(candidate | source)
-                + the mean over pivot views of mean log p(candidate | view)) / 4
+"""How `auto` ranks candidates: by a weighted sum of features (see `core/score_weights.py`).
 
 Scoring is dear, so the field narrows twice: by the beams' own scores and the candidates' likeness
 to each other, and then by `backward`, which tells most.
 """
 
 import math
-from collections.abc import Iterator, Sequence
-from itertools import islice
-from statistics import fmean
+from collections.abc import Collection, Iterator
+from typing import NamedTuple
 
 from fastchrf import aggregate_chrf
 
-from ...core.records import Candidate, View, base_path
+from ...core.records import Candidate, base_path
+from ...core.score_weights import Features, ScoreWeights, weighted
 from ...methods.leftovers import leftover_shares
-from ..stages.agreement import likelihoods
+from ..stages.features import Scores, backward_scores, features_of
 from ..stages.job import Job
+from .gathering import Gathered
 
-BEAM_MARGIN = 0.1
-"""A runner-up this far behind in its own beam does more harm than good."""
-CONTENDERS = 10
 LEFTOVER_WEIGHT = 4
-SHORTLIST = 5
-SHORTLIST_MARGIN = 0.3
-"""A candidate this far behind in `backward` hardly ever catches up."""
 
-Scores = dict[str, float]
-"""By text. One whose row failed is missing."""
+
+class Breadth(NamedTuple):
+    beam_margin: float
+    """A runner-up this far behind in its own beam is left out."""
+    contenders: int
+    shortlist: int
+    shortlist_margin: float
+    """A candidate this far behind in `backward` hardly ever catches up."""
+
+
+NARROW = Breadth(beam_margin=0.1, contenders=10, shortlist=5, shortlist_margin=0.3)
+WIDE = Breadth(beam_margin=math.inf, contenders=40, shortlist=12, shortlist_margin=0.6)
 
 
 def judge(
-    job: Job, views: Sequence[Sequence[View]], pools: Sequence[list[Candidate]]
+    job: Job, gathered: list[Gathered], breadth: Breadth, weights: ScoreWeights
 ) -> list[list[Candidate]]:
-    """The shortlist, best first, then each other path's first, unscored.
+    """The shortlist, best first, then each other path's first, unscored. Fewer flags always win."""
+    return [
+        _ranked(one.pool + one.extras, {text: weighted(own[text], weights) for text in own})
+        for one, own in zip(gathered, shortlisted(job, gathered, breadth, weights), strict=True)
+    ]
 
-    A sentence's first view is its source, or a person's translation that takes the source's place
-    in the score. Fewer flags always win.
-    """
-    contenders = list(map(_contenders, pools))
-    pairs = [
-        [(View(job.target, text), own[0]) for text in texts]
-        for own, texts in zip(views, contenders, strict=True)
-    ]
-    sources = [next(view.text for view in own if view.language == job.source) for own in views]
-    leftovers = map(_leftovers, contenders, sources, pools)
-    shortlists = list(map(_shortlist, contenders, _grouped(job, pairs), leftovers))
-    pairs = [
-        [(view, View(job.target, text)) for text in shortlist for view in own]
-        for own, shortlist in zip(views, shortlists, strict=True)
-    ]
-    return list(map(_ranked, pools, map(_scores, shortlists, _grouped(job, pairs))))
+
+def shortlisted(
+    job: Job, gathered: list[Gathered], breadth: Breadth, names: Collection[str]
+) -> list[dict[str, Features]]:
+    """Each sentence's most promising texts, with the features of these names."""
+    views = [one.witnesses for one in gathered]
+    eligible = [_least_flagged(one.pool + one.extras) for one in gathered]
+    contenders = [_contenders(candidates, breadth) for candidates in eligible]
+    backward = backward_scores(job, views, contenders)
+    shortlists = [_shortlist(*pair, breadth) for pair in zip(gathered, backward, strict=True)]
+    votes = [[candidate.text for candidate in candidates] for candidates in eligible]
+    return features_of(job, views, shortlists, votes, names)
 
 
 def _least_flagged(pool: list[Candidate]) -> list[Candidate]:
@@ -60,22 +61,21 @@ def _least_flagged(pool: list[Candidate]) -> list[Candidate]:
     return [candidate for candidate in pool if len(candidate.flags) == fewest]
 
 
-def _contenders(pool: list[Candidate]) -> list[str]:
-    eligible = _least_flagged(pool)
+def _contenders(eligible: list[Candidate], breadth: Breadth) -> list[str]:
     votes = [candidate.text for candidate in eligible]
-    texts = list(dict.fromkeys(candidate.text for candidate in _near_the_lead(eligible)))
-    if len(texts) <= CONTENDERS:
+    texts = list(dict.fromkeys(one.text for one in _near_the_lead(eligible, breadth.beam_margin)))
+    if len(texts) <= breadth.contenders:
         return texts
     likeness = dict(zip(texts, aggregate_chrf([texts], [votes])[0], strict=True))
-    return sorted(texts, key=lambda text: -likeness[text])[:CONTENDERS]
+    return sorted(texts, key=lambda text: -likeness[text])[: breadth.contenders]
 
 
-def _near_the_lead(candidates: list[Candidate]) -> Iterator[Candidate]:
+def _near_the_lead(candidates: list[Candidate], margin: float) -> Iterator[Candidate]:
     """Each beam's candidates come best first, and still carry the search's scores."""
     leads: dict[str, float] = {}
     for candidate in candidates:
         score = candidate.score or 0.0
-        if score >= leads.setdefault(base_path(candidate.path), score) - BEAM_MARGIN:
+        if score >= leads.setdefault(base_path(candidate.path), score) - margin:
             yield candidate
 
 
@@ -87,25 +87,14 @@ def _leftovers(texts: list[str], source: str, pool: list[Candidate]) -> list[flo
     return leftover_shares(texts, source, witness.via, beam)
 
 
-def _shortlist(texts: list[str], backward: list[float | None], leftovers: list[float]) -> Scores:
+def _shortlist(gathered: Gathered, backward: Scores, breadth: Breadth) -> Scores:
+    shares = _leftovers(list(backward), gathered.sentence.text, gathered.pool)
     known = [
         (text, value - LEFTOVER_WEIGHT * share)
-        for text, value, share in zip(texts, backward, leftovers, strict=True)
-        if value is not None
+        for (text, value), share in zip(backward.items(), shares, strict=True)
     ]
-    best = sorted(known, key=lambda entry: -entry[1])[:SHORTLIST]
-    return {text: value for text, value in best if value >= best[0][1] - SHORTLIST_MARGIN}
-
-
-def _scores(backward: Scores, forward: list[float | None]) -> Scores:
-    """`forward` has a value for each text and view, text by text."""
-    scores, values = {}, iter(forward)
-    for text, value in backward.items():
-        terms = list(islice(values, len(forward) // len(backward)))
-        known = [term for term in terms if term is not None]
-        if len(known) == len(terms):
-            scores[text] = round((2 * value + known[0] + fmean(known[1:] or known)) / 4, 6)
-    return scores
+    best = sorted(known, key=lambda entry: -entry[1])[: breadth.shortlist]
+    return {text: value for text, value in best if value >= best[0][1] - breadth.shortlist_margin}
 
 
 def _ranked(pool: list[Candidate], scores: Scores) -> list[Candidate]:
@@ -120,8 +109,3 @@ def _ranked(pool: list[Candidate], scores: Scores) -> list[Candidate]:
     for candidate in listed:
         candidate.score = scores.get(candidate.text)
     return sorted(listed, key=lambda each: (len(each.flags), -scores.get(each.text, -math.inf)))
-
-
-def _grouped(job: Job, groups: list[list[tuple[View, View]]]) -> list[list[float | None]]:
-    values = iter(likelihoods(job, [pair for group in groups for pair in group]))
-    return [list(islice(values, len(group))) for group in groups]

@@ -13,6 +13,7 @@ from ...core.strategy import Strategy
 from ...methods.rankers import RANKERS
 from ...runtime.run import Run
 from ..stages.candidates import LLM, PIVOTS, RULES, SAMPLED, CombineJob, is_local, sampled_llms
+from ..stages.features import names_weights
 from ..stages.job import SELECTED, Job
 from ..stages.llm import main_url
 
@@ -44,12 +45,19 @@ def _origins(job: Job) -> set[str]:
 
 
 def _ranker(job: Job) -> str:
+    if job.settings.strategy == "auto":
+        is_read = names_weights(job.settings.ranker) and job.can_score(job.planned_paths())
+        return job.settings.ranker if is_read else ""
     return job.settings.ranker if _gathers(job) and job.settings.strategy != "mbr" else ""
 
 
 def _takes_pivots(job: Job) -> bool:
     is_candidate = bool(_origins(job) & {PIVOTS, *RULES})
-    return job.settings.strategy in ("auto", *RULES) or is_candidate or _ranker(job) == "agreement"
+    return job.settings.strategy in ("auto", *RULES) or is_candidate or _ranks_by_views(job)
+
+
+def _ranks_by_views(job: Job) -> bool:
+    return _ranker(job) == "agreement" or names_weights(_ranker(job))
 
 
 def _selects(job: Job) -> bool:
@@ -59,7 +67,7 @@ def _selects(job: Job) -> bool:
 def _of_paths(job: Job) -> Groups:
     strategy, origins, selects = job.settings.strategy, _origins(job), _selects(job)
     in_process = any(each.facts.gives_tokens for each in job.in_use)
-    only_samples = origins == {SAMPLED} and _ranker(job) != "agreement"
+    only_samples = origins == {SAMPLED} and not _ranks_by_views(job)
     searches = in_process and strategy != "eva" and not only_samples
     if PIVOTS in origins and (selects or DIRECT in (job.named_paths or ())):
         origins.add(DIRECT)
@@ -74,7 +82,7 @@ def _of_paths(job: Job) -> Groups:
     yield "pivots", _takes_pivots(job), "auto, the ensembles, and candidates through pivots"
     yield "pool select_corpus select_metric select_top exhaustive", selects, "--pivots selected"
     yield "download_dir", downloads, "corpora and eva's mappings"
-    yield "min_confidence", strategy == "auto", "auto"
+    yield "min_confidence effort", strategy == "auto", "auto"
 
 
 def _of_ranking(job: Job) -> Groups:
@@ -89,7 +97,7 @@ def _of_ranking(job: Job) -> Groups:
     yield "guards", is_guarded, "choosing among candidates, and auto always enforces them"
     yield "candidates", bool(_origins(job)), f"{gathering}, where no files give them"
     yield "sample_models", _gathers(job) or strategy == "eva", f"eva, {gathering}"
-    yield "ranker", bool(ranker), f"best, {mergers}"
+    yield "ranker", bool(ranker), f"best, {mergers}; auto reads only a file from `train ranker`"
     yield "ranker_model", has_weights, "a --ranker with weights of its own"
     yield "top_k", strategy in _MERGERS, mergers
     yield "utility", strategy == "mbr", "mbr"
@@ -160,6 +168,7 @@ def _typed(job: Job) -> set[str]:
     One that belongs to another command has drawn its warning already.
     """
     settings, about = job.settings, Settings.about()
+    command = "train distil" if job.run.command == "train" else job.run.command
     try:
         shared = load_settings({"config": settings.config, "preset": settings.preset})
     except InputError:  # A flag has put right what is wrong in the config.
@@ -167,6 +176,6 @@ def _typed(job: Job) -> set[str]:
     return {
         name
         for name in settings.model_fields_set
-        if about[name].belongs_to(job.run.command)
+        if about[name].belongs_to(command)
         if name not in shared.model_fields_set or getattr(shared, name) != getattr(settings, name)
     }

@@ -4,13 +4,13 @@ from collections import defaultdict
 
 from ...core.merging_recipes import PluginRecipe
 from ...core.records import Json
-from ..plugins import load_plugin
+from ..plugins import Plugin
 from .base import Ranker
 
 
 class PluginRanker(Ranker):
     def __init__(self, recipe: PluginRecipe) -> None:
-        self.plugin = load_plugin(recipe, "ranker")
+        self.plugin = Plugin(recipe, "ranker")
 
     def score(self, inputs: list[Json], batch_size: int | None) -> list[float]:
         by_direction: dict[tuple[str, str], list[int]] = defaultdict(list)

@@ -172,3 +172,41 @@ def test_auto_beats_the_english_pivot_on_a_real_model(mini, shared, tmp_path):
     assert chrf[0].score > chrf[1].score + 1
     details = map(json.loads, (tmp_path / "details.jsonl").read_text().splitlines())
     assert all(0 <= segment["confidence"] <= 1 for segment in details)
+
+
+@pytest.mark.parametrize(
+    ("direct", "english", "hops", "expected"),
+    [
+        ({GOOD: -0.5, OTHER: -0.6}, OTHER, 1, GOOD),
+        ({GOOD: -0.5, SHORT_OF_A_NUMBER: -0.51}, OTHER, 3, OTHER),
+        ({SHORT_OF_A_NUMBER: -0.5, GOOD: -0.9}, OTHER, 3, OTHER),
+        (SHORT_OF_A_NUMBER, SHORT_OF_A_NUMBER.replace("petit", "joli"), 7, GOOD),
+    ],
+)
+def test_low_effort_spends_more_only_on_doubt(scripted, direct, english, hops, expected):
+    outputs = {"deu_Latn": direct, "eng_Latn": english, "ensemble": GOOD}
+    segment, summary = scripted(outputs, favourite=OTHER, effort="low")
+    assert (segment.translation, segment.flags) == (expected, [])
+    assert summary["hops"] == {"sentences": 1, "needed": hops, "new": hops}
+    assert 0 < segment.confidence < 1
+
+
+def test_each_effort_reuses_the_one_below(mini, shared, tmp_path):
+    lines = (shared / "data/multi30k/val.deu_Latn").read_text(encoding="utf-8").splitlines()[:12]
+    keywords = {"text": lines, "source": "de", "target": "cs", "model": mini, "precision": "fp32"}
+    planned = translate(**keywords, effort="high", dry_run=True).summary["hops"]
+    results = [translate(**keywords, effort=effort) for effort in ("low", "normal", "high")]
+    low, normal, high = (result.summary["hops"] for result in results)
+    assert 12 <= low["needed"] <= 3 * 12 < normal["needed"] < high["needed"] <= planned["needed"]
+    assert planned["needed"] == 11 * 12
+    assert normal["new"] == normal["needed"] - low["needed"]
+    assert high["new"] == high["needed"] - normal["needed"]
+    assert results[1].texts == translate(**keywords, db=tmp_path / "alone.duckdb").texts
+    for segment in results[2].segments:
+        paths = [candidate.path for candidate in segment.sentences[0].candidates]
+        assert len(set(paths)) == len(paths) and 0 < segment.confidence < 1
+
+
+def test_effort_is_for_auto_alone(tiny, caplog):
+    translate(text="rot", source="de", target="fr", model=tiny, strategy="direct", effort="low")
+    assert "--effort has no effect here" in caplog.text
