@@ -21,7 +21,7 @@ COMMANDS = {
     "select": "Rank the pivot languages for a direction.",
     "evaluate": "Translate a corpus with several systems, and score them side by side.",
     "score": "Score translations against a reference.",
-    "train": "Fine-tune the direct model, or train a merger.",
+    "train": "Fine-tune or distil the direct model, or train a merger or ranker.",
     "report": "Write a run's report.",
     "serve": "Run a config's schedules, with the Prefect UI.",
     "cache": "Look into the database, export from it, or shrink it.",

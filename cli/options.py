@@ -47,7 +47,7 @@ def with_settings(command: str) -> Callable[[Command], Command]:
         hints = function.__annotations__
         hints["options"] = Annotated[flags(Settings) | None, Parameter(name="*")]
         if "training" in hints:
-            hints["training"] = Annotated[flags(TrainingSettings), Parameter(name="*")]
+            hints["training"] = Annotated[flags(TrainingSettings) | None, Parameter(name="*")]
         return function
 
     return decorate
@@ -60,6 +60,6 @@ def _list_names(described_in: str, console: Console, options: Any, panel: HelpPa
         console.print(Panel(names, title=title, title_align="left"))
 
 
-def given(options: Settings | None) -> dict[str, Any]:
+def given(options: Settings | TrainingSettings | None) -> dict[str, Any]:
     """Only the flags that were typed, since a default must not beat the config."""
     return {name: getattr(options, name) for name in options.model_fields_set} if options else {}

@@ -11,10 +11,11 @@ from .merging_recipes import MergeRecipe
 from .recipes import digest
 from .records import Json
 
-Method: TypeAlias = Literal["direct", "fid", "trice", "llm"]
+Method: TypeAlias = Literal["direct", "fid", "trice", "llm", "distil"]
 
 USES = {
     "direct": "--direct-model",
+    "distil": "--direct-model",
     "fid": "--strategy fid --merger-model",
     "trice": "--strategy trice --merger-model",
     "llm": "--strategy llm --merger-model",
@@ -23,6 +24,8 @@ USES = {
 """The flags that go before a trained folder's name."""
 
 CARD_FILE = "training.json"
+IN_USE = "current"
+"""In a distilled model's folder: the link to the version in use."""
 STATE_FILE = "state.pt"
 SEEN_FILE = "training_sentences.txt"
 """The `sentence_hash` of every source that the model was trained on, one a line."""
@@ -79,15 +82,15 @@ class TrainingPlan(BaseModel):
     settings: Json
     top_k: int | None = None
     candidates: Json | None = None
-    """The models and settings that gave the candidates."""
+    """The models and settings that gave the candidates, or a distilled model's teacher."""
     prompt: str | None = None
 
     def differences(self, other: "TrainingPlan") -> list[str]:
         """Names of what differs. Files may have moved, as long as their content is the same."""
-        ours, theirs = self._essentials(), other._essentials()
+        ours, theirs = self.essentials(), other.essentials()
         return [name for name in ours | theirs if ours.get(name) != theirs.get(name)]
 
-    def _essentials(self) -> Json:
+    def essentials(self) -> Json:
         return {
             **self.model_dump(include={"method", "source", "target", "family", "top_k", "prompt"}),
             "base": self.base_fingerprint,
@@ -98,6 +101,29 @@ class TrainingPlan(BaseModel):
         }
 
 
+class Trial(BaseModel):
+    """One system on the validation sentences."""
+
+    bleu: float | None
+    chrf_plus_plus: float | None
+    """Both are None for the teacher, where its own translations are the references."""
+    flagged: int
+    seconds: float
+    """What the translations took when they were computed, without loading models."""
+
+
+class Comparison(BaseModel):
+    """A distilled model beside its rivals, and what was decided."""
+
+    against: Literal["references", "teacher"]
+    sentences: int
+    systems: dict[str, Trial]
+    """`student`, `untuned`, `teacher`, and `in use` if the folder had a model."""
+    version_in_use: str | None
+    promoted: bool
+    reason: str
+
+
 class TrainingCard(TrainingPlan):
     """The content of `training.json`."""
 
@@ -106,6 +132,8 @@ class TrainingCard(TrainingPlan):
     history: list[Validation]
     bleu_signature: str
     files: list[str]
+    comparison: Comparison | None = None
+    """Only a distilled model has one."""
 
 
 class LocalLlmRecipe(MergeRecipe):

@@ -10,8 +10,10 @@ from typing import Any
 from ..core.errors import InputError
 from ..core.records import Json
 from ..core.settings.load import load_settings, load_systems, read_config
+from ..core.settings.training import split_training_settings
 from ..flows.stages.job import resolve_direction
 from ..flows.strategies import check_strategy
+from ..flows.training.plan import with_defaults
 from ..flows.translation.languages import check_languages
 from ..runtime.flow import anchored
 
@@ -20,6 +22,7 @@ _REQUIRED = {
     "translate": ("input", "out", "source", "target"),
     "evaluate": (),
     "select": ("source", "target"),
+    "distil": ("input", "out", "source", "target"),
 }
 _OPTIONAL = ("out", "outputs", "summary")
 _ALIASES = {"from": "source", "to": "target"}
@@ -51,7 +54,8 @@ class Deployment:
         """For the UI, as Markdown."""
         when = f"at `{self.cron}` (cron, {self.timezone})" if self.cron else self.when
         overlap = " A run that falls due while another is at work is cancelled."
-        return f"Runs `pivotmt {self.command}` {when}." + overlap * bool(self.cron or self.interval)
+        command = "train distil" if self.command == "distil" else self.command
+        return f"Runs `pivotmt {command}` {when}." + overlap * bool(self.cron or self.interval)
 
 
 def read_deployments(config: Path | None, flags: Json) -> list[Deployment]:
@@ -86,6 +90,8 @@ def _deployment(entry: Json, folder: Path) -> Deployment:
         raise InputError(f"Set `command` to one of: {', '.join(_REQUIRED)}.")
     if interval is not None and cron is not None:
         raise InputError("Give `interval` or `cron`, not both.")
+    if command == "distil" and "text" in arguments:  # Its flag; the form calls it `input`.
+        arguments["input"] = arguments.pop("text")
     if command == "translate" and isinstance(arguments.get("target"), list):
         arguments["target"] = ",".join(map(str, arguments["target"]))
     for key in {*_REQUIRED[command], *(key for key in _OPTIONAL if key in arguments)}:
@@ -104,6 +110,9 @@ def _check(command: str, arguments: Json) -> None:
     """What can be told without a model, so that a typo does not wait for the night's run."""
     own = (*_REQUIRED[command], "out", "summary", *["outputs"] * (command == "evaluate"))
     given = {key: value for key, value in arguments.items() if key not in own}
+    if command == "distil":
+        training, given = split_training_settings(given | {"text": arguments["input"]})
+        with_defaults("distil", training)
     settings = load_settings(given)
     if command == "evaluate":
         load_systems(given)
@@ -112,7 +121,10 @@ def _check(command: str, arguments: Json) -> None:
     elif command == "select":
         resolve_direction(arguments["source"], arguments["target"])
     else:
-        check_languages(arguments["source"], arguments["target"], arguments["out"])
+        if command == "distil":
+            resolve_direction(arguments["source"], arguments["target"])
+        else:
+            check_languages(arguments["source"], arguments["target"], arguments["out"])
         check_strategy(settings.strategy)
         if not Path(arguments["input"]).exists():
             raise InputError(f"There is no {arguments['input']}. Create it, or correct `input`.")

@@ -14,6 +14,7 @@ from ..core.errors import InputError, PivotmtError, RunFailed
 from ..core.records import Json
 from ..core.settings import Settings
 from ..core.settings.load import load_settings
+from ..flows.distil import distil_flow
 from ..flows.evaluate import evaluate_flow
 from ..flows.select import select_flow
 from ..flows.translate import translate_flow
@@ -29,7 +30,12 @@ from .schedules import Deployment, read_deployments
 if TYPE_CHECKING:
     from prefect.deployments.runner import RunnerDeployment
 
-FLOWS = {"translate": translate_flow, "evaluate": evaluate_flow, "select": select_flow}
+FLOWS = {
+    "translate": translate_flow,
+    "evaluate": evaluate_flow,
+    "select": select_flow,
+    "distil": distil_flow,
+}
 
 Announce = Callable[[str, Sequence[Deployment]], None]
 

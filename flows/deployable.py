@@ -3,6 +3,7 @@
 A parameter that is left empty comes from the config or the environment.
 """
 
+from .distil import distil_flow
 from .evaluate import evaluate_flow
 from .select import select_flow
 from .translate import translate_flow
@@ -10,3 +11,4 @@ from .translate import translate_flow
 translate = translate_flow.in_prefect
 evaluate = evaluate_flow.in_prefect
 select = select_flow.in_prefect
+distil = distil_flow.in_prefect

@@ -1,27 +1,27 @@
 """Fine-tune the direct model, or train a merger."""
 
 import logging
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from ..core.errors import InputError
 from ..core.languages import arrow
 from ..core.records import Json
 from ..core.settings.load import load_settings
 from ..core.settings.training import split_training_settings
-from ..core.training import Example, Method, TrainingCard, read_seen, sentence_hash
-from ..runtime.cards import folder_of
+from ..core.training import Example, Method
 from ..runtime.flow import Request, flow, running
 from ..runtime.results import PathLike, as_path, check_outputs, finish
 from ..runtime.run import Run
 from ..storage.training_folder import TrainingFolder
-from ..tasks import train as task
+from .distil import DistilRequest, distil_flow
+from .fit_ranker import RankerRequest, ranker_flow
 from .stages.job import Job, resolve_direction
 from .stages.rank import prepare_ranked
 from .strategies.trained import trice_job
 from .training.data import load_data
 from .training.examples import build_examples
+from .training.fitting import Training, fit
 from .training.leakage import candidate_models, note_apparent_leakage, note_recorded_leakage
 from .training.monitor import RunMonitor
 from .training.plan import make_plan, reads_candidates, with_defaults
@@ -29,35 +29,33 @@ from .training.plan import make_plan, reads_candidates, with_defaults
 logger = logging.getLogger("pivotmt")
 
 
-@dataclass(frozen=True)
-class Training:
-    """The result of `train`."""
-
-    folder: Path
-    card: Json | None
-    """What the folder's `training.json` holds; None after a dry run."""
-    summary: Json
-    """What `--summary` writes."""
-
-
 def train(
-    method: Method,
+    method: Method | Literal["ranker"],
     *,
     source: str,
     target: str,
-    train: PathLike,
     out: PathLike,
+    train: PathLike | None = None,
+    text: PathLike | None = None,
     summary: PathLike | None = None,
     **settings: Any,
 ) -> Training:
     """Train `direct`, `fid`, `trice` or `llm` on the corpus `train`, into the folder `out`.
+
+    `distil` learns from the document or folder `text` instead. `ranker` writes the file `out`.
 
     `settings` are the command line's options in snake case, such as `valid="val.{lang}"`. The same
     call again resumes an interrupted training, and leaves a finished one as it is.
 
     Raises `InputError` for bad data or settings, before any training, and `RunFailed` otherwise.
     """
-    request = TrainRequest(method, source, target, out, summary, train=train, **settings)
+    if method == "distil":
+        request = DistilRequest(text, out, source, target, summary, train=train, **settings)
+        return distil_flow.start(request)
+    settings |= {"train": train} | ({} if text is None else {"text": text})
+    if method == "ranker":
+        return ranker_flow.start(RankerRequest(source, target, out, summary, **settings))
+    request = TrainRequest(method, source, target, out, summary, **settings)
     return train_flow.start(request)
 
 
@@ -76,9 +74,8 @@ def train_flow(method: str, source: str, target: str, out: str, settings: Json) 
                 with run.progress.part(1 if request.ranked else 0, 2):
                     examples = request.examples()
                 with run.progress.part(1, 1):
-                    card = request.fit(*examples)
-                seen = set(map(sentence_hash, request.train.sources))
-                folder.publish(card, read_seen(folder_of(request.base)) | seen)
+                    start = request.job, request.plan, request.training, request.base
+                    card = fit(*start, examples, folder, request.train.sources)
         run.extras["validation"] = card and card.validation.model_dump()
         finish(run, request.summary)
     return Training(folder.path, card and card.model_dump(), run.summary())
@@ -130,25 +127,3 @@ class TrainRequest(Request):
         if not self.job.settings.dry_run:
             note_apparent_leakage(self.job, train, valid, self.monitor.bleu)
         return train.examples, valid.examples
-
-    def fit(self, train: list[Example], valid: list[Example]) -> TrainingCard:
-        inputs = task.TrainingInputs(
-            plan=self.plan,
-            settings=self.training,
-            base=self.base,
-            train=train,
-            valid=valid,
-            beam=self.job.settings.beam,
-            checkpoints=self.folder.checkpoints,
-            out=self.folder.staging,
-        )
-        runner, runtime = self.run.runner, self.job.runtime
-        best, history = runner.call(task.train, self.name, inputs, runtime, self.monitor)
-        self.monitor.finished(best, history)
-        return TrainingCard(
-            **dict(self.plan),
-            validation=best,
-            history=history,
-            bleu_signature=self.monitor.signature,
-            files=self.folder.staged_files(),
-        )

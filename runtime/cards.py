@@ -17,5 +17,9 @@ def card_for(run: Run, name: str, direction: str) -> TrainingCard | None:
     """The model's card, if it has one, with a warning if it was trained for another direction."""
     card = read_card(folder_of(run.models.weights(name)))
     if card and (trained := f"{card.source}:{card.target}") != direction:
-        run.note(f"{name} was trained for {trained}, not {direction}. Expect worse translations.")
+        advice = f" Use it as --direct-model for {trained} alone."
+        advice *= card.method in ("direct", "distil")
+        run.note(
+            f"{name} was trained for {trained}, not {direction}. Expect worse translations.{advice}"
+        )
     return card

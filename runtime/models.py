@@ -11,6 +11,7 @@ from ..core.prompting import prompting_for
 from ..core.recipes import Runtime, TranslationModel, Weights
 from ..core.settings import Settings
 from ..core.settings.merging import split_server
+from ..core.training import IN_USE
 from ..storage.cards import find_card, store_card
 from ..storage.database import Database
 from ..storage.weights import folder_hash, pin_hub_model
@@ -87,7 +88,8 @@ def _served_facts(name: str, family: str) -> TranslatorFacts:
 def _locate(name: str) -> str:
     folder = Path(name).expanduser()
     if name and folder.is_dir():
-        return str(folder.resolve())
+        # A run keeps the version of a distilled model that it began with, even through a swap.
+        return str((folder / IN_USE if (folder / IN_USE).is_symlink() else folder).resolve())
     if folder.exists() or folder.is_absolute() or name.startswith((".", "~")):
         raise InputError(
             f"There is no model folder {name!r}. Give the folder that holds config.json and the "

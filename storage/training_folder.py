@@ -9,7 +9,15 @@ from filelock import FileLock, Timeout
 from pydantic import ValidationError
 
 from ..core.errors import InputError
-from ..core.training import CARD_FILE, SEEN_FILE, STATE_FILE, TrainingCard, TrainingPlan, read_card
+from ..core.training import (
+    CARD_FILE,
+    IN_USE,
+    SEEN_FILE,
+    STATE_FILE,
+    TrainingCard,
+    TrainingPlan,
+    read_card,
+)
 from .atomic import atomic_write, check_writable
 
 
@@ -27,6 +35,8 @@ class TrainingFolder:
         """Refuse a folder with another training in it. Return the card if this one is done."""
         if self.path.exists() and not self.path.is_dir():
             raise InputError(f"--out {self.path} is a file. Name a folder.")
+        if (self.path / IN_USE).is_symlink():
+            raise InputError(f"--out {self.path} holds a distilled model's versions. Name another.")
         card, is_ours = read_card(self.path), self._plan_file.is_file()
         if not card and not is_ours and any(self._visible_files()):
             raise InputError(
@@ -45,23 +55,12 @@ class TrainingFolder:
 
     @contextlib.contextmanager
     def claim(self, plan: TrainingPlan, overwrite: bool) -> Iterator[None]:
-        """Keep other trainings out. A killed process's lock ends with it."""
-        self.path.mkdir(parents=True, exist_ok=True)
-        lock = FileLock(self.path / ".lock")
-        try:
-            lock.acquire(blocking=False)
-        except Timeout:
-            raise InputError(
-                f"Another training is writing to {self.path}. Wait for it, or name another --out."
-            ) from None
-        try:
+        with locked(self.path):
             if overwrite and not self._resumes(plan):
                 (self.checkpoints / STATE_FILE).unlink(missing_ok=True)
             shutil.rmtree(self.staging, ignore_errors=True)
             _write(self._plan_file, plan.model_dump_json(indent=2))
             yield
-        finally:
-            lock.release()
 
     def staged_files(self) -> list[str]:
         return sorted([SEEN_FILE, *(path.name for path in self.staging.iterdir())])
@@ -75,9 +74,12 @@ class TrainingFolder:
                 path.unlink()
         for name in card.files:
             (self.staging / name).replace(self.path / name)
-        _write(self.path / CARD_FILE, card.model_dump_json(indent=2))
+        self.write_card(card)
         (self.checkpoints / STATE_FILE).unlink()
         shutil.rmtree(self.checkpoints)
+
+    def write_card(self, card: TrainingCard) -> None:
+        _write(self.path / CARD_FILE, card.model_dump_json(indent=2))
 
     def _visible_files(self) -> Iterator[Path]:
         return (path for path in self.path.rglob("[!.]*") if path.is_file())
@@ -103,6 +105,23 @@ class TrainingFolder:
             return self._plan_file.is_file() and not plan.differences(self._stored_plan())
         except InputError:
             return False
+
+
+@contextlib.contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """Keep other trainings out. A killed process's lock ends with it."""
+    folder.mkdir(parents=True, exist_ok=True)
+    lock = FileLock(folder / ".lock")
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        raise InputError(
+            f"Another training is writing to {folder}. Wait for it, or name another --out."
+        ) from None
+    try:
+        yield
+    finally:
+        lock.release()
 
 
 def _write(path: Path, text: str) -> None:

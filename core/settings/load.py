@@ -23,6 +23,8 @@ logger = logging.getLogger("pivotmt")
 
 # Parts of a config that are not settings: `[[systems]]` is read here, `[[deployments]]` by `serve`.
 _SECTIONS = ("systems", "deployments")
+# What a `distil` deployment may name, besides settings.
+_TRAINING_INPUTS = ("train", "valid", "base")
 
 
 def load_settings(given: Mapping[str, Any], command: str | None = None) -> Settings:
@@ -122,7 +124,8 @@ def _is_path(key: str, value: str, folder: Path) -> bool:
     field = Settings.model_fields.get(key)
     if value.startswith(("./", "../", "~/")) or (field and "pathlib" in repr(field.annotation)):
         return True
-    if not (key.endswith(("_model", "_models")) or (field and Settings.about()[key].file)):
+    may_be_file = key in _TRAINING_INPUTS or (field and Settings.about()[key].file)
+    if not (may_be_file or key.endswith(("_model", "_models"))):
         return False
     # It may be a hub id or a built-in name, so it is a path only if such a file exists.
     # The file's name may be followed by more, or be a pattern: `my.py:Ranker`, `val.{lang}`.

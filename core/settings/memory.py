@@ -6,10 +6,12 @@ from .panels import TEXT
 
 
 class MemorySettings(Group):
-    memory: UserPath | None = setting(None, TEXT, OUTPUT, only=("translate", "evaluate"))
+    memory: UserPath | None = setting(
+        None, TEXT, OUTPUT, only=("translate", "evaluate", "train distil")
+    )
     """A CSV, TSV or TMX file of people's translations. Edits to outputs are added to it."""
     glossary: UserPath | None = setting(
-        None, TEXT, OUTPUT, only=("translate", "evaluate", "combine")
+        None, TEXT, OUTPUT, only=("translate", "evaluate", "combine", "train distil")
     )
     """A CSV, TSV or TBX file of terms to translate as given, and names to leave as they are."""
     min_confidence: float | None = setting(

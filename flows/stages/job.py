@@ -52,6 +52,7 @@ class Job:
         """Set by whatever prompts an LLM, since finding examples takes time."""
         self._others: dict[str, Job] = {}
         self._reader: Job | None = None
+        self._is_misused = False
         self.translated = 0
         """Sentences so far that did not fail."""
 
@@ -85,7 +86,7 @@ class Job:
         if self.settings.direct_model is None:
             return self
         job = self.with_model(self.settings.direct_model)
-        job.require_model()
+        job.require_paths([DIRECT])
         self.wants_examples |= job.wants_examples
         card_for(self.run, job.settings.model, self.direction)  # Warns of another direction.
         return job
@@ -132,6 +133,7 @@ class Job:
         for hop in (hop for path in paths for hop in self._hops(path)):
             translator = self.translator(*hop)
             translator._require_languages(*hop)
+            translator._note_other_direction(":".join(hop))
             translator.uses_model = True
             self.used_routes.add(route_for(self.routes, *hop))
             if hop[0] == self.source:
@@ -218,6 +220,13 @@ class Job:
                 )
         if not self.facts.translates(source, target):
             raise InputError(f"The model {model} does not translate {source}:{target}. {way_out}")
+
+    def _note_other_direction(self, hop: str) -> None:
+        """A hub model's card is not looked for, since a cached run must need none of its files."""
+        name = self.settings.model
+        if not self._is_misused and not self.run.models.weights(name).revision:
+            card = card_for(self.run, name, hop)
+            self._is_misused = bool(card and hop != f"{card.source}:{card.target}")
 
     def stop_if_nothing_works(self, results: list[SentenceResult], message: str) -> None:
         """A few failures are flagged. If nothing ever came out, the fault is not a sentence's."""

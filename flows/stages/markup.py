@@ -16,8 +16,11 @@ from .hops import model_dispatch
 from .job import Job
 
 
-def segment_translator(job: Job) -> Callable[..., list[Segment]]:
-    """`translate_segments` for this job. It still takes the texts, `translate` and `describe`."""
+def segment_translator(job: Job, places_markup: bool = True) -> Callable[..., list[Segment]]:
+    """`translate_segments` for this job. It still takes the texts, `translate` and `describe`.
+
+    Without `places_markup`, the sentences are the same, but no model is asked where markup goes.
+    """
     facts, aligner = job.decoder and job.decoder.facts, job.aligner
     return partial(
         translate_segments,
@@ -27,7 +30,7 @@ def segment_translator(job: Job) -> Callable[..., list[Segment]]:
         preprocess=job.settings.preprocess,
         moses_punctuation=bool(facts and family_named(facts.family).moses_punctuation),
         unknown_marks=facts.unknown_marks if facts else None,
-        align=aligner and partial(align, aligner),
+        align=aligner and (partial(align, aligner) if places_markup else _no_links),
         recase=aligner and partial(recase, aligner),
     )
 
@@ -43,6 +46,10 @@ def align(job: Job, pairs: list[tuple[str, str]]) -> list[list[Link] | None]:
     rows = job.run.cache.rows(ALIGN, AlignRecipe(model=job.model), inputs, dispatch)
     both = zip_longest(rows[: len(pairs)], rows[len(pairs) :], fillvalue={"links": []})
     return [_links(forward, backward) for forward, backward in both]
+
+
+def _no_links(pairs: list[tuple[str, str]]) -> list[list[Link] | None]:
+    return [[] for _ in pairs]
 
 
 def _links(forward: Row, backward: Row) -> list[Link] | None:

@@ -100,6 +100,7 @@ def translate_window(
     texts: Sequence[str],
     references: Sequence[str | None] | None = None,
     recall: Recall | None = None,
+    places_markup: bool = True,
 ) -> list[Segment]:
     """What the memory holds is used as it stands, and the rest goes to the strategy."""
     recall = recall or Recall(job, None)
@@ -121,7 +122,9 @@ def translate_window(
         return _with_doubts(strategy(sentences), job.settings.min_confidence)
 
     rest = [texts[place] for place in places]
-    made = iter(segment_translator(job)(rest, translate=translate, describe=describe))
+    made = iter(
+        segment_translator(job, places_markup)(rest, translate=translate, describe=describe)
+    )
     return [hit or next(made) for hit in hits]
 
 

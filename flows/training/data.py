@@ -6,6 +6,7 @@ from ...core.errors import InputError
 from ...core.settings.training import TrainingSettings
 from ...core.training import CorpusRecord, sentence_hash
 from ...storage.corpora import Corpus, load_corpus
+from ...storage.corpora.corpus import Role
 from ..stages.job import Job
 
 _MOST_HELD_OUT = 1000
@@ -13,15 +14,19 @@ _MOST_HELD_OUT = 1000
 
 def load_data(job: Job, training: TrainingSettings) -> tuple[Corpus, Corpus]:
     """The training corpus and the validation corpus, which share no source sentence."""
-    direction, settings = (job.source, job.target), job.settings
-    train = load_corpus(training.train, *direction, settings, "train").head(settings.limit)
-    train = _without_blanks(job, train)
+    assert training.train
+    train = load_pairs(job, training.train, "train", job.settings.limit)
     if training.valid is None:
         train, valid = _hold_out(train)
     else:
-        valid = _without_blanks(job, load_corpus(training.valid, *direction, settings, "dev"))
+        valid = load_pairs(job, training.valid, "dev")
     valid = valid.head(training.valid_limit)
     return _without_overlap(job, train, valid, training.drop_overlap), valid
+
+
+def load_pairs(job: Job, name: str, role: Role, limit: int | None = None) -> Corpus:
+    corpus = load_corpus(name, job.source, job.target, job.settings, role)
+    return _without_blanks(job, corpus.head(limit))
 
 
 def record_of(corpus: Corpus) -> CorpusRecord:
@@ -30,7 +35,8 @@ def record_of(corpus: Corpus) -> CorpusRecord:
 
 def _select(corpus: Corpus, keep: Callable[[str, str], object], name: str = "") -> Corpus:
     pairs = [pair for pair in zip(corpus.sources, corpus.references, strict=True) if keep(*pair)]
-    return Corpus(name or corpus.name, [pair[0] for pair in pairs], [pair[1] for pair in pairs])
+    sources, references = [pair[0] for pair in pairs], [pair[1] for pair in pairs]
+    return Corpus(name or corpus.name, sources, references, corpus.files)
 
 
 def _hashes(sentences: Iterable[str]) -> set[str]:

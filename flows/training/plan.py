@@ -1,5 +1,6 @@
 """From a method and its settings to the plan of a training, refusing what cannot work."""
 
+import math
 from importlib.util import find_spec
 from typing import NamedTuple
 
@@ -7,7 +8,7 @@ from ...core.errors import InputError
 from ...core.families import family_named
 from ...core.prompts import MERGE_PROMPT, TRANSLATE_PROMPT
 from ...core.recipes import Weights
-from ...core.records import Json
+from ...core.records import DIRECT, Json
 from ...core.settings.changes import CANDIDATES, TRAINING
 from ...core.settings.effects import changing, key_settings
 from ...core.settings.load import flag
@@ -19,15 +20,20 @@ from ..stages.job import Job
 from ..strategies.llm import prompt_for
 from .data import record_of
 
+# With gradients and AdamW's two moments, a parameter takes 16 bytes.
+_MOST_PARAMETERS_WHOLE = 300_000_000
+
 
 class Defaults(NamedTuple):
-    learning_rate: float
+    learning_rate: float | None
+    """None goes by the model's size."""
     base: str | None = None
     """None stands for `--model`."""
 
 
 DEFAULTS: dict[Method, Defaults] = {
     "direct": Defaults(2e-5),
+    "distil": Defaults(None),
     "fid": Defaults(1e-4, "google/mt5-base"),
     "trice": Defaults(5e-5),
     "llm": Defaults(2e-4, "meta-llama/Meta-Llama-3-8B-Instruct"),
@@ -36,10 +42,14 @@ DEFAULTS: dict[Method, Defaults] = {
 
 def with_defaults(method: Method, training: TrainingSettings) -> TrainingSettings:
     if method not in DEFAULTS:
-        raise InputError(f"Unknown method {method!r}. Choose one of: {', '.join(DEFAULTS)}.")
+        raise InputError(f"Unknown method {method!r}. Choose from {', '.join(DEFAULTS)}, ranker.")
     for name, about in training.about().items():
         if name in training.model_fields_set and not about.belongs_to(f"train {method}"):
-            raise InputError(f"{flag(name)} is only for `{about.commands[0]}`. Remove it.")
+            commands = " and ".join(f"`{command}`" for command in about.commands)
+            raise InputError(f"{flag(name)} is only for {commands}. Remove it.")
+    needed = "text" if method == "distil" else "train"
+    if getattr(training, needed) is None:
+        raise InputError(f"`train {method}` needs {flag(needed)}.")
     if training.qlora and find_spec("bitsandbytes") is None:
         raise InputError("--qlora needs bitsandbytes. In pivotmt's clone: pip install '.[qlora]'.")
     defaults = DEFAULTS[method]
@@ -47,8 +57,26 @@ def with_defaults(method: Method, training: TrainingSettings) -> TrainingSetting
     return training.model_copy(update={"learning_rate": rate, "base": base})
 
 
+def with_student_defaults(job: Job, training: TrainingSettings) -> TrainingSettings:
+    """`distil` runs unattended, so its defaults go by the size of the model, not by a paper."""
+    name = training.base or job.settings.model
+    check_base("distil", job.run.models.weights(name))
+    size = job.run.models.facts(name, _family(job, name, "distil")).parameters
+    adapters = size > _MOST_PARAMETERS_WHOLE if training.adapters is None else training.adapters
+    given = training.model_fields_set
+    if not adapters and (unread := given & {"lora_rank", "lora_alpha"}):
+        raise InputError(f"{flag(min(unread))} is for adapters. Add --adapters, or remove it.")
+    # Larger models need smaller steps: 5e-4 at 3.5 million parameters, 6e-5 at 250 million.
+    rate = 2e-4 if adapters else float(f"{min(math.sqrt(1 / size), 1e-3):.1g}")
+    defaults = {"train_batch_size": 32, "dropout": 0.0, "warmup_steps": 30}
+    defaults |= {} if training.max_steps else {"epochs": 2}
+    unset = {name: value for name, value in defaults.items() if name not in given}
+    rate = training.learning_rate or rate
+    return training.model_copy(update=unset | {"adapters": adapters, "learning_rate": rate})
+
+
 def reads_candidates(method: Method, training: TrainingSettings) -> bool:
-    return method != "direct" and training.task == "merge"
+    return method not in ("direct", "distil") and training.task == "merge"
 
 
 def make_plan(
@@ -94,7 +122,7 @@ def _family(job: Job, name: str, method: Method) -> str:
     base_job = job.revised(model=name, family=family, direct_model=None, pivots=None)
     # FiD's instruction names the language in words, so a T5 need not know it beforehand.
     if method != "fid" or family_named(base_job.facts.family).encoder_marker:
-        base_job.require_model()
+        base_job.require_paths([DIRECT])
     return base_job.facts.family
 
 

@@ -7,6 +7,7 @@ TRAINERS = Registry(
     __package__,
     {
         "direct": ".direct:DirectTrainer",
+        "distil": ".distil:StudentTrainer",
         "fid": ".fid:FidTrainer",
         "trice": ".trice:TriceTrainer",
         "llm": ".llm:LlmTrainer",

@@ -1,4 +1,4 @@
-"""LoRA (Hu et al., 2022) on all linear layers of a causal language model.
+"""Adapters on a causal language model.
 
 With `--qlora` (Dettmers et al., 2023) the frozen weights are held in 4 bits.
 """
@@ -7,15 +7,14 @@ import warnings
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import torch
 
 from ...core.records import Failure, Json
-from ...core.settings.training import TrainingSettings
 from ...core.training import LocalLlmRecipe
 from ..llm.replies import read_reply
 from ..mergers.local_llm import LocalLlm, dtype_on
+from .adapters import add_adapters
 from .base import Phase, Setup, Trainer
 from .checkpoints import load_trainable, trainable
 
@@ -32,7 +31,7 @@ class LlmTrainer(Trainer):
         return len(self.llm.text_tokens(text))
 
     def phases(self) -> Iterator[Phase]:
-        self.adapted = _add_adapters(self.llm.model, self.setup.settings)
+        self.adapted = add_adapters(self.llm.model, self.setup.settings)
         losses = partial(self.llm.token_losses, self.recipe.prompt)
         yield Phase(self.llm.model, losses, self._translate)
 
@@ -46,7 +45,7 @@ class LlmTrainer(Trainer):
     def _move_adapters_to_full_weights(self) -> None:
         """Merging into 4-bit weights would round most of what was learnt away."""
         full = LocalLlm(self.setup.base, torch.device("cpu"), dtype=dtype_on(self.setup.device))
-        self.adapted = _add_adapters(full.model, self.setup.settings)
+        self.adapted = add_adapters(full.model, self.setup.settings)
         load_trainable(full.model, trainable(self.llm.model))
 
     def _translate(self, items: list[Json]) -> list[str]:
@@ -74,18 +73,3 @@ def _in_four_bits(folder: Path, device: torch.device) -> LocalLlm:
     with warnings.catch_warnings(action="ignore"):  # transformers 4 lacks the newer name.
         llm.model.gradient_checkpointing_enable({"use_reentrant": False})
     return llm
-
-
-def _add_adapters(model: Any, settings: TrainingSettings) -> Any:
-    """Changes `model` in place, and gives the wrapper that can merge the adapters into it."""
-    # peft warns of its own next release, and of weight layouts that it handles by itself.
-    with warnings.catch_warnings(action="ignore"):
-        from peft import LoraConfig, get_peft_model
-
-        config = LoraConfig(
-            r=settings.lora_rank,
-            lora_alpha=settings.lora_alpha,
-            lora_dropout=settings.dropout,
-            target_modules="all-linear",
-        )
-        return get_peft_model(model, config)

@@ -13,7 +13,7 @@ from ...core.training import Example, Monitor, Validation
 from ...engine.devices import keeping_random_state, seed_device
 from .base import Phase, Trainer
 from .checkpoints import Checkpoints, Progress, trainable
-from .schedule import Schedule, in_batches
+from .schedule import Schedule, in_batches, in_parts
 
 _MOST_GRADIENT_NORM = 1.0
 
@@ -82,7 +82,7 @@ class Loop:
         parameters = [each for group in optimizer.param_groups for each in group["params"]]
         seed_device(parameters[0].device, schedule.seed(step))
         phase.module.train()
-        phase.token_losses(schedule.batch(step)).mean().backward()
+        _add_gradients(phase, schedule.batch(step), parameters)
         if not torch.nn.utils.clip_grad_norm_(parameters, _MOST_GRADIENT_NORM).isfinite():
             raise _diverged(step + 1)
         optimizer.step()
@@ -92,7 +92,8 @@ class Loop:
         phase.module.eval()
         with torch.no_grad():
             batches = in_batches(self.valid, self.settings.train_batch_size)
-            loss = torch.cat([phase.token_losses(batch) for batch in batches]).mean()
+            parts = [part for batch in batches for part in in_parts(batch, phase.most_characters)]
+            loss = torch.cat([phase.token_losses(part) for part in parts]).mean()
         if not loss.isfinite():
             raise _diverged(progress.step)
         translations = phase.translate([example.item for example in self.valid])
@@ -111,6 +112,21 @@ class Loop:
     def _out_of_patience(self, progress: Progress) -> bool:
         recent = progress.validations()[-self.settings.patience :]
         return bool(recent) and progress.best() not in recent
+
+
+def _add_gradients(phase: Phase, batch: list[Example], parameters: list[torch.Tensor]) -> None:
+    """Those of the mean loss over the batch's tokens."""
+    parts, tokens = in_parts(batch, phase.most_characters), 0
+    if len(parts) == 1:
+        phase.token_losses(batch).mean().backward()
+        return
+    for part in parts:
+        losses = phase.token_losses(part)
+        losses.sum().backward()
+        tokens += len(losses)
+    for parameter in parameters:
+        if parameter.grad is not None:
+            parameter.grad /= tokens
 
 
 def _diverged(step: int) -> RunFailed:

@@ -28,7 +28,8 @@ def config_with(folder, **changes):
 def test_the_example_is_valid_and_its_paths_follow_the_file(tmp_path):
     config = Path(shutil.copy(Path(__file__).parents[2] / "deployments/schedules.toml", tmp_path))
     (tmp_path / "inbox").mkdir()
-    inbox, nightly, weekly = read_deployments(config, {})
+    inbox, nightly, weekly, student = read_deployments(config, {})
+    assert (student.command, student.arguments["input"]) == ("distil", str(tmp_path / "inbox"))
     assert (inbox.interval, inbox.arguments["out"]) == (
         timedelta(minutes=5),
         str(tmp_path / "outbox"),
@@ -47,7 +48,7 @@ def test_flags_beat_an_entry(tmp_path):
 
 def test_without_a_config_each_command_can_be_started_by_hand():
     deployments = read_deployments(None, {})
-    assert [one.command for one in deployments] == ["translate", "evaluate", "select"]
+    assert [one.command for one in deployments] == ["translate", "evaluate", "select", "distil"]
     assert not any(one.cron or one.interval for one in deployments)
 
 
@@ -58,6 +59,7 @@ def test_without_a_config_each_command_can_be_started_by_hand():
         ({"name": '"a/b"'}, "needs a name"),
         ({"command": '"train"'}, "Set `command`"),
         ({"from": None}, "needs `from`"),
+        ({"command": '"distil"', "epochs": "0"}, "Bad value for --epochs"),
         ({"out": "3"}, "needs `out`"),
         ({"to": '"Klingonish"'}, "Klingonish"),
         ({"input": '"nowhere"'}, "There is no .*nowhere"),

@@ -96,6 +96,15 @@ def test_a_deployment_states_its_schedule(served):
     assert "by hand" in served.deployment("scores")["description"]
 
 
+def test_a_distilling_run_says_what_it_decided(served):
+    run = served.ended(served.start("student"))
+    assert run["state_type"] == "COMPLETED", run["state"]["message"]
+    assert run["name"] == "train distil deu→fra"
+    assert served.artifacts(run, "description")["decision"] == "Promoted"
+    assert "| untuned |" in served.artifacts(run)["decision"]
+    assert (served.folder / "student/current/model.safetensors").exists()
+
+
 def test_a_bad_run_fails_with_its_message_and_is_notified(served, tracked):
     alerts = []
 

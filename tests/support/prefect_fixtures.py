@@ -38,6 +38,17 @@ timezone = "Europe/Berlin"
 from = "de"
 to = "fr"
 corpus = "./missing.{{lang}}"
+
+[[deployments]]
+name = "student"
+command = "distil"
+text = "inbox"
+out = "student"
+from = "de"
+to = "fr"
+train = "train.{{lang}}"
+valid = "val.{{lang}}"
+max_steps = 1
 """
 FINAL = ("COMPLETED", "FAILED", "CRASHED", "CANCELLED")
 
@@ -121,6 +132,8 @@ def prefect_server(tmp_path_factory, tiny, prefect_home):
     (folder / "inbox/a.txt").write_text("Ein Hund.\nEine Katze.\n")
     (folder / "val.deu_Latn").write_text("Ein Hund.\nEine Katze.\n")
     (folder / "val.fra_Latn").write_text("Un chien.\nUn chat.\n")
+    (folder / "train.deu_Latn").write_text("Ein Pferd.\n")
+    (folder / "train.fra_Latn").write_text("Un cheval.\n")
     config = folder / "schedules.toml"
     config.write_text(CONFIG.format(model=json.dumps(str(tiny))))
     with pytest.MonkeyPatch.context() as patch, (folder / "log").open("w") as log:

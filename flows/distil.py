@@ -1,0 +1,217 @@
+"""Teach one direct hop what a dearer strategy makes of untranslated text."""
+
+import json
+import logging
+from pathlib import Path
+from typing import Any
+
+from ..core.errors import InputError
+from ..core.languages import arrow
+from ..core.recipes import canonical_json, digest
+from ..core.records import Json, Sentence
+from ..core.settings.load import load_settings
+from ..core.settings.training import split_training_settings
+from ..core.training import Example, TrainingCard, Trial, read_card, read_seen, sentence_hash
+from ..report.distillation import comparison_table
+from ..report.exports import to_markdown
+from ..runtime.flow import Request, flow, running
+from ..runtime.results import PathLike, as_path, check_outputs, finish
+from ..runtime.run import Run
+from ..storage.model_versions import ModelVersions, Pairs
+from ..storage.training_folder import locked
+from ..storage.written_files import printable
+from ..tasks.loaded import unload_all
+from .stages.freshness import file_recipe
+from .stages.job import Job
+from .stages.memory import check_memory
+from .strategies import check_strategy, prepare_strategy
+from .training import comparison, lessons
+from .training.data import load_pairs, record_of
+from .training.examples import build_examples
+from .training.fitting import Training, fit
+from .training.lessons import corpus_of
+from .training.plan import make_plan, with_defaults, with_student_defaults
+from .training.texts import Texts
+
+logger = logging.getLogger("pivotmt")
+
+
+@flow(name="pivotmt-distil", run_name="distil {source}→{target}")
+def distil_flow(
+    input: str,
+    out: str,
+    source: str,
+    target: str,
+    config: str | None = None,
+    model: str | None = None,
+    valid: str | None = None,
+    summary: str | None = None,
+    settings: dict[str, Any] | None = None,
+) -> Training:
+    """Learn a direct model from untranslated text, and put it in use unless it is worse.
+
+    Args:
+        input: A document or a folder in the source language, as for --text.
+        out: The model's folder. A relative path starts at the config's folder.
+        source: The source language: de, deu_Latn, German.
+        target: The target language.
+        config: A TOML file of settings.
+        model: A Hugging Face id or a folder.
+        valid: A corpus with references, to compare the models on.
+        summary: A JSON file to write, with what was computed and decided.
+        settings: Any other settings by name, such as {"epochs": 3}.
+    """
+    with running(DistilRequest, locals()) as request:
+        run, versions, card = request.run, request.versions, None
+        sentences = request.texts.sentences()
+        if run.settings.dry_run:
+            lessons.translated(request.job, request.teacher, sentences, "teacher")
+            logger.info(f"Would learn from the translations of {len(sentences):,} sentences.")
+        else:
+            with locked(versions.path):
+                version = request.version_for(sentences)
+                folder = versions.folder(version)
+                card, is_new = read_card(folder.path), version != versions.in_use
+                if card is None:
+                    with run.progress.part(9, 10):
+                        card = request.learn(sentences, version)
+                if is_new and request.must_compare(card):
+                    with run.progress.part(1, 10):
+                        card = request.compare(card, sentences, version)
+                elif not (is_new and card.comparison and card.comparison.promoted):
+                    run.log(message := "Nothing has changed since the last run.")
+                    logger.info(message)
+                if is_new and card.comparison and card.comparison.promoted:
+                    versions.promote(version, card)
+                versions.tidy(version)
+            _announce(run, card, version)
+        finish(run, request.summary)
+    return Training(versions.path, card and card.model_dump(), run.summary())
+
+
+class DistilRequest(Request):
+    def __init__(
+        self,
+        input: PathLike | None = None,
+        out: PathLike = "",
+        source: str = "",
+        target: str = "",
+        summary: PathLike | None = None,
+        **given: Any,
+    ) -> None:
+        training, shared = split_training_settings(given | {"text": input})
+        training = with_defaults("distil", training)
+        settings = load_settings(shared, "train distil")
+        check_strategy(settings.strategy)
+        self.summary = as_path(summary, "summary")
+        check_outputs(settings, [training.text], summary=self.summary)
+        self.run = Run("train", settings)
+        self.job = job = Job(self.run, settings, source, target)
+        if not out:
+            raise InputError("`train distil` needs --out, the folder for the model.")
+        self.versions = ModelVersions(Path(out).expanduser())
+        self.versions.check(job.direction)
+        check_memory(self.run)
+        self.teacher = prepare_strategy(job)
+        self.training = training = with_student_defaults(job, training)
+        assert training.text
+        self.texts = Texts(job, training.text, self.versions.path)
+        self.peoples = lessons.peoples_pairs(job, training)
+        valid = load_pairs(job, training.valid, "dev") if training.valid else corpus_of("", [])
+        self.valid = valid.head(training.valid_limit)
+        people = corpus_of("", self.peoples)
+        self.plan, self.base = make_plan(job, "distil", training, people, self.valid)
+        self.name = f"train distil {arrow(job.source, job.target)}"
+        places = {"input": printable(training.text), "out": printable(self.versions.path)}
+        typed = training.model_dump(mode="json", include=set(given) - {"text"})
+        self.parameters = places | {"source": job.source, "target": job.target} | typed
+
+    def version_for(self, sentences: list[Sentence]) -> str:
+        """A name for all that decides the model, so that the same input finds the same folder."""
+        teacher = json.loads(file_recipe(self.job))
+        del teacher["version"]  # An upgrade is no reason to train again.
+        self.plan = self.plan.model_copy(update={"candidates": teacher})
+        texts = sorted(sentence.text for sentence in sentences)
+        return digest(canonical_json([self.plan.essentials(), texts])).hex()[:12]
+
+    def learn(self, sentences: list[Sentence], version: str) -> TrainingCard:
+        job, training, progress = self.job, self.training, self.run.progress
+        with progress.part(1, 20):
+            tested, reserved = self._test_pairs(sentences)
+        unseen = {sentence_hash(source) for source, _ in tested + reserved}
+        sentences = [each for each in sentences if sentence_hash(each.text) not in unseen]
+        with progress.part(10, 20):
+            taught = lessons.translated(job, self.teacher, sentences, "teacher")
+        peoples = [pair for pair in self.peoples if sentence_hash(pair[0]) not in unseen]
+        pairs = lessons.worth_learning(job, taught, training) + peoples * lessons.PEOPLES_WEIGHT
+        if not pairs:
+            raise InputError(
+                f"The guards flagged all {len(taught):,} of the teacher's translations. Check "
+                "--from, and look at some with `pivotmt translate --details FILE`."
+                if taught
+                else "--text has no sentence to learn from. Give some that are not in --valid."
+            )
+        train = corpus_of(printable(training.text), pairs)
+        valid = corpus_of(self.valid.name or f"{train.name} (held out)", tested)
+        plan = self.plan.model_copy(update={"train": record_of(train), "valid": record_of(valid)})
+        folder = self.versions.folder(version)
+        with folder.claim(plan, overwrite=True), progress.part(9, 20):
+            examples = self._examples(pairs), self._examples(tested)
+            return fit(job, plan, training, self.base, examples, folder, train.sources)
+
+    def must_compare(self, card: TrainingCard) -> bool:
+        done = card.comparison
+        is_overruled = done and self.training.overwrite and not done.promoted
+        return bool(not done or done.version_in_use != self.versions.in_use or is_overruled)
+
+    def compare(self, card: TrainingCard, sentences: list[Sentence], version: str) -> TrainingCard:
+        job, versions, in_use = self.job, self.versions, self.versions.in_use
+        tested, reserved = self._test_pairs(sentences)
+        pairs = [(each.item["source"][1], each.reference) for each in self._examples(tested)]
+        folders = {comparison.STUDENT: version, comparison.IN_USE: in_use}
+        models = {name: str(versions.folder(one).path) for name, one in folders.items() if one}
+        systems: dict[str, Trial] = {}
+        for name, model in (models | {comparison.UNTUNED: card.base}).items():
+            unload_all()  # Several large models would not fit at once.
+            family = None if name == comparison.IN_USE else card.family
+            with self.run.progress.part(1, 10):
+                systems[name] = comparison.one_hop_trial(job, model, family, pairs, name)
+        with self.run.progress.part(7, 10):
+            systems[comparison.TEACHER] = comparison.trial(job, self.teacher, pairs, "teacher")
+        has_references, force = bool(self.training.valid), self.training.overwrite
+        decided = comparison.decide(systems, len(pairs), has_references, in_use, force)
+        if decided.promoted and reserved:
+            versions.hold_out(versions.held_out() + reserved)
+        card = card.model_copy(update={"comparison": decided})
+        versions.folder(version).write_card(card)
+        return card
+
+    def _test_pairs(self, sentences: list[Sentence]) -> tuple[Pairs, Pairs]:
+        """The pairs to compare on, and the new ones to hold out if this model goes into use.
+
+        New text decides nothing while older sentences are held, since it may itself be at fault.
+        """
+        if self.training.valid:
+            return lessons.pairs_of(self.valid), []
+        held, in_use = self.versions.held_out(), self.versions.in_use
+        seen = read_seen(self.versions.folder(in_use).path) if in_use else set()
+        hashes = lessons.to_hold_out(sentences, held, seen)
+        chosen = [each for each in sentences if sentence_hash(each.text) in hashes]
+        taught = lessons.translated(self.job, self.teacher, chosen, "held out")
+        reserved = sorted((one.source, one.translation) for one in taught)
+        return (held or reserved)[: self.training.valid_limit], reserved
+
+    def _examples(self, pairs: Pairs) -> list[Example]:
+        facts = self.run.models.facts(self.plan.base, self.plan.family)
+        corpus = corpus_of("", pairs)
+        return build_examples(self.job, corpus, None, facts.family, facts.unknown_marks).examples
+
+
+def _announce(run: Run, card: TrainingCard, version: str) -> None:
+    assert card.comparison
+    decided: Json = card.comparison.model_dump()
+    run.extras |= {"validation": card.validation.model_dump(), "comparison": decided}
+    verdict = "Promoted" if card.comparison.promoted else "Not promoted"
+    run.watchers.artifact("decision", to_markdown([comparison_table(card.comparison)]), verdict)
+    run.log(card.comparison.reason)
+    run.watchers.event("pivotmt.distilled", {"version": version, "promoted": decided["promoted"]})

@@ -1,0 +1,83 @@
+"""Setting a distilled model beside its rivals, and deciding whether it goes into use."""
+
+from ...core.records import Sentence
+from ...core.strategy import Strategy
+from ...core.training import Comparison, Trial
+from ...storage.evaluations import Output
+from ...storage.model_versions import Pairs
+from ..stages.job import Job
+from ..stages.score import build_metrics, table_of, total_score
+from ..strategies.paths import direct
+from .lessons import translated
+
+STUDENT, UNTUNED, TEACHER, IN_USE = "student", "untuned", "teacher", "in use"
+# One more flagged sentence in a hundred is within what two equally good models differ by.
+_FLAG_ALLOWANCE = 0.01
+
+
+def trial(job: Job, strategy: Strategy, pairs: Pairs, label: str) -> Trial:
+    run = job.run
+    before = sum(run.cache.seconds_used.values())
+    results = translated(job, strategy, [Sentence(source) for source, _ in pairs], label)
+    seconds = sum(run.cache.seconds_used.values()) - before
+    outputs = [
+        Output(source, result.translation, reference)
+        for result, (source, reference) in zip(results, pairs, strict=True)
+    ]
+    metrics = build_metrics(run, job.settings, ["bleu", "chrf++"], job.source, job.target)
+    bleu, chrf = (round(total_score(m, table_of(run, m, outputs)), 2) for m in metrics.values())
+    flagged = sum(result.is_flagged for result in results)
+    return Trial(bleu=bleu, chrf_plus_plus=chrf, flagged=flagged, seconds=round(seconds, 2))
+
+
+def one_hop_trial(job: Job, model: str, family: str | None, pairs: Pairs, label: str) -> Trial:
+    alone = job.revised(
+        model=model, family=family, strategy="direct", routes=(), direct_model=None, pivots=None
+    )
+    return trial(alone, direct(alone), pairs, label)
+
+
+def shortfalls(student: Trial, rival: Trial, sentences: int) -> list[str]:
+    """Each way in which the student is worse."""
+    scores = [
+        ("BLEU", student.bleu or 0, rival.bleu or 0),
+        ("chrF++", student.chrf_plus_plus or 0, rival.chrf_plus_plus or 0),
+    ]
+    found = [f"{name} {ours:.2f} against {its:.2f}" for name, ours, its in scores if ours < its]
+    if student.flagged > rival.flagged + _FLAG_ALLOWANCE * sentences:
+        found.append(f"{student.flagged:,} flagged sentences against {rival.flagged:,}")
+    return found
+
+
+def decide(
+    systems: dict[str, Trial], sentences: int, has_references: bool, in_use: str | None, force: bool
+) -> Comparison:
+    """A folder's first model always goes into use, since nothing is there to lose."""
+    student, rival = systems[STUDENT], IN_USE if in_use else UNTUNED
+    worse = ", ".join(shortfalls(student, systems[rival], sentences))
+    name = "the model in use" if in_use else "the untuned model"
+    standing = f"worse than {name}: {worse}" if worse else f"no worse than {name}"
+    promoted = force or not (in_use and worse)
+    if not promoted:
+        reason = f"Not promoted. The new model is {standing}."
+    elif worse:
+        cause = "--overwrite was given" if in_use else "it is the folder's first"
+        reason = f"Promoted, since {cause}. But the new model is {standing}."
+    else:
+        reason = f"Promoted. The new model is {standing}."
+    if not has_references:
+        systems[TEACHER] = systems[TEACHER].model_copy(
+            update={"bleu": None, "chrf_plus_plus": None}
+        )
+        reason += (
+            " There were no references, so this shows only how closely it follows the teacher, and"
+            " what the guards find. --valid would show whether it translates better."
+        )
+    return Comparison(
+        against="references" if has_references else "teacher",
+        sentences=sentences,
+        systems=systems,
+        version_in_use=in_use,
+        promoted=promoted,
+        reason=reason,
+    )

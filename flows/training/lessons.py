@@ -1,0 +1,92 @@
+"""What a student learns from, and what it is tested on."""
+
+import math
+from collections.abc import Collection
+from typing import NamedTuple
+
+from ...core.errors import InputError
+from ...core.records import Sentence, SentenceResult
+from ...core.settings.training import TrainingSettings
+from ...core.strategy import Strategy
+from ...core.training import sentence_hash
+from ...storage.corpora import Corpus
+from ...storage.memory import read_memory
+from ...storage.model_versions import Pairs
+from ...text.inline import has_tokens
+from ..stages.job import Job
+from ..stages.windows import windows
+from .data import load_pairs
+
+MOST_HELD_OUT = 500
+FEWEST_SENTENCES = 10
+PEOPLES_WEIGHT = 2
+"""How often a person's translation is seen in an epoch."""
+
+
+class Taught(NamedTuple):
+    """All that is kept of a teacher's result, so that a long text needs little memory."""
+
+    source: str
+    translation: str
+    is_flagged: bool
+    confidence: float | None
+
+
+def translated(job: Job, strategy: Strategy, sentences: list[Sentence], label: str) -> list[Taught]:
+    found: list[Taught] = []
+    for window in windows(sentences, lambda sentence: sentence.text):
+        with job.run.progress.part(len(window), len(sentences), label, kind=job.settings.strategy):
+            results: list[SentenceResult] = strategy(window)
+        job.run.flush()
+        job.stop_if_nothing_works(results, "No sentence could be translated.")
+        found += [Taught(r.source, r.translation, bool(r.flags), r.confidence) for r in results]
+    return found
+
+
+def peoples_pairs(job: Job, training: TrainingSettings) -> Pairs:
+    """Those of `--train` and of the memory. A segment with markup is not as a model reads it."""
+    pairs: Pairs = []
+    if training.train:
+        pairs += pairs_of(load_pairs(job, training.train, "train"))
+    for entry in read_memory(job.settings.memory, job.run.note) if job.settings.memory else []:
+        if entry.key[:2] == (job.source, job.target) and not has_tokens(entry.source):
+            pairs.append((entry.source, entry.translation))
+    return list(dict.fromkeys(pairs))
+
+
+def to_hold_out(sentences: list[Sentence], held: Pairs, seen: Collection[str]) -> set[str]:
+    """The hashes of more sentences to hold out. No model in use may have been trained on them."""
+    hashes = {sentence_hash(sentence.text) for sentence in sentences}
+    fresh = sorted(hashes.difference(seen, (sentence_hash(source) for source, _ in held)))
+    more = fresh[: max(min(len(hashes) // 10, MOST_HELD_OUT) - len(held), 0)]
+    if not held and not more:
+        raise InputError(
+            f"--text has only {len(fresh)} different new sentences, too few to hold some out for "
+            f"validation. Give at least {FEWEST_SENTENCES}, or name a corpus with --valid."
+        )
+    return set(more)
+
+
+def worth_learning(job: Job, taught: list[Taught], training: TrainingSettings) -> Pairs:
+    """Without what is flagged, and without what the teacher is least sure of."""
+    clean = [one for one in taught if not one.is_flagged]
+    kept = clean
+    if all(one.confidence is not None for one in clean):
+        kept = sorted(clean, key=lambda one: (-(one.confidence or 0), one.source))
+        kept = kept[: math.ceil(len(kept) * training.keep_share)]
+    elif "keep_share" in training.model_fields_set:
+        job.run.note("--keep-share has no effect here. It is for auto, which gives a confidence.")
+    job.run.extras["lessons"] = {
+        "kept": len(kept),
+        "flagged": len(taught) - len(clean),
+        "unsure": len(clean) - len(kept),
+    }
+    return sorted((one.source, one.translation) for one in kept)
+
+
+def pairs_of(corpus: Corpus) -> Pairs:
+    return list(zip(corpus.sources, corpus.references, strict=True))
+
+
+def corpus_of(name: str, pairs: Pairs) -> Corpus:
+    return Corpus(name, [source for source, _ in pairs], [target for _, target in pairs])
