@@ -8,7 +8,7 @@ from typing import Any
 from ..core.errors import InputError
 from ..core.languages import arrow
 from ..core.recipes import canonical_json, digest
-from ..core.records import Json, Sentence
+from ..core.records import Sentence
 from ..core.settings.load import load_settings
 from ..core.settings.training import split_training_settings
 from ..core.training import Example, TrainingCard, Trial, read_card, read_seen, sentence_hash
@@ -70,21 +70,17 @@ def distil_flow(
         else:
             with locked(versions.path):
                 version = request.version_for(sentences)
-                folder = versions.folder(version)
-                card, is_new = read_card(folder.path), version != versions.in_use
-                if card is None:
-                    with run.progress.part(9, 10):
-                        card = request.learn(sentences, version)
-                if is_new and request.must_compare(card):
+                card = read_card(versions.folder(version).path)
+                is_settled = card is not None and request.is_settled(card, version)
+                with run.progress.part(9, 10):
+                    card = card or request.learn(sentences, version)
+                if not is_settled:
                     with run.progress.part(1, 10):
                         card = request.compare(card, sentences, version)
-                elif not (is_new and card.comparison and card.comparison.promoted):
-                    run.log(message := "Nothing has changed since the last run.")
-                    logger.info(message)
-                if is_new and card.comparison and card.comparison.promoted:
-                    versions.promote(version, card)
+                    if card.comparison and card.comparison.promoted:
+                        versions.promote(version, card)
                 versions.tidy(version)
-            _announce(run, card, version)
+            _announce(run, card, version, is_settled)
         finish(run, request.summary)
     return Training(versions.path, card and card.model_dump(), run.summary())
 
@@ -159,10 +155,11 @@ class DistilRequest(Request):
             examples = self._examples(pairs), self._examples(tested)
             return fit(job, plan, training, self.base, examples, folder, train.sources)
 
-    def must_compare(self, card: TrainingCard) -> bool:
-        done = card.comparison
-        is_overruled = done and self.training.overwrite and not done.promoted
-        return bool(not done or done.version_in_use != self.versions.in_use or is_overruled)
+    def is_settled(self, card: TrainingCard, version: str) -> bool:
+        """Whether this version is in use already, or has lost to the one that is."""
+        decided, in_use = card.comparison, self.versions.in_use
+        has_lost = decided and not decided.promoted and decided.version_in_use == in_use
+        return version == in_use or bool(has_lost and not self.training.overwrite)
 
     def compare(self, card: TrainingCard, sentences: list[Sentence], version: str) -> TrainingCard:
         job, versions, in_use = self.job, self.versions, self.versions.in_use
@@ -198,7 +195,7 @@ class DistilRequest(Request):
         hashes = lessons.to_hold_out(sentences, held, seen)
         chosen = [each for each in sentences if sentence_hash(each.text) in hashes]
         taught = lessons.translated(self.job, self.teacher, chosen, "held out")
-        reserved = sorted((one.source, one.translation) for one in taught)
+        reserved = sorted((t.source, t.translation) for t in taught if "failed" not in t.flags)
         return (held or reserved)[: self.training.valid_limit], reserved
 
     def _examples(self, pairs: Pairs) -> list[Example]:
@@ -207,11 +204,15 @@ class DistilRequest(Request):
         return build_examples(self.job, corpus, None, facts.family, facts.unknown_marks).examples
 
 
-def _announce(run: Run, card: TrainingCard, version: str) -> None:
-    assert card.comparison
-    decided: Json = card.comparison.model_dump()
-    run.extras |= {"validation": card.validation.model_dump(), "comparison": decided}
-    verdict = "Promoted" if card.comparison.promoted else "Not promoted"
-    run.watchers.artifact("decision", to_markdown([comparison_table(card.comparison)]), verdict)
-    run.log(card.comparison.reason)
-    run.watchers.event("pivotmt.distilled", {"version": version, "promoted": decided["promoted"]})
+def _announce(run: Run, card: TrainingCard, version: str, is_old_news: bool) -> None:
+    decided = card.comparison
+    assert decided
+    run.extras |= {"validation": card.validation.model_dump(), "comparison": decided.model_dump()}
+    table = to_markdown([comparison_table(decided)])
+    if is_old_news:
+        logger.info(message := "Nothing is new, so the earlier decision stands.")
+        run.watchers.artifact("decision", f"{message}\n\n{table}", "Nothing new")
+        return
+    run.watchers.artifact("decision", table, "Promoted" if decided.promoted else "Not promoted")
+    run.log(decided.reason)
+    run.watchers.event("pivotmt.distilled", {"version": version, "promoted": decided.promoted})

@@ -129,6 +129,6 @@ class RankerRequest(Request):
         )
 
     def _scaled(self, weights: Array) -> ScoreWeights:
-        """Those of the log-probabilities add up to 1, as the defaults do. Confidence needs that."""
+        """To the size of the defaults, so that the two can be compared. It changes no choice."""
         scale = np.abs(weights[: len(self.effort.weights)]).sum() or 1.0
         return dict(zip(self.names, (weights / scale).round(4).tolist(), strict=True))

@@ -13,7 +13,7 @@ from ..runtime.reports import check_format
 from ..runtime.results import PathLike, as_path, check_outputs
 from ..runtime.run import Run
 from ..storage.runs import Outputs
-from .evaluation.given_texts import Column, are_texts, check_aligned, columns_of
+from .evaluation.given_texts import Column, are_texts, check_columns, columns_of
 from .evaluation.scoreboard import Evaluation, Scoreboard
 from .stages.score import SystemOutput, build_metrics, check_metrics, metric_class, score_system
 
@@ -79,7 +79,7 @@ class ScoreRequest(Request):
         sources = columns_of(source_file, "source_file", settings.encoding, source)
         if not systems or len(sources) > 1:
             raise InputError("Give at least one file of translations, and at most one source.")
-        check_aligned(columns := [*references, *systems, *sources])
+        check_columns(columns := [*references, *systems, *sources])
         check_outputs(settings, [one.path for one in columns], out=self.out, summary=self.summary)
 
         blank = [""] * len(systems[0].lines[: settings.limit])

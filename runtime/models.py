@@ -24,6 +24,7 @@ class Models:
     def __init__(self, database: Database, refresh: bool) -> None:
         self._database = database
         self._refresh = refresh
+        self._locate = cache(_locate)
         self._cards: dict[str, ModelCard] = {}
 
     def weights(self, name: str) -> Weights:
@@ -32,7 +33,7 @@ class Models:
         if url:  # Nothing tells which weights a server has, so its address stands for them.
             fingerprint = f"{served} at {url}".replace("@", "%40")  # An @ would mark a commit.
             return Weights(fingerprint=fingerprint, location=name)
-        location = _locate(name)
+        location = self._locate(name)
         return Weights(fingerprint=self._card(location).fingerprint, location=location)
 
     def facts(self, name: str, family: str | None = None) -> TranslatorFacts:

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from ...core.arguments import as_texts, check_path, is_path, wrong_type
 from ...core.errors import InputError
+from ...storage.corpora.corpus import check_aligned
 from ...storage.documents import read_lines
 
 
@@ -53,15 +54,9 @@ def columns_of(
     return [one._replace(name=str(name)) for one, name in zip(columns, names, strict=True)]
 
 
-def check_aligned(columns: list[Column]) -> None:
+def check_columns(columns: list[Column]) -> None:
+    check_aligned([(column.path or column.name, column.lines) for column in columns])
     first = columns[0]
-    for column in columns:
-        if len(column.lines) != len(first.lines):
-            raise InputError(
-                f"{first.path or first.name} has {len(first.lines)} lines, but "
-                f"{column.path or column.name} has {len(column.lines)}. "
-                "Line n of each must belong to the same segment."
-            )
     if not first.lines:
         raise InputError(f"{first.path or first.name} is empty, so there is nothing to score.")
 

@@ -1,6 +1,7 @@
 """One system at work on one direction: what a strategy is given."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
@@ -225,8 +226,9 @@ class Job:
         """A hub model's card is not looked for, since a cached run must need none of its files."""
         name = self.settings.model
         if not self._is_misused and not self.run.models.weights(name).revision:
-            card = card_for(self.run, name, hop)
-            self._is_misused = bool(card and hop != f"{card.source}:{card.target}")
+            with suppress(InputError):  # Another program may have a training.json of its own.
+                card = card_for(self.run, name, hop)
+                self._is_misused = bool(card and hop != f"{card.source}:{card.target}")
 
     def stop_if_nothing_works(self, results: list[SentenceResult], message: str) -> None:
         """A few failures are flagged. If nothing ever came out, the fault is not a sentence's."""

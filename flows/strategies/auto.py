@@ -28,7 +28,7 @@ class Effort(NamedTuple):
 
 
 def _cheapest_paths(job: Job) -> list[str]:
-    return [*([DIRECT] if job.can_take(DIRECT) else []), *chosen_pivots(job)]
+    return [*([DIRECT] if job.direct.can_take(DIRECT) else []), *chosen_pivots(job)]
 
 
 def _along_two_paths(job: Job, sentences: list[Sentence]) -> list[Gathered]:
@@ -44,19 +44,18 @@ EFFORTS = {
 
 def auto(job: Job) -> Strategy:
     job.require_model()
-    job.direct.require_paths([DIRECT] if job.can_take(DIRECT) else [])
+    job.direct.require_paths([DIRECT] if job.direct.can_take(DIRECT) else [])
     learnt = learnt_weights(job)
 
     def at(name: str) -> Strategy:
-        effort = EFFORTS[name]
-        return partial(_judged, job, effort._replace(weights=learnt or effort.weights))
+        return partial(_judged, job, EFFORTS[name], learnt)
 
     if job.settings.effort != "low":
         return at(job.settings.effort)
 
     def translate(sentences: list[Sentence]) -> list[SentenceResult]:
         results = _where_one_path_is_enough(job, sentences)
-        # Two candidates cannot outvote each other, so the second path alone needs scores.
+        # Two candidates cannot outvote each other, so a second path needs scores.
         if job.can_score(chosen_pivots(job)):
             places = [i for i, one in enumerate(sentences) if i not in results and not one.views]
             found = zip(places, at("low")([sentences[place] for place in places]), strict=True)
@@ -68,10 +67,12 @@ def auto(job: Job) -> Strategy:
     return translate
 
 
-def _judged(job: Job, effort: Effort, sentences: list[Sentence]) -> list[SentenceResult]:
+def _judged(
+    job: Job, effort: Effort, learnt: ScoreWeights | None, sentences: list[Sentence]
+) -> list[SentenceResult]:
     gathered = effort.gather(job, sentences)
     if job.can_score(chosen_pivots(job)):
-        ranked = judge(job, gathered, effort.breadth, effort.weights)
+        ranked = judge(job, gathered, effort.breadth, effort.weights, learnt)
     else:
         ranked = [by_consensus(one.pool + one.extras) for one in gathered]
     return list(map(_result, gathered, ranked))
@@ -84,13 +85,13 @@ def _where_one_path_is_enough(job: Job, sentences: list[Sentence]) -> dict[int, 
     lead = SURE_LEAD_IF_DISTILLED if card and card.method == "distil" else SURE_LEAD
     places = [place for place, sentence in enumerate(sentences) if not sentence.views]
     gathered = along(job, [sentences[place] for place in places], _cheapest_paths(job)[:1])
-    return {
-        place: _result(one, one.pool[:1], beam_score=one.pool[0].score)
-        if one.pool[0].score is not None
-        else _result(one, by_consensus(one.pool))
-        for place, one in zip(places, gathered, strict=True)
-        if _is_sure(one.pool, lead)
-    }
+    results = {}
+    for place, one in zip(places, gathered, strict=True):
+        if _is_sure(one.pool, lead):
+            score = one.pool[0].score
+            ranked = by_consensus(one.pool) if score is None else one.pool[:1]
+            results[place] = _result(one, ranked, beam_score=score)
+    return results
 
 
 def _is_sure(beam: list[Candidate], lead: float) -> bool:

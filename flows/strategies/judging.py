@@ -34,12 +34,17 @@ WIDE = Breadth(beam_margin=math.inf, contenders=40, shortlist=12, shortlist_marg
 
 
 def judge(
-    job: Job, gathered: list[Gathered], breadth: Breadth, weights: ScoreWeights
+    job: Job,
+    gathered: list[Gathered],
+    breadth: Breadth,
+    defaults: ScoreWeights,
+    learnt: ScoreWeights | None,
 ) -> list[list[Candidate]]:
     """The shortlist, best first, then each other path's first, unscored. Fewer flags always win."""
+    shortlists = shortlisted(job, gathered, breadth, defaults | (learnt or {}))
     return [
-        _ranked(one.pool + one.extras, {text: weighted(own[text], weights) for text in own})
-        for one, own in zip(gathered, shortlisted(job, gathered, breadth, weights), strict=True)
+        _ranked(one.pool + one.extras, _scores(own, defaults, learnt))
+        for one, own in zip(gathered, shortlists, strict=True)
     ]
 
 
@@ -95,6 +100,18 @@ def _shortlist(gathered: Gathered, backward: Scores, breadth: Breadth) -> Scores
     ]
     best = sorted(known, key=lambda entry: -entry[1])[: breadth.shortlist]
     return {text: value for text, value in best if value >= best[0][1] - breadth.shortlist_margin}
+
+
+def _scores(
+    shortlist: dict[str, Features], defaults: ScoreWeights, learnt: ScoreWeights | None
+) -> Scores:
+    """Learnt scores are shifted until the best has its default score, which confidence reads."""
+    scores = {text: weighted(features, learnt or defaults) for text, features in shortlist.items()}
+    if not (learnt and scores):
+        return scores
+    best = max(scores, key=scores.__getitem__)
+    shift = weighted(shortlist[best], defaults) - scores[best]
+    return {text: round(score + shift, 6) for text, score in scores.items()}
 
 
 def _ranked(pool: list[Candidate], scores: Scores) -> list[Candidate]:

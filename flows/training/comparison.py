@@ -1,5 +1,6 @@
 """Setting a distilled model beside its rivals, and deciding whether it goes into use."""
 
+from ...core.errors import RunFailed
 from ...core.records import Sentence
 from ...core.strategy import Strategy
 from ...core.training import Comparison, Trial
@@ -20,13 +21,16 @@ def trial(job: Job, strategy: Strategy, pairs: Pairs, label: str) -> Trial:
     before = sum(run.cache.seconds_used.values())
     results = translated(job, strategy, [Sentence(source) for source, _ in pairs], label)
     seconds = sum(run.cache.seconds_used.values()) - before
+    # A fault must not decide which model goes into use.
+    if (failure := run.cache.first_failure) and any("failed" in one.flags for one in results):
+        raise RunFailed(f"The models could not be compared: {failure.reason}. Run again.")
     outputs = [
         Output(source, result.translation, reference)
         for result, (source, reference) in zip(results, pairs, strict=True)
     ]
     metrics = build_metrics(run, job.settings, ["bleu", "chrf++"], job.source, job.target)
     bleu, chrf = (round(total_score(m, table_of(run, m, outputs)), 2) for m in metrics.values())
-    flagged = sum(result.is_flagged for result in results)
+    flagged = sum(bool(result.flags) for result in results)
     return Trial(bleu=bleu, chrf_plus_plus=chrf, flagged=flagged, seconds=round(seconds, 2))
 
 

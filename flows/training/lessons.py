@@ -5,7 +5,7 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from ...core.errors import InputError
-from ...core.records import Sentence, SentenceResult
+from ...core.records import Flag, Sentence
 from ...core.settings.training import TrainingSettings
 from ...core.strategy import Strategy
 from ...core.training import sentence_hash
@@ -28,7 +28,7 @@ class Taught(NamedTuple):
 
     source: str
     translation: str
-    is_flagged: bool
+    flags: list[Flag]
     confidence: float | None
 
 
@@ -36,10 +36,10 @@ def translated(job: Job, strategy: Strategy, sentences: list[Sentence], label: s
     found: list[Taught] = []
     for window in windows(sentences, lambda sentence: sentence.text):
         with job.run.progress.part(len(window), len(sentences), label, kind=job.settings.strategy):
-            results: list[SentenceResult] = strategy(window)
+            results = strategy(window)
         job.run.flush()
         job.stop_if_nothing_works(results, "No sentence could be translated.")
-        found += [Taught(r.source, r.translation, bool(r.flags), r.confidence) for r in results]
+        found += [Taught(r.source, r.translation, r.flags, r.confidence) for r in results]
     return found
 
 
@@ -69,7 +69,7 @@ def to_hold_out(sentences: list[Sentence], held: Pairs, seen: Collection[str]) -
 
 def worth_learning(job: Job, taught: list[Taught], training: TrainingSettings) -> Pairs:
     """Without what is flagged, and without what the teacher is least sure of."""
-    clean = [one for one in taught if not one.is_flagged]
+    clean = [one for one in taught if not one.flags]
     kept = clean
     if all(one.confidence is not None for one in clean):
         kept = sorted(clean, key=lambda one: (-(one.confidence or 0), one.source))

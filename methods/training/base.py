@@ -48,8 +48,8 @@ class Phase:
     translate: Callable[[list[Json]], list[str]]
     rate_factors: dict[str, float] = field(default_factory=dict)
     """Multiples of the learning rate, by the name of a child of `module`."""
-    most_characters: int | None = None
-    """A larger batch is run in parts, to save memory. The step stays the same."""
+    parts: Callable[[list[Example]], list[list[Example]]] = lambda batch: [batch]
+    """Divides a batch that would need too much memory. The step stays the same."""
 
 
 class Trainer(ABC):

@@ -6,13 +6,15 @@ from pathlib import Path
 
 import torch
 
+from ...core.training import Example
 from ..mergers.seq2seq import Seq2Seq
 from .adapters import add_adapters
 from .base import Phase, Seq2SeqTrainer
 from .checkpoints import trainable
+from .schedule import in_batches
 
 # With NLLB's vocabulary, each token of a reference needs 3 MB for its logits and their gradient.
-_CHARACTERS_AT_ONCE = 1500
+_TOKENS_AT_ONCE = 512
 
 
 class StudentTrainer(Seq2SeqTrainer):
@@ -20,11 +22,15 @@ class StudentTrainer(Seq2SeqTrainer):
         phase, model = self.phase(Seq2Seq(self.backbone)), self.backbone.model
         if self.setup.settings.adapters:
             self.adapted = add_adapters(model, self.setup.settings)
-            phase = replace(phase, most_characters=_CHARACTERS_AT_ONCE)
+            phase = replace(phase, parts=self._parts)
         self._start = {
             name: w.detach().to("cpu", copy=True) for name, w in trainable(model).items()
         }
         yield phase
+
+    def _parts(self, batch: list[Example]) -> list[list[Example]]:
+        texts = (f"{example.item['source'][1]} {example.reference}" for example in batch)
+        return in_batches(batch, max(_TOKENS_AT_ONCE // max(map(self.count_tokens, texts)), 1))
 
     @torch.no_grad()
     def save(self, folder: Path) -> None:

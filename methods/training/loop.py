@@ -13,7 +13,7 @@ from ...core.training import Example, Monitor, Validation
 from ...engine.devices import keeping_random_state, seed_device
 from .base import Phase, Trainer
 from .checkpoints import Checkpoints, Progress, trainable
-from .schedule import Schedule, in_batches, in_parts
+from .schedule import Schedule, in_batches
 
 _MOST_GRADIENT_NORM = 1.0
 
@@ -92,7 +92,7 @@ class Loop:
         phase.module.eval()
         with torch.no_grad():
             batches = in_batches(self.valid, self.settings.train_batch_size)
-            parts = [part for batch in batches for part in in_parts(batch, phase.most_characters)]
+            parts = [part for batch in batches for part in phase.parts(batch)]
             loss = torch.cat([phase.token_losses(part) for part in parts]).mean()
         if not loss.isfinite():
             raise _diverged(progress.step)
@@ -116,7 +116,7 @@ class Loop:
 
 def _add_gradients(phase: Phase, batch: list[Example], parameters: list[torch.Tensor]) -> None:
     """Those of the mean loss over the batch's tokens."""
-    parts, tokens = in_parts(batch, phase.most_characters), 0
+    parts, tokens = phase.parts(batch), 0
     if len(parts) == 1:
         phase.token_losses(batch).mean().backward()
         return

@@ -22,12 +22,6 @@ def in_batches(examples: Sequence[Example], size: int) -> list[list[Example]]:
     return [ordered[start : start + size] for start in range(0, len(ordered), size)]
 
 
-def in_parts(batch: list[Example], most_characters: int | None) -> list[list[Example]]:
-    if most_characters is None:
-        return [batch]
-    return in_batches(batch, max(most_characters // max(map(length_of, batch)), 1))
-
-
 class Schedule:
     """`step` counts the steps already taken."""
 

@@ -65,13 +65,19 @@ def read_aligned(
 ) -> list[list[str]]:
     """The lines of files that must be equally long. Each comes with its language, if known."""
     texts = [read_lines(path, encoding, language) for path, language in files]
-    for (path, _), lines in zip(files, texts, strict=True):
-        if len(lines) != len(texts[0]):
-            raise InputError(
-                f"{files[0][0]} has {len(texts[0])} lines, but {path} has {len(lines)}. "
-                "Line n of each file must belong to the same segment."
-            )
+    check_aligned([(path, lines) for (path, _), lines in zip(files, texts, strict=True)])
     return texts
+
+
+def check_aligned(texts: Sequence[tuple[Path | str, Sequence[str]]]) -> None:
+    """Each text's lines come with its file or its name."""
+    first, expected = texts[0]
+    for name, lines in texts:
+        if len(lines) != len(expected):
+            raise InputError(
+                f"{first} has {len(expected)} lines, but {name} has {len(lines)}. "
+                "Line n of each must belong to the same segment."
+            )
 
 
 def spelling_of(language: str, names: Iterable[str]) -> str | None:

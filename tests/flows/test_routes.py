@@ -81,6 +81,18 @@ def test_auto_ranks_a_served_models_paths_by_consensus(server):
     assert sentence.translation.startswith("Le vieil homme") and 0 < sentence.confidence < 1
 
 
+@pytest.mark.parametrize(
+    ("effort", "direct", "requests"), [("low", None, 1), ("low", GERMAN, 5), ("high", None, 5)]
+)
+def test_without_scores_only_the_guards_raise_the_effort(
+    effort, direct, requests, server, monkeypatch
+):
+    if direct:
+        monkeypatch.setitem(REPLIES, ("German", "French"), direct)
+    [segment] = run(model=server.model, effort=effort).segments
+    assert (len(server.requests), segment.flags) == (requests, [])
+
+
 def test_consensus_puts_flags_first_and_keeps_a_lone_beams_best():
     loops = [Candidate(path, "a a a", flags=["loop"]) for path in "ab"]
     assert by_consensus([*loops, Candidate("c", "clean")])[0].path == "c"

@@ -2,7 +2,9 @@
 
 import json
 import random
+import shutil
 import signal
+from pathlib import Path
 
 import processes
 import pytest
@@ -139,17 +141,16 @@ def test_peoples_pairs_count_double_and_nothing_validated_on_is_learnt(small, tm
 
 def test_a_swap_keeps_the_previous_model_and_a_running_translation_its_own(small):
     out, versions = small["out"], ModelVersions(small["out"])
-    names = []
+    names, pinned, running = [], [], Run("translate", Settings(db=out.parent / "db")).models
     for seed in range(3):
         train("distil", **small, seed=seed, overwrite=True)
         names.append(versions.in_use)
+        pinned.append(running.weights(str(out)))
     assert len(set(names)) == 3
     assert (out / "previous").resolve().name == names[1]
     assert sorted(path.name for path in (out / "versions").iterdir()) == sorted(names[1:])
     assert (out / "model.safetensors").resolve().parent.name == names[2]
-
-    pinned = Run("translate", Settings(db=out.parent / "other.duckdb")).models.weights(str(out))
-    assert pinned.location == str((out / "versions" / names[2]).resolve())
+    assert {Path(weights.location).name for weights in pinned} == {names[0]}
 
 
 def test_adapters_change_only_the_linear_layers(small, tiny):
@@ -166,9 +167,10 @@ def test_a_batch_in_parts_gives_the_same_gradients(tiny):
     item = {"source": ["deu_Latn", "rot tag"], "target": "ces_Latn"}
     batch, parameters = [Example(item, "rud " * n) for n in (1, 5, 2)], list(reader.parameters())
     gradients = []
-    for most in (None, 1):
+    for parts in ([batch], [batch[:1], batch[1:]]):
         reader.zero_grad()
-        _add_gradients(Phase(reader, reader.token_losses, None, {}, most), batch, parameters)
+        phase = Phase(reader, reader.token_losses, None, parts=lambda _, parts=parts: parts)
+        _add_gradients(phase, batch, parameters)
         gradients.append([parameter.grad for parameter in parameters])
     torch.testing.assert_close(*gradients, atol=1e-4, rtol=1e-3)
 
@@ -272,3 +274,29 @@ def test_the_saved_weights_lie_between_the_untuned_and_the_trained(small, tiny, 
     whole, half = (torch.sub(*change(blend)) for blend in (1, 0.5))
     assert whole.abs().max() > 1e-4
     torch.testing.assert_close(half, whole / 2, atol=1e-6, rtol=0)
+
+
+def test_a_kill_just_before_the_swap_leaves_the_old_model_and_the_rerun_swaps(small, monkeypatch):
+    train("distil", **small)
+    versions, small["seed"], small["overwrite"] = ModelVersions(small["out"]), 1, True
+    old, link = versions.in_use, ModelVersions._link
+
+    def link_or_die(self, name, target):
+        if name == "current":
+            raise KeyboardInterrupt
+        link(self, name, target)
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(ModelVersions, "_link", link_or_die)
+        train("distil", **small)
+    assert versions.in_use == old and load_file(small["out"] / "model.safetensors")
+    monkeypatch.setattr("pivotmt.methods.training.loop.Loop.run", None)
+    train("distil", **small)
+    assert versions.in_use != old and (small["out"] / "previous").resolve().name == old
+
+
+def test_a_foreign_training_json_does_not_stop_a_model(tiny, tmp_path):
+    folder = shutil.copytree(tiny, tmp_path / "model")
+    (folder / "training.json").write_text('{"steps": 3}')
+    result = translate(text="rot", source="de", target="cs", model=folder, strategy="direct")
+    assert result.summary["hops"]["new"] == 1

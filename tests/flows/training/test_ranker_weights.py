@@ -47,6 +47,8 @@ def test_weights_are_learnt_from_the_cache_and_change_the_choice(judged, tmp_pat
 
     keywords = keywords | {"split": False, "ranker": str(result.folder)}
     assert hits(translate(text=sources, **keywords).texts) > hits(s.translation for s in sentences)
+    result.folder.write_text(json.dumps(result.card | {"weights": {"forward": -9, "length": 5}}))
+    assert all(0 < one.confidence < 1 for one in translate(text=sources, **keywords).segments)
     (best,) = translate(text=sources[0], strategy="best", **keywords).segments
     assert all(one.score is not None for one in best.sentences[0].candidates)
     assert not caplog.text
