@@ -71,10 +71,10 @@ def as_usual(job: Job, sentences: list[Sentence]) -> list[Gathered]:
 
 
 def widely(job: Job, sentences: list[Sentence]) -> list[Gathered]:
-    """As usual, and then a wide direct beam, and more from the first pivot.
+    """As usual, and then wide beams from the source and from the first pivot.
 
-    That pivot gives the rest of its beam, a path through its second-best wording, and `logavg`
-    with the source, which keeps what both views allow.
+    That pivot also gives a path through its second-best wording, and `logavg` with the source,
+    which keeps what both views allow.
     """
     gathered, beam = as_usual(job, sentences), job.settings.beam
     unsettled = [one for one in gathered if one.pool and not _is_settled(one.pool)]
@@ -82,10 +82,10 @@ def widely(job: Job, sentences: list[Sentence]) -> list[Gathered]:
     sources = [{DIRECT: one.sound[DIRECT]} for one in unsettled]
     firsts = [dict(islice(pivots_among(one.sound).items(), 1)) for one in unsettled]
     pairs = [first and source | first for source, first in zip(sources, firsts, strict=True)]
-    wide = job.direct.revised(beam=max(WIDE_BEAM, 2 * beam))
+    wide = max(WIDE_BEAM, 2 * beam)
     for found in (
-        path_candidates(wide, texts, sources, wide.settings.beam),
-        path_candidates(job, texts, firsts, beam),
+        path_candidates(job.direct.revised(beam=wide), texts, sources, wide),
+        path_candidates(job.revised(beam=wide), texts, firsts, wide),
         path_candidates(job, texts, second_views(job, texts, firsts), beam),
         ensemble_candidates(job, texts, pairs, "logavg", beam),
     ):

@@ -41,26 +41,32 @@ def one_hop_trial(job: Job, model: str, family: str | None, pairs: Pairs, label:
     return trial(alone, direct(alone), pairs, label)
 
 
-def shortfalls(student: Trial, rival: Trial, sentences: int) -> list[str]:
-    """Each way in which the student is worse."""
+def _lower_scores(student: Trial, rival: Trial) -> list[str]:
     scores = [
         ("BLEU", student.bleu or 0, rival.bleu or 0),
         ("chrF++", student.chrf_plus_plus or 0, rival.chrf_plus_plus or 0),
     ]
-    found = [f"{name} {ours:.2f} against {its:.2f}" for name, ours, its in scores if ours < its]
-    if student.flagged > rival.flagged + _FLAG_ALLOWANCE * sentences:
-        found.append(f"{student.flagged:,} flagged sentences against {rival.flagged:,}")
-    return found
+    return [f"{name} {ours:.2f} against {its:.2f}" for name, ours, its in scores if ours < its]
+
+
+def _more_flags(student: Trial, rival: Trial, sentences: int) -> list[str]:
+    is_more = student.flagged > rival.flagged + _FLAG_ALLOWANCE * sentences
+    return [f"{student.flagged:,} flagged sentences against {rival.flagged:,}"] * is_more
 
 
 def decide(
     systems: dict[str, Trial], sentences: int, has_references: bool, in_use: str | None, force: bool
 ) -> Comparison:
     """A folder's first model always goes into use, since nothing is there to lose."""
-    student, rival = systems[STUDENT], IN_USE if in_use else UNTUNED
-    worse = ", ".join(shortfalls(student, systems[rival], sentences))
+    student, rival = systems[STUDENT], systems[IN_USE if in_use else UNTUNED]
     name = "the model in use" if in_use else "the untuned model"
-    standing = f"worse than {name}: {worse}" if worse else f"no worse than {name}"
+    # The teacher often picks the untuned model's own words, which flatters that model.
+    is_fair = bool(in_use) or has_references
+    worse = ", ".join(
+        _lower_scores(student, rival) * is_fair + _more_flags(student, rival, sentences)
+    )
+    level = f"no worse than {name}" if is_fair else f"flagged about as seldom as {name}"
+    standing = f"worse than {name}: {worse}" if worse else level
     promoted = force or not (in_use and worse)
     if not promoted:
         reason = f"Not promoted. The new model is {standing}."
@@ -75,7 +81,8 @@ def decide(
         )
         reason += (
             " There were no references, so this shows only how closely it follows the teacher, and"
-            " what the guards find. --valid would show whether it translates better."
+            " what the guards find. The scores flatter the untuned model, whose words the teacher"
+            " often keeps. --valid would show whether the student translates better."
         )
     return Comparison(
         against="references" if has_references else "teacher",

@@ -50,7 +50,8 @@ class RunMonitor:
         ]
         header = ["| Phase | Step | BLEU | Loss | |", "| --- | --- | --- | --- | --- |"]
         self._run.watchers.artifact("validation", "\n".join(header + rows))
-        if best.bleu < history[0].bleu:
+        # A student is judged by its comparison, after its weights are blended.
+        if best.bleu < history[0].bleu and self._method != "distil":
             self.note(
                 f"The training lowered the validation BLEU, from {history[0].bleu:.2f} to "
                 f"{best.bleu:.2f} at best. Try another --learning-rate, or more data."

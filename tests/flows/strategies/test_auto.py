@@ -198,7 +198,7 @@ def test_each_effort_reuses_the_one_below(mini, shared, tmp_path):
     results = [translate(**keywords, effort=effort) for effort in ("low", "normal", "high")]
     low, normal, high = (result.summary["hops"] for result in results)
     assert 12 <= low["needed"] <= 3 * 12 < normal["needed"] < high["needed"] <= planned["needed"]
-    assert planned["needed"] == 11 * 12
+    assert planned["needed"] == 12 * 12
     assert normal["new"] == normal["needed"] - low["needed"]
     assert high["new"] == high["needed"] - normal["needed"]
     assert results[1].texts == translate(**keywords, db=tmp_path / "alone.duckdb").texts

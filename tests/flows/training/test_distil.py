@@ -217,6 +217,8 @@ def test_a_model_must_be_no_worse_in_any_respect(student, promoted):
     assert decide(systems, 200, True, "old", force=False).promoted is promoted
     first = decide(systems, 200, True, None, force=False)
     assert first.promoted and ("But the new model is worse" in first.reason) is not promoted
+    blind = decide(systems, 200, False, None, force=False)
+    assert ("But the new model is worse" in blind.reason) is (student[2] == 5)
 
 
 def test_a_student_of_scrambled_text_is_not_promoted(real, shared):
