@@ -110,6 +110,11 @@ class Database:
     def _create(self) -> None:
         # A kill during creation can leave a file unopenable, so it only ever appears whole.
         target = self.path.resolve()
+        if (log := Path(f"{target}.wal")).exists() and not target.exists():
+            raise InputError(
+                f"{log} holds the last rows of a database that is gone. Put {target.name} back, "
+                "or delete that file too to start afresh."
+            )
         target.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(prefix=f".{target.name}.", dir=target.parent) as folder:
             draft = Path(folder) / "draft.duckdb"

@@ -88,3 +88,10 @@ def test_the_index_and_a_scan_find_the_same_rows(database):
             row.key: row.output for row in rows[-count:]
         }
     assert len(query(database, "recipes", None)[1]) == 1
+
+
+def test_a_log_without_its_database_is_named_and_kept(tmp_path):
+    (tmp_path / "gone.duckdb.wal").write_bytes(b"rows")
+    with pytest.raises(InputError, match=r"gone\.duckdb\.wal holds the last rows"):
+        Database(tmp_path / "gone.duckdb")
+    assert [path.name for path in tmp_path.iterdir()] == ["gone.duckdb.wal"]
