@@ -1,5 +1,7 @@
 """Fit the weights of `auto`'s score to one direction, from references."""
 
+from itertools import accumulate
+from operator import add
 from pathlib import Path
 from typing import Any
 
@@ -105,12 +107,13 @@ class RankerRequest(Request):
         outputs = [Output(s.text, text, s.reference or "") for s, own in shortlists for text in own]
         tables = {name: table_of(self.run, one, outputs) for name, one in self.metrics.items()}
         scores = [segment_scores(self.metrics[name], table) for name, table in tables.items()]
-        starts = np.cumsum([0, *map(len, features)])  # Where each sentence's rows begin.
+        starts = [0, *accumulate(map(len, features))]  # Where each sentence's rows begin.
         qualities = np.split(np.mean(scores, 0), starts[1:-1])
 
         def totals(chosen: list[int]) -> dict[str, float]:
+            rows = list(map(add, starts, chosen))
             return {
-                name: round(total_score(self.metrics[name], table[starts[:-1] + chosen]), 2)
+                name: round(total_score(self.metrics[name], table[rows]), 2)
                 for name, table in tables.items()
             }
 
