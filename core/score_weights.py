@@ -12,10 +12,11 @@ Each log p is a mean per token. The *first view* is the source, or a person's tr
 The last two are measured from their mean over the texts being compared.
 """
 
+import json
 from pathlib import Path
 from typing import Literal, TypeAlias
 
-from pydantic import BaseModel, Field, FiniteFloat, ValidationError
+from pydantic import BaseModel, Field, FiniteFloat
 
 from .errors import InputError
 from .records import Json
@@ -48,12 +49,12 @@ def weighted(features: Features, weights: ScoreWeights) -> float:
 
 def read_ranker_file(path: Path) -> RankerFile:
     try:
-        return RankerFile.model_validate_json(path.read_bytes().removeprefix(b"\xef\xbb\xbf"))
+        return RankerFile.model_validate(json.loads(path.read_bytes()))
     except OSError as error:
         raise InputError(
             f"Cannot read the ranker {path}: {error.strerror}. `pivotmt train ranker` writes one."
         ) from None
-    except ValidationError:
+    except ValueError:
         raise InputError(
             f"{path} is damaged, or was not written by `pivotmt train ranker`. Train it again."
         ) from None

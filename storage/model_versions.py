@@ -12,7 +12,7 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from pydantic import TypeAdapter, ValidationError
+from pydantic import TypeAdapter
 
 from ..core.errors import InputError
 from ..core.training import CARD_FILE, IN_USE, TrainingCard, read_card
@@ -56,8 +56,8 @@ class ModelVersions:
         if not self._held_out.exists():
             return []
         try:
-            return TypeAdapter(Pairs).validate_json(self._held_out.read_bytes())
-        except ValidationError:
+            return TypeAdapter(Pairs).validate_python(json.loads(self._held_out.read_bytes()))
+        except ValueError:
             raise InputError(
                 f"{self._held_out} is damaged. Delete it, and other sentences will be held out."
             ) from None

@@ -7,6 +7,7 @@ import pytest
 from tiny_training import toy_pairs, write_corpus
 
 from pivotmt import InputError, evaluate, train, translate
+from pivotmt.core.score_weights import RankerFile, read_ranker_file
 from pivotmt.methods.weight_fitting import cross_validated_choices, fit_weights
 
 
@@ -68,6 +69,14 @@ def test_without_a_gain_the_file_holds_the_default_weights(judged, tmp_path, cli
     assert not json.loads(file.read_text())["learnt"]
     run = {"corpus": corpus, "directions": "de:cs", "metrics": "chrf", "ranker": str(file)}
     assert evaluate(**run, **shared).scores[0].score == pytest.approx(100)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_file_is_read_however_an_editor_saved_it(encoding, tmp_path):
+    names = dict.fromkeys(["source", "target", "model", "model_fingerprint", "effort"], "Řeč")
+    file = RankerFile(**names, weights={"length": 0.5}, learnt=True, cross_validation={})
+    (tmp_path / "weights.json").write_text(file.model_dump_json(indent=2), encoding, newline="\r\n")
+    assert read_ranker_file(tmp_path / "weights.json") == file
 
 
 def test_bad_input_is_refused(tiny, tmp_path):
