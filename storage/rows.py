@@ -1,10 +1,10 @@
 """Reading and writing the rows of the stages' tables."""
 
-import json
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from duckdb import ConstraintException, DuckDBPyConnection
+from pydantic_core import from_json  # Several times as fast as `json.loads` on short rows.
 
 from ..core.recipes import Recipe, canonical_json, digest
 from ..core.records import Json
@@ -41,7 +41,7 @@ def find_rows(database: Database, table: str, keys: Sequence[bytes]) -> dict[byt
             joined = ",".join(map(bytes.hex, keys))
             wanted = f"SELECT from_hex(unnest(string_split('{joined}', ',')))"
         found = connection.execute(f"{select} ({wanted})").fetchall()
-    return {key: StoredRow(json.loads(output), seconds, run) for key, output, seconds, run in found}
+    return {key: StoredRow(from_json(output), seconds, run) for key, output, seconds, run in found}
 
 
 def _is_index_faster(connection: DuckDBPyConnection, table: str, keys: int) -> bool:
@@ -86,6 +86,6 @@ def _delete_outdated(
         stored = connection.execute(
             f"SELECT key, output FROM {table} SEMI JOIN batch USING (key)"
         ).fetchall()
-    if outdated := [key for key, output in stored if recipe.is_outdated(json.loads(output))]:
+    if outdated := [key for key, output in stored if recipe.is_outdated(from_json(output))]:
         with bulk.batch(connection, key=outdated):
             connection.execute(f"DELETE FROM {table} WHERE key IN (SELECT key FROM batch)")
