@@ -139,7 +139,9 @@ class DistilRequest(Request):
         with progress.part(10, 20):
             taught = lessons.translated(job, self.teacher, sentences, "teacher")
         peoples = [pair for pair in self.peoples if sentence_hash(pair[0]) not in unseen]
-        pairs = lessons.worth_learning(job, taught, training) + peoples * lessons.PEOPLES_WEIGHT
+        peoples *= lessons.PEOPLES_WEIGHT
+        kept = lessons.worth_learning(job, taught, training)
+        pairs = kept + peoples
         if not pairs:
             raise InputError(
                 f"The guards flagged all {len(taught):,} of the teacher's translations. Check "
@@ -152,7 +154,8 @@ class DistilRequest(Request):
         plan = self.plan.model_copy(update={"train": record_of(train), "valid": record_of(valid)})
         folder = self.versions.folder(version)
         with folder.claim(plan, overwrite=True), progress.part(9, 20):
-            examples = self._examples(pairs), self._examples(tested)
+            joined = lessons.with_short_ones_joined(job, kept, training.max_pair_tokens)
+            examples = self._examples(joined + peoples), self._examples(tested)
             return fit(job, plan, training, self.base, examples, folder, train.sources)
 
     def is_settled(self, card: TrainingCard, version: str) -> bool:

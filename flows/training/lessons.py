@@ -5,6 +5,7 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from ...core.errors import InputError
+from ...core.languages import uses_spaces
 from ...core.records import Flag, Sentence
 from ...core.settings.training import TrainingSettings
 from ...core.strategy import Strategy
@@ -21,6 +22,11 @@ MOST_HELD_OUT = 500
 FEWEST_SENTENCES = 10
 PEOPLES_WEIGHT = 2
 """How often a person's translation is seen in an epoch."""
+_JOINED_SHARE = 0.7
+_LONGEST_TO_JOIN = 100
+"""In characters."""
+_ADDED_TOKENS = 8
+"""Room for the comma, and for the markers of the language and the end."""
 
 
 class Taught(NamedTuple):
@@ -82,6 +88,29 @@ def worth_learning(job: Job, taught: list[Taught], training: TrainingSettings) -
         "unsure": len(clean) - len(kept),
     }
     return sorted((one.source, one.translation) for one in kept)
+
+
+def with_short_ones_joined(job: Job, pairs: Pairs, most_tokens: int) -> Pairs:
+    """Most short statements, two by two with a comma between, and the other pairs as they are.
+
+    The teacher is surest of short sentences, and from those alone a student learns to stop early.
+    """
+    if not (uses_spaces(job.source) and uses_spaces(job.target)):
+        return pairs
+    # No token is shorter than a character, so a joined pair stays within --max-pair-tokens.
+    longest = min(_LONGEST_TO_JOIN, (most_tokens - _ADDED_TOKENS) // 2)
+    short = [pair for pair in pairs if all(_can_be_joined(text, longest) for text in pair)]
+    short.sort(key=lambda pair: sentence_hash(pair[0]))
+    chosen = short[: int(len(short) * _JOINED_SHARE) // 2 * 2]
+    joined = [
+        (f"{first[0].removesuffix('.')}, {second[0]}", f"{first[1].removesuffix('.')}, {second[1]}")
+        for first, second in zip(chosen[::2], chosen[1::2], strict=True)
+    ]
+    return sorted({*pairs}.difference(chosen).union(joined))
+
+
+def _can_be_joined(text: str, longest: int) -> bool:
+    return len(text) <= longest and text.removesuffix(".")[-1:].isalpha()
 
 
 def pairs_of(corpus: Corpus) -> Pairs:

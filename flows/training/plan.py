@@ -66,7 +66,7 @@ def with_student_defaults(job: Job, training: TrainingSettings) -> TrainingSetti
     given = training.model_fields_set
     if not adapters and (unread := given & {"lora_rank", "lora_alpha"}):
         raise InputError(f"{flag(min(unread))} is for adapters. Add --adapters, or remove it.")
-    # Larger models need smaller steps: 5e-4 at 3.5 million parameters, 6e-5 at 250 million.
+    # Larger models need smaller steps: 6e-4 at 3 million parameters, 6e-5 at 250 million.
     rate = 2e-4 if adapters else float(f"{min(math.sqrt(1 / size), 1e-3):.1g}")
     defaults = {"train_batch_size": 32, "dropout": 0.0, "warmup_steps": 30}
     defaults |= {} if training.max_steps else {"epochs": 2}

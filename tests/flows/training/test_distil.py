@@ -5,6 +5,7 @@ import random
 import shutil
 import signal
 from pathlib import Path
+from types import SimpleNamespace
 
 import processes
 import pytest
@@ -16,6 +17,7 @@ from pivotmt import InputError, train, translate
 from pivotmt.core.settings import Settings
 from pivotmt.core.training import Example, Trial, read_seen, sentence_hash
 from pivotmt.flows.training.comparison import decide
+from pivotmt.flows.training.lessons import with_short_ones_joined
 from pivotmt.methods.mergers.seq2seq import Seq2Seq, load_backbone
 from pivotmt.methods.training.base import Phase
 from pivotmt.methods.training.loop import _add_gradients
@@ -137,6 +139,24 @@ def test_peoples_pairs_count_double_and_nothing_validated_on_is_learnt(small, tm
     assert card["comparison"]["against"] == "references"
     assert card["comparison"]["systems"]["teacher"]["bleu"] is not None
     assert not (small["out"] / "held_out.json").exists()
+
+
+def test_short_statements_are_joined_and_no_words_are_lost_or_mismatched():
+    job = SimpleNamespace(source="deu_Latn", target="ces_Latn")
+    statements = [(f"Satz {letter}.", f"Věta {letter}.") for letter in "abcdefghij"]
+    others = [("Wer?", "Kdo?"), ("Seite 3.", "Strana 3."), ("Lang" * 26 + ".", "Dlouhá.")]
+    pairs = with_short_ones_joined(job, statements + others, 256)
+    assert sum(", " in source for source, _ in pairs) == 3 and set(others) < set(pairs)
+    halves = [
+        (f"{source.removesuffix('.')}.", f"{target.removesuffix('.')}.")
+        for pair in set(pairs) - set(others)
+        for source, target in zip(*(text.split(", ") for text in pair), strict=True)
+    ]
+    assert sorted(halves) == statements
+    assert with_short_ones_joined(job, (statements + others)[::-1], 256) == pairs
+    assert with_short_ones_joined(job, statements, 16) == statements
+    job.target = "zho_Hans"
+    assert with_short_ones_joined(job, statements, 256) == statements
 
 
 def test_a_swap_keeps_the_previous_model_and_a_running_translation_its_own(small):
