@@ -77,7 +77,7 @@ def main() -> None:
     parser.add_argument("corpus", help="with {lang} for each FLORES code")
     parser.add_argument("--languages", nargs="+", type=resolve_language, required=True)
     parser.add_argument("--lines", type=int)
-    parser.add_argument("--plot", type=Path, help="an image to write; it needs matplotlib")
+    parser.add_argument("--plot", type=Path, help="an image to write; it needs the extra `bench`")
     options = parser.parse_args()
     texts = {
         code: read_lines(Path(options.corpus.replace("{lang}", code)))[: options.lines]
