@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import sys
+import threading
 
 import duckdb
 import pytest
@@ -13,6 +14,7 @@ from tiny_translators import save_tiny_nllb
 from pivotmt import RunFailed, translate
 from pivotmt.core.recipes import DecodeRecipe, TranslationModel, Weights
 from pivotmt.engine.translator import Translator
+from pivotmt.runtime.cache import StageCache
 
 TEXT = "Ein Mann geht.\nZwei Hunde spielen im Schnee.\nSie liest ein Buch."
 
@@ -99,6 +101,32 @@ def test_windows_share_rows_and_record_the_run(tiny, tmp_path, monkeypatch):
         used = database.sql("SELECT DISTINCT key FROM run_rows JOIN translations USING (key)")
         assert len(used.fetchall()) == 3
     assert "\n".join(text for (text,) in outputs) == result.text
+
+
+def test_on_a_gpu_the_next_chunk_starts_before_the_last_is_stored(tiny, tmp_path, monkeypatch):
+    options = {"text": TEXT, "source": "de", "target": "cs", "model": tiny, "strategy": "direct"}
+    expected = translate(**options, db=tmp_path / "in-turn.duckdb").text
+    decode, commit = Translator.translate, StageCache._commit
+    started, second_started, stored = [], threading.Event(), []
+
+    def decode_and_tell(self, recipe, inputs, batch_size):
+        started.append(len(inputs))
+        if len(started) == 2:
+            second_started.set()
+        return decode(self, recipe, inputs, batch_size)
+
+    def commit_later(self, stage, recipe, chunks):
+        assert second_started.wait(60)
+        stored.extend(len(chunk.rows) for chunk in chunks)
+        commit(self, stage, recipe, chunks)
+
+    monkeypatch.setattr("pivotmt.flows.stages.hops.uses_gpu", lambda device: True)
+    monkeypatch.setattr("pivotmt.flows.stages.hops._GPU_CHUNK", 1)
+    monkeypatch.setattr(Translator, "translate", decode_and_tell)
+    monkeypatch.setattr(StageCache, "_commit", commit_later)
+    assert translate(**options).text == expected
+    assert started == stored == [1, 1, 1]
+    assert translate(**options).summary["stages"]["generate"]["computed"] == 0
 
 
 def test_a_fault_is_flagged_and_never_stored(tiny, monkeypatch, tmp_path):
