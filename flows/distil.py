@@ -31,6 +31,7 @@ from .training.examples import build_examples
 from .training.fitting import Training, fit
 from .training.lessons import corpus_of
 from .training.plan import make_plan, with_defaults, with_student_defaults
+from .training.rewording import reworded, round_trip
 from .training.texts import Texts
 
 logger = logging.getLogger("pivotmt")
@@ -65,8 +66,8 @@ def distil_flow(
         run, versions, card = request.run, request.versions, None
         sentences = request.texts.sentences()
         if run.settings.dry_run:
-            lessons.translated(request.job, request.teacher, sentences, "teacher")
-            logger.info(f"Would learn from the translations of {len(sentences):,} sentences.")
+            taught = request.teach(sentences, unseen=set())
+            logger.info(f"Would learn from the translations of {len(taught):,} sentences.")
         else:
             with locked(versions.path):
                 version = request.version_for(sentences)
@@ -109,6 +110,7 @@ class DistilRequest(Request):
         self.versions.check(job.direction)
         check_memory(self.run)
         self.teacher = prepare_strategy(job)
+        asks_to_reword = bool(training.reword)
         self.training = training = with_student_defaults(job, training)
         assert training.text
         self.texts = Texts(job, training.text, self.versions.path)
@@ -117,6 +119,8 @@ class DistilRequest(Request):
         self.valid = valid.head(training.valid_limit)
         people = corpus_of("", self.peoples)
         self.plan, self.base = make_plan(job, "distil", training, people, self.valid)
+        student = self.plan.base, self.plan.family
+        self.round_trip = round_trip(job, *student, asks_to_reword) if training.reword else []
         self.name = f"train distil {arrow(job.source, job.target)}"
         places = {"input": printable(training.text), "out": printable(self.versions.path)}
         typed = training.model_dump(mode="json", include=set(given) - {"text"})
@@ -130,14 +134,25 @@ class DistilRequest(Request):
         texts = sorted(sentence.text for sentence in sentences)
         return digest(canonical_json([self.plan.essentials(), texts])).hex()[:12]
 
+    def teach(self, sentences: list[Sentence], unseen: set[str]) -> list[lessons.Taught]:
+        """The sentences and their rewordings, but none with a hash in `unseen`."""
+        progress = self.run.progress
+        sentences = [each for each in sentences if sentence_hash(each.text) not in unseen]
+        known = unseen | {sentence_hash(each.text) for each in sentences}
+        known |= {sentence_hash(source) for source, _ in self.peoples}
+        with progress.part(len(self.round_trip), 16):
+            more = reworded(self.round_trip, sentences)
+        sentences += [each for each in more if sentence_hash(each.text) not in known]
+        with progress.part(16 - len(self.round_trip), 16):
+            return lessons.translated(self.job, self.teacher, sentences, "teacher")
+
     def learn(self, sentences: list[Sentence], version: str) -> TrainingCard:
         job, training, progress = self.job, self.training, self.run.progress
         with progress.part(1, 20):
             tested, reserved = self._test_pairs(sentences)
         unseen = {sentence_hash(source) for source, _ in tested + reserved}
-        sentences = [each for each in sentences if sentence_hash(each.text) not in unseen]
         with progress.part(10, 20):
-            taught = lessons.translated(job, self.teacher, sentences, "teacher")
+            taught = self.teach(sentences, unseen)
         peoples = [pair for pair in self.peoples if sentence_hash(pair[0]) not in unseen]
         peoples *= lessons.PEOPLES_WEIGHT
         kept = lessons.worth_learning(job, taught, training)

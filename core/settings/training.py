@@ -18,6 +18,9 @@ _ON_PAIRS = ("train direct", "train fid", "train trice", "train llm")
 class TrainingSettings(Group):
     text: UserPath | None = setting(None, TRAIN, DATA, only=_DISTIL)
     """A document or a folder in the source language, for the teacher to translate."""
+    reword: bool | None = setting(None, TRAIN, TRAINING, only=_DISTIL)
+    """Also learn from each sentence as it comes back from a pivot language. This doubles the
+    teacher's work, so it is the default only up to 300 million parameters."""
     keep_share: float = setting(0.6, TRAIN, TRAINING, only=_DISTIL, gt=0, le=1)
     """The share of unflagged translations to learn from: those that `auto` trusts most."""
     blend: float = setting(0.6, TRAIN, TRAINING, only=_DISTIL, gt=0, le=1)

@@ -22,6 +22,8 @@ from .data import record_of
 
 # With gradients and AdamW's two moments, a parameter takes 16 bytes.
 _MOST_PARAMETERS_WHOLE = 300_000_000
+# Rewording doubles the teacher's work: minutes with a small model, but hours with NLLB-600M.
+_MOST_PARAMETERS_REWORDING = 300_000_000
 
 
 class Defaults(NamedTuple):
@@ -72,7 +74,9 @@ def with_student_defaults(job: Job, training: TrainingSettings) -> TrainingSetti
     defaults |= {} if training.max_steps else {"epochs": 2}
     unset = {name: value for name, value in defaults.items() if name not in given}
     rate = training.learning_rate or rate
-    return training.model_copy(update=unset | {"adapters": adapters, "learning_rate": rate})
+    reword = size <= _MOST_PARAMETERS_REWORDING if training.reword is None else training.reword
+    chosen = {"adapters": adapters, "learning_rate": rate, "reword": reword}
+    return training.model_copy(update=unset | chosen)
 
 
 def reads_candidates(method: Method, training: TrainingSettings) -> bool:

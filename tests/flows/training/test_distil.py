@@ -63,7 +63,8 @@ def small(tiny, tmp_path, monkeypatch):
     text = write(tmp_path / "text.txt", [source for source, _ in toy_pairs()[:30]])
     model = {"model": tiny, "precision": "fp32", "beam": 1, "strategy": "direct"}
     places = {"text": text, "out": tmp_path / "out", "source": "de", "target": "cs"}
-    return model | places | {"max_steps": 2, "train_batch_size": 4, "warmup_steps": 0}
+    steps = {"max_steps": 2, "train_batch_size": 4, "warmup_steps": 0}
+    return model | places | steps | {"reword": False}
 
 
 @pytest.fixture
@@ -139,6 +140,32 @@ def test_peoples_pairs_count_double_and_nothing_validated_on_is_learnt(small, tm
     assert card["comparison"]["against"] == "references"
     assert card["comparison"]["systems"]["teacher"]["bleu"] is not None
     assert not (small["out"] / "held_out.json").exists()
+
+
+def test_by_default_a_small_model_also_learns_rewordings_but_none_of_held_out_text(real, tmp_path):
+    real |= {"strategy": "direct", "max_steps": 1}
+    plain = train("distil", **real | {"out": tmp_path / "plain"}, reword=False, dry_run=True)
+    planned = train("distil", **real, dry_run=True)
+    assert (plain.summary["hops"]["new"], planned.summary["hops"]["new"]) == (60, 4 * 60)
+
+    def back_from_english(lines):
+        model = {"model": real["model"], "precision": "fp32", "strategy": "direct"}
+        for source, target in (("de", "en"), ("en", "de")):
+            lines = translate(text=lines, source=source, target=target, split=False, **model).text
+        return set(map(sentence_hash, lines.splitlines()))
+
+    train("distil", **real)
+    seen, own = read_seen(real["out"]), real["text"].read_text(encoding="utf-8")
+    assert len(seen & back_from_english(own) - set(map(sentence_hash, own.splitlines()))) > 40
+    held = "\n".join(source for source, _ in ModelVersions(real["out"]).held_out())
+    assert held and not seen & back_from_english(held)
+
+
+def test_a_model_that_cannot_reword_is_refused_only_if_it_was_asked_to(small, monkeypatch):
+    monkeypatch.setattr("pivotmt.flows.training.rewording.DEFAULT_PIVOTS", ["zul_Latn"])
+    with pytest.raises(InputError, match="--reword needs"):
+        train("distil", **small | {"reword": True})
+    assert train("distil", **small | {"reword": None}).card["train"]["pairs"] == 27
 
 
 def test_short_statements_are_joined_and_no_words_are_lost_or_mismatched():
@@ -243,7 +270,8 @@ def test_a_model_must_be_no_worse_in_any_respect(student, promoted):
 
 def test_a_student_of_scrambled_text_is_not_promoted(real, shared):
     first = train("distil", **real, epochs=1)
-    assert first.summary["lessons"]["kept"] < 0.7 * 54 and first.summary["lessons"]["unsure"]
+    counts = first.summary["lessons"]
+    assert counts["kept"] < 0.7 * sum(counts.values()) and counts["unsure"]
     versions = ModelVersions(real["out"])
     good, held = versions.in_use, versions.held_out()
 
