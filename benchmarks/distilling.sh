@@ -16,6 +16,7 @@ done
 cat > systems.toml <<'TOML'
 systems = [
   {name = "direct", strategy = "direct"},
+  {name = "auto", strategy = "auto"},
   {name = "student of auto", strategy = "direct", direct_model = "taught-by-auto"},
   {name = "student of direct", strategy = "direct", direct_model = "taught-by-direct"},
   {name = "student of auto, low", strategy = "auto", effort = "low", direct_model = "taught-by-auto"},
