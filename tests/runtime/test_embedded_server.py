@@ -91,7 +91,8 @@ def test_threads_and_processes_share_a_new_home_and_leave_no_server(job, tiny, t
             result = processes.finish(cached)
 
     assert (result.returncode, result.stdout) == (0, expected), result.stderr
-    assert all(line.startswith(("generate: ", "Flagged")) for line in result.stderr.splitlines())
+    said = result.stderr.splitlines()
+    assert all(line.startswith(("generate: ", "hops: ", "Flagged")) for line in said), result.stderr
     assert not processes.living(servers[0])
     processes.wait_for(lambda: not processes.living(servers[1]), patience=15)
     assert flow_runs(home) == [
