@@ -1,5 +1,7 @@
-"""Converting an M2M100-architecture folder for CTranslate2, whose tokens are then their ids."""
+"""An M2M100-architecture folder in CTranslate2, whose tokens are then their ids."""
 
+import multiprocessing
+import os
 from pathlib import Path
 from typing import Any
 
@@ -12,17 +14,44 @@ def name_of(token: int) -> str:
     return SPECIAL[token] if token < len(SPECIAL) else str(token)
 
 
-def load_ctranslate2(model: Path, converted: Path, device: str, threads: int) -> Any:
+class Ctranslate2:
+    """It runs in a process of its own.
+
+    Beside torch, OpenMP would count more threads than cores and put them to sleep between
+    operations. That makes a sentence take up to twice as long.
+    """
+
+    def __init__(self, model: Path, converted: Path, device: str, threads: int) -> None:
+        if not (converted / "model.bin").exists():
+            _convert(model, converted)
+        # A line that starts with no source text gives the tokens that are always allowed.
+        allowed = " ".join(map(name_of, range(MAPPED_TOKENS)))
+        (converted / "vmap.txt").write_text(f"\t{allowed}\n")
+        os.environ.pop("GOMP_SPINCOUNT", None)  # Our tuning; CTranslate2 keeps its own default.
+        self._process = multiprocessing.get_context("spawn").Pool(1)
+        self.compute_type = self._process.apply(_load, (converted, device, threads))
+
+    def translate(self, inputs: list[list[str]], **options: Any) -> list[list[str]]:
+        """The best output for each input. The options are `translate_batch`'s."""
+        return self._process.apply(_translate, (inputs,), options)
+
+
+_translator: Any = None  # Set in CTranslate2's process alone.
+
+
+def _load(converted: Path, device: str, threads: int) -> str:
     import ctranslate2
 
-    if not (converted / "model.bin").exists():
-        _convert(model, converted)
-    # A line that starts with no source text gives the tokens that are always allowed.
-    (converted / "vmap.txt").write_text("\t" + " ".join(map(name_of, range(MAPPED_TOKENS))) + "\n")
+    global _translator
     compute_type = "int8" if device == "cpu" else "float16"
-    return ctranslate2.Translator(
+    _translator = ctranslate2.Translator(
         str(converted), device, compute_type=compute_type, inter_threads=1, intra_threads=threads
     )
+    return _translator.compute_type
+
+
+def _translate(inputs: list[list[str]], **options: Any) -> list[list[str]]:
+    return [result.hypotheses[0] for result in _translator.translate_batch(inputs, **options)]
 
 
 def _convert(folder: Path, converted: Path) -> None:

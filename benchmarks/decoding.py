@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from ctranslate2_model import MAPPED_TOKENS, load_ctranslate2, name_of
+from ctranslate2_model import MAPPED_TOKENS, Ctranslate2, name_of
 from nllb_shape import END, SHAPES, START_OF_LANGUAGES, ensure_model, random_sentences
 from timing import Contender, print_table, processor_name, seconds_per_sentence
 
@@ -85,8 +85,8 @@ def generate(model: Any, inputs: Inputs) -> None:
     ).tolist()
 
 
-def ctranslate2_hop(translator: Any, inputs: Inputs, mapped: bool = False) -> None:
-    translator.translate_batch(
+def ctranslate2_hop(translator: Ctranslate2, inputs: Inputs, mapped: bool = False) -> None:
+    translator.translate(
         [[name_of(token) for token in tokens] for tokens in inputs],
         target_prefix=[[name_of(PREFIX[1])]] * len(inputs),
         beam_size=BEAM,
@@ -114,7 +114,7 @@ def rival_contenders(options: argparse.Namespace, device: torch.device) -> dict[
     contenders = {}
     if "ctranslate2" not in options.skip and importlib.util.find_spec("ctranslate2"):
         converted = options.folder / "ctranslate2"
-        translator = load_ctranslate2(options.folder, converted, device.type, options.threads)
+        translator = Ctranslate2(options.folder, converted, device.type, options.threads)
         ctranslate2_hop(translator, random_sentences(1, LENGTH))
         name = f"CTranslate2 {translator.compute_type.removesuffix('_float32')}"
         for size in options.ctranslate2_batches:

@@ -13,7 +13,7 @@ from typing import Any
 
 import sacrebleu
 import torch
-from ctranslate2_model import SPECIAL, load_ctranslate2, name_of
+from ctranslate2_model import SPECIAL, Ctranslate2, name_of
 from timing import print_table, processor_name, seconds_per_sentence
 
 from pivotmt.core.languages import resolve_language
@@ -37,14 +37,13 @@ def theirs(
     translator: Any, vocabulary: Vocabulary, batch: int, lines: list[str], source: str, target: str
 ) -> list[str]:
     inputs = [vocabulary.encoder_input(line, source, target) for line in lines]
-    results = translator.translate_batch(
+    outputs = translator.translate(
         [[name_of(token) for token in tokens] for tokens in inputs],
         target_prefix=[[name_of(vocabulary.decoder_prefix(target)[1])]] * len(inputs),
         beam_size=BEAM,
         max_batch_size=batch,
         max_decoding_length=2 * max(map(len, inputs)) + 10,
     )
-    outputs = (result.hypotheses[0] for result in results)
     return [
         vocabulary.text(int(name) for name in names if name not in SPECIAL) for names in outputs
     ]
@@ -67,7 +66,7 @@ def main() -> None:
     }
     works = {f"pivotmt {name}": partial(ours, model, *job) for name, model in translators.items()}
     with tempfile.TemporaryDirectory() as converted:
-        rival = load_ctranslate2(options.model, Path(converted), "cpu", torch.get_num_threads())
+        rival = Ctranslate2(options.model, Path(converted), "cpu", torch.get_num_threads())
     vocabulary = translators["fp32"].vocabulary
     for batch in (16, 32, 64, 128):
         works[f"CTranslate2 int8, batch {batch}"] = partial(theirs, rival, vocabulary, batch, *job)
