@@ -90,9 +90,9 @@ KERNELS = (
     WIDENED,
 )
 
-# The rows of a few steps for one sentence, and of one for a batch. Without VNNI, kernels that tie
-# on a batch differ threefold on a sentence.
-_TIMED_ROWS = (5, 5, 5, 5, 320)
+# The rows of two steps for one sentence, and of one for a batch. Batches are most of the work, but
+# without VNNI, kernels that tie on a batch differ threefold on a sentence.
+_TIMED_ROWS = (5, 5, 320)
 _TIMED_ROUNDS = 5
 
 
