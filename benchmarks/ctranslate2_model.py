@@ -1,7 +1,8 @@
 """An M2M100-architecture folder in CTranslate2, whose tokens are then their ids."""
 
-import multiprocessing
 import os
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +19,7 @@ class Ctranslate2:
     """It runs in a process of its own.
 
     Beside torch, OpenMP would count more threads than cores and put them to sleep between
-    operations. That makes a sentence take up to twice as long.
+    operations. That can more than double the time of a sentence.
     """
 
     def __init__(self, model: Path, converted: Path, device: str, threads: int) -> None:
@@ -28,12 +29,12 @@ class Ctranslate2:
         allowed = " ".join(map(name_of, range(MAPPED_TOKENS)))
         (converted / "vmap.txt").write_text(f"\t{allowed}\n")
         os.environ.pop("GOMP_SPINCOUNT", None)  # Our tuning; CTranslate2 keeps its own default.
-        self._process = multiprocessing.get_context("spawn").Pool(1)
-        self.compute_type = self._process.apply(_load, (converted, device, threads))
+        self._process = ProcessPoolExecutor(1, get_context("spawn"))
+        self.compute_type = self._process.submit(_load, converted, device, threads).result()
 
     def translate(self, inputs: list[list[str]], **options: Any) -> list[list[str]]:
         """The best output for each input. The options are `translate_batch`'s."""
-        return self._process.apply(_translate, (inputs,), options)
+        return self._process.submit(_translate, inputs, **options).result()
 
 
 _translator: Any = None  # Set in CTranslate2's process alone.
