@@ -1,7 +1,7 @@
 """The int8 products that torch ships, and which is fastest here.
 
-They differ by up to 40 times between CPUs. All compute the same integers, so the choice is no
-part of a recipe.
+They differ by up to 40 times between CPUs. Their results differ only by rounding, so the choice is
+no part of a recipe, though it can tip a close call between two translations.
 """
 
 import contextlib
