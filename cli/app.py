@@ -3,7 +3,6 @@
 import logging
 import signal
 import sys
-from importlib.metadata import version
 from types import FrameType
 
 from cyclopts import App, CycloptsError, Parameter
@@ -12,6 +11,7 @@ from pydantic import ValidationError
 from ..core.errors import PivotmtError
 from ..core.process import tune_process
 from ..core.settings.load import describe_problem
+from ..core.version import VERSION
 from .terminal import show_error, watching
 
 COMMANDS = {
@@ -35,7 +35,7 @@ def build_app() -> App:
     app = App(
         name="pivotmt",
         help="Translate through several pivot languages with one multilingual model.",
-        version=lambda: version("pivotmt"),
+        version=VERSION,
         default_parameter=Parameter(negative_iterable=(), negative_none=()),
         result_action="return_value",
         suppress_keyboard_interrupt=False,

@@ -11,6 +11,7 @@ from typing import Literal, NamedTuple
 from ..core.errors import PivotmtError
 from ..core.settings import Settings
 from ..core.settings.merging import split_server
+from ..core.version import VERSION
 from ..flows.stages.llm import llm_recipe
 from ..methods.llm.server import OPENAI_URL, read_key
 from ..runtime.tracking.server import configured_url, why_unreachable, without_password
@@ -21,7 +22,7 @@ from ..tasks.inspection import describe_device, hub_model_state
 Status = Literal["ok", "absent", "problem"]
 Verdict = tuple[Status, str]
 
-_LIBRARIES = ("pivotmt", "torch", "transformers", "prefect", "duckdb", "sacrebleu")
+_LIBRARIES = ("torch", "transformers", "prefect", "duckdb", "sacrebleu")
 _LOW_DISK_BYTES = 10**9
 _TIMEOUT_SECONDS = 5
 
@@ -59,7 +60,7 @@ def _guarded(check: Callable[[Settings], Verdict], settings: Settings) -> Verdic
 
 def _libraries(settings: Settings) -> Verdict:
     versions = [f"{name} {version(name)}" for name in _LIBRARIES]
-    return "ok", ", ".join([f"Python {platform.python_version()}", *versions])
+    return "ok", ", ".join([f"Python {platform.python_version()}", f"pivotmt {VERSION}", *versions])
 
 
 def _device(settings: Settings) -> Verdict:

@@ -4,7 +4,6 @@ import threading
 import time
 from dataclasses import dataclass
 from functools import partial
-from importlib.metadata import version
 from importlib.util import find_spec
 from typing import Any
 
@@ -13,6 +12,7 @@ from ..core.recipes import Recipe, Runtime
 from ..core.records import Json, Row
 from ..core.settings import Settings
 from ..core.startup import started_elsewhere, starting
+from ..core.version import VERSION
 from ..tasks.decorator import Task
 from ..tasks.ray_worker import Worker
 from . import ray_cluster
@@ -154,9 +154,9 @@ class RayRunner(Runner):
                     self._replace(actor)
                     continue
                 theirs = "missing"
-            if theirs != version("pivotmt"):
+            if theirs != VERSION:
                 raise InputError(
-                    f"On a Ray worker pivotmt is {theirs}, and here it is {version('pivotmt')}. "
+                    f"On a Ray worker pivotmt is {theirs}, and here it is {VERSION}. "
                     "Install the same on every machine."
                 )
             actor.ready = True

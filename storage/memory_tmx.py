@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from functools import cache
-from importlib.metadata import version
 from itertools import permutations
 from pathlib import Path
 from xml.etree import ElementTree
@@ -10,6 +9,7 @@ from xml.etree import ElementTree
 from ..core.errors import InputError
 from ..core.languages import resolve_language
 from ..core.records import Entry
+from ..core.version import VERSION
 from .documents.language_tags import language_tag
 from .documents.source import Source
 from .documents.splicing import Edit, splice
@@ -30,7 +30,7 @@ adminlang="en" srclang="*all*" datatype="plaintext"/>
 class MemoryTmx:
     def __init__(self, path: Path, is_new: bool) -> None:
         if is_new:
-            source = Source.of_text(_EMPTY.format(version=version("pivotmt")))
+            source = Source.of_text(_EMPTY.format(version=VERSION))
         else:
             source = Source.read(path, None, None, XML_ENCODING)
         self._path, self.notes = path, source.notes

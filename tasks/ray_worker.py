@@ -1,12 +1,11 @@
 """What a cluster's worker process runs. Its models stay loaded from one chunk to the next."""
 
-from importlib.metadata import version
-
 from ..core.errors import PivotmtError
 from ..core.process import tune_process
 from ..core.recipes import Recipe, Runtime
 from ..core.records import Json, Row
 from ..core.startup import measuring
+from ..core.version import VERSION
 from . import CHUNK_TASKS
 
 
@@ -15,7 +14,7 @@ class Worker:
         tune_process()
 
     def version(self) -> str:
-        return version("pivotmt")
+        return VERSION
 
     def compute(
         self, stage: str, recipe: Recipe, inputs: list[Json], runtime: Runtime

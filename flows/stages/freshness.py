@@ -1,10 +1,9 @@
 """What decides whether a translated file is up to date."""
 
-from importlib.metadata import version
-
 from ...core.recipes import canonical_json
 from ...core.settings.changes import FILES
 from ...core.settings.effects import contents, key_settings
+from ...core.version import VERSION
 from .glossary import glossary_digest
 from .job import SELECTED, Job
 from .memory import memory_digest
@@ -20,7 +19,7 @@ def file_recipe(job: Job) -> bytes:
     if settings.glossary:
         chosen["glossary"] = glossary_digest(job.run, settings.glossary)
     recipe = {
-        "version": version("pivotmt"),
+        "version": VERSION,
         "direction": job.direction,
         "settings": chosen,
         "model": job.model.model_dump(mode="json") if job.uses_model else None,

@@ -11,6 +11,7 @@ RELEASED = {
     "001_evaluations.sql": "a44c18a623234e5d",
     "001_views.sql": "d801c5522e7ebd9a",
     "001_written_files.sql": "9e6b329be17fce27",
+    "002_base.sql": "a770c602e9ff3e74",
 }
 
 
