@@ -2,8 +2,14 @@
 
 from typing import Any
 
-# The papers translate benchmark lines as they are, in full precision.
-_AS_IN_THE_PAPERS = {"precision": "fp32", "beam": 5, "split": False, "preprocess": False}
+# The papers translate benchmark lines as they are, in full precision, and choose by score alone.
+_AS_IN_THE_PAPERS = {
+    "precision": "fp32",
+    "beam": 5,
+    "split": False,
+    "preprocess": False,
+    "guards": "flag",
+}
 _RANK_AND_MERGE = {"pivots": ("selected",), "ranker": "cometkiwi", "top_k": 3, "strategy": "llm"}
 
 PRESETS: dict[str, dict[str, Any]] = {

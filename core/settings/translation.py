@@ -75,9 +75,9 @@ class TranslationSettings(Group):
     )
     """How strongly to avoid output in the wrong language."""
     guards: Literal["flag", "enforce"] = setting(
-        "flag", RANK, CANDIDATES, "train trice", pinned=True
+        "enforce", RANK, CANDIDATES, "train trice", pinned=True
     )
-    """With `enforce`, a flagged candidate never beats a clean one. `auto` always enforces."""
+    """`flag` lets a flagged candidate beat a clean one, as the papers do, except in `auto`."""
     explain: bool = setting(False, MODEL, NOTHING, only=("translate", "evaluate"))
     """For an ensemble, add each path's own translation and each token's probabilities."""
     strict: bool = setting(False, RUN, NOTHING, only=DECODING)

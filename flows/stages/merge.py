@@ -18,6 +18,7 @@ from ...core.stages import MERGE
 from ...core.strategy import Strategy, failed
 from ...runtime.cache import Dispatch
 from .candidates import merge_input, prompt_input
+from .handicap import handicap
 from .job import Job
 from .rank import prepare_ranked
 
@@ -82,12 +83,12 @@ def first_candidate(sentence: Sentence, ranked: list[Candidate]) -> SentenceResu
 
 
 def adopt(job: Job, result: SentenceResult, text: str, known_flags: list[Flag]) -> bool:
-    """Put a merger's text in the best candidate's place, unless it is empty or guards forbid it.
+    """Put a merger's text in the best candidate's place, unless it is empty or has more flags.
 
     It must also hold as many of the glossary's terms.
     """
     flags = job.flags(result.source, text, known_flags)
-    if not text.strip() or (flags and not result.flags and job.settings.guards == "enforce"):
+    if not text.strip() or handicap(job.settings, flags) > handicap(job.settings, result.flags):
         return False
     if job.lost_terms(result.source, text) > job.lost_terms(result.source, result.translation):
         return False

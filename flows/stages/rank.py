@@ -11,6 +11,7 @@ from ...core.languages import arrow
 from ...core.merging_recipes import PluginRecipe, RankRecipe
 from ...core.records import Candidate, Failure, Json, Sentence
 from ...core.score_weights import FREE_FEATURES, ScoreWeights, weighted
+from ...core.settings import Settings
 from ...core.stages import RANK
 from ...methods.mergers.fusion import Scorer
 from ...methods.plugins import is_plugin, plugin_recipe
@@ -20,6 +21,7 @@ from .agreement import agreement_scores
 from .candidates import Gather, Pools, all_views, prepare_candidates
 from .features import backward_scores, features_of, learnt_weights
 from .generate import views_of
+from .handicap import handicap
 from .job import Job
 
 Scores = list[list[float | None]]
@@ -41,18 +43,19 @@ def prepare_ranked(job: Job) -> Gather:
 
 def rank(job: Job, pools: Pools, scorer: Scorer) -> Pools:
     scores = scorer([[candidate.text for candidate in pool] for pool in pools])
-    return [in_order(job, pool, found) for pool, found in zip(pools, scores, strict=True)]
+    return [in_order(job.settings, pool, found) for pool, found in zip(pools, scores, strict=True)]
 
 
-def in_order(job: Job, pool: list[Candidate], scores: Sequence[float | None]) -> list[Candidate]:
-    """Ties keep the path order. One whose score failed, or that lost a term, comes last."""
+def in_order(
+    settings: Settings, pool: list[Candidate], scores: Sequence[float | None]
+) -> list[Candidate]:
+    """By handicap, and then by score. Ties keep the path order, and a failed score comes last."""
     for candidate, score in zip(pool, scores, strict=True):
         candidate.score = score
-    enforce = job.settings.guards == "enforce"
 
-    def place(candidate: Candidate) -> tuple[bool, bool, float]:
+    def place(candidate: Candidate) -> tuple[int, float]:
         score = -math.inf if candidate.score is None else candidate.score
-        return enforce and bool(candidate.flags), "lost_term" in candidate.flags, -score
+        return handicap(settings, candidate.flags), -score
 
     return sorted(pool, key=place)
 

@@ -10,6 +10,7 @@ from ...core.strategy import Strategy, failed
 from ...methods.confidence import confidence
 from ...runtime.cards import card_for
 from ..stages.features import learnt_weights
+from ..stages.handicap import least_flagged
 from ..stages.job import Job
 from .consensus import by_consensus
 from .gathering import Gathered, along, as_usual, chosen_pivots, is_faulty, pivots_among, widely
@@ -74,7 +75,7 @@ def _judged(
     if job.can_score(chosen_pivots(job)):
         ranked = judge(job, gathered, effort.breadth, effort.weights, learnt)
     else:
-        ranked = [by_consensus(one.pool + one.extras) for one in gathered]
+        ranked = [by_consensus(job.settings, one.pool + one.extras) for one in gathered]
     return list(map(_result, gathered, ranked))
 
 
@@ -87,9 +88,9 @@ def _where_one_path_is_enough(job: Job, sentences: list[Sentence]) -> dict[int, 
     gathered = along(job, [sentences[place] for place in places], _cheapest_paths(job)[:1])
     results = {}
     for place, one in zip(places, gathered, strict=True):
-        if _is_sure(one.pool, lead):
+        if _is_sure(one.pool, lead) and one.pool[0] in least_flagged(job.settings, one.pool):
             score = one.pool[0].score
-            ranked = by_consensus(one.pool) if score is None else one.pool[:1]
+            ranked = by_consensus(job.settings, one.pool) if score is None else one.pool[:1]
             results[place] = _result(one, ranked, beam_score=score)
     return results
 

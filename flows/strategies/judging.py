@@ -14,7 +14,9 @@ from ...core.records import Candidate, base_path
 from ...core.score_weights import Features, ScoreWeights, weighted
 from ...methods.leftovers import leftover_shares
 from ..stages.features import Scores, backward_scores, features_of
+from ..stages.handicap import least_flagged
 from ..stages.job import Job
+from ..stages.rank import in_order
 from .gathering import Gathered
 
 LEFTOVER_WEIGHT = 4
@@ -43,7 +45,7 @@ def judge(
     """The shortlist, best first, then each other path's first, unscored. Fewer flags always win."""
     shortlists = shortlisted(job, gathered, breadth, defaults | (learnt or {}))
     return [
-        _ranked(one.pool + one.extras, _scores(own, defaults, learnt))
+        _ranked(job, one.pool + one.extras, _scores(own, defaults, learnt))
         for one, own in zip(gathered, shortlists, strict=True)
     ]
 
@@ -53,17 +55,12 @@ def shortlisted(
 ) -> list[dict[str, Features]]:
     """Each sentence's most promising texts, with the features of these names."""
     views = [one.witnesses for one in gathered]
-    eligible = [_least_flagged(one.pool + one.extras) for one in gathered]
+    eligible = [least_flagged(job.settings, one.pool + one.extras) for one in gathered]
     contenders = [_contenders(candidates, breadth) for candidates in eligible]
     backward = backward_scores(job, views, contenders)
     shortlists = [_shortlist(*pair, breadth) for pair in zip(gathered, backward, strict=True)]
     votes = [[candidate.text for candidate in candidates] for candidates in eligible]
     return features_of(job, views, shortlists, votes, names)
-
-
-def _least_flagged(pool: list[Candidate]) -> list[Candidate]:
-    fewest = min((len(candidate.flags) for candidate in pool), default=0)
-    return [candidate for candidate in pool if len(candidate.flags) == fewest]
 
 
 def _contenders(eligible: list[Candidate], breadth: Breadth) -> list[str]:
@@ -114,15 +111,13 @@ def _scores(
     return {text: round(score + shift, 6) for text, score in scores.items()}
 
 
-def _ranked(pool: list[Candidate], scores: Scores) -> list[Candidate]:
+def _ranked(job: Job, pool: list[Candidate], scores: Scores) -> list[Candidate]:
     """A runner-up is listed only if it brought a text to the shortlist."""
     listed = [candidate for candidate in pool if not candidate.is_runner_up]
-    for candidate in _least_flagged(pool):
+    for candidate in least_flagged(job.settings, pool):
         is_new = not any(
             other.text == candidate.text and other.flags == candidate.flags for other in listed
         )
         if is_new and candidate.text in scores:
             listed.append(candidate)
-    for candidate in listed:
-        candidate.score = scores.get(candidate.text)
-    return sorted(listed, key=lambda each: (len(each.flags), -scores.get(each.text, -math.inf)))
+    return in_order(job.settings, listed, [scores.get(candidate.text) for candidate in listed])

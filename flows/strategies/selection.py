@@ -34,7 +34,7 @@ def mbr(job: Job) -> Strategy:
         for sentence, pool in pairs:
             row = next(rows) if pool else Failure("no candidates")
             utilities = [None] * len(pool) if isinstance(row, Failure) else row["utilities"]
-            results.append(first_candidate(sentence, in_order(job, pool, utilities)))
+            results.append(first_candidate(sentence, in_order(job.settings, pool, utilities)))
         return results
 
     return translate

@@ -30,7 +30,7 @@ def test_stored_keys_and_plans_keep_their_settings():
     assert key_settings(Settings(), PATHS, pin) == paths
     assert key_settings(Settings(), CANDIDATES, pin) == paths | {
         "candidates": ["direct", "pivots", "multiavg"], "pivots": None, "ranker": "agreement",
-        "ranker_model": None, "precision": "auto", "guards": "flag", "samples": 0,
+        "ranker_model": None, "precision": "auto", "guards": "enforce", "samples": 0,
         "sample_models": [],
     }  # fmt: skip
     assert key_settings(TrainingSettings(train="a", overwrite=True), TRAINING, pin) == {

@@ -69,16 +69,23 @@ def test_equal_candidates_are_scored_once_and_an_edited_ranker_scores_again(run,
     assert ranked() == ("A dog.", 2)
 
 
-def test_guards_flag_and_change_the_choice_only_when_enforced(run, longest):
+def test_a_flagged_candidate_wins_only_under_a_papers_preset(run, longest):
     texts = (
         "Sie wartet an Gleis 14.",
         "She waits on platform 14.",
         "She is waiting on the platform.",
     )
-    [flagged] = run(*texts, ranker=longest).segments
+    [flagged] = run(*texts, ranker=longest, preset="pivote", strategy="best", pivots="fr").segments
     assert (flagged.translation, flagged.flags) == (texts[2], ["lost_number"])
-    [enforced] = run(*texts, ranker=longest, guards="enforce").segments
+    [enforced] = run(*texts, ranker=longest).segments
     assert (enforced.translation, enforced.flags) == (texts[1], [])
+
+
+@pytest.mark.parametrize("strategy", ["best", "mbr", "fuse"])
+def test_an_untranslated_copy_never_beats_a_translation(run, longest, strategy):
+    source, good = "Die Kinder spielen am Nachmittag im Garten.", "The children play outside."
+    [segment] = run(source, source, source, good, strategy=strategy, ranker=longest).segments
+    assert (segment.translation, segment.flags) == (good, [])
 
 
 def test_the_oracle_chooses_and_fuses_towards_the_reference(run, tmp_path):

@@ -95,7 +95,8 @@ def test_the_full_preset_fills_six_tables_and_repeats_nothing(
 
 def test_candidates_come_in_path_order(sentence, server):
     def paths(**settings):
-        return [each.path for each in sentence(ranker="fixed", **settings).candidates]
+        found = sentence(ranker="fixed", guards="flag", **settings)
+        return [each.path for each in found.candidates]
 
     assert paths() == ["direct", "eng_Latn", "spa_Latn", "fra_Latn", "multiavg"]
     assert paths(candidates="pivots", pivots="fr,en") == ["fra_Latn", "eng_Latn"]

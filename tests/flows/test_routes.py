@@ -10,6 +10,7 @@ from tiny_translators import save_tiny_llm, save_tiny_marian, save_tiny_t5
 from pivotmt import InputError, translate
 from pivotmt.core.records import Candidate
 from pivotmt.core.routes import parse_routes, route_for
+from pivotmt.core.settings import Settings
 from pivotmt.flows.strategies.consensus import by_consensus
 
 GERMAN = "Der alte Mann liest heute ein Buch."
@@ -95,9 +96,9 @@ def test_without_scores_only_the_guards_raise_the_effort(
 
 def test_consensus_puts_flags_first_and_keeps_a_lone_beams_best():
     loops = [Candidate(path, "a a a", flags=["loop"]) for path in "ab"]
-    assert by_consensus([*loops, Candidate("c", "clean")])[0].path == "c"
+    assert by_consensus(Settings(), [*loops, Candidate("c", "clean")])[0].path == "c"
     beam = [Candidate("direct", "one"), Candidate("direct#2", "two"), Candidate("direct#3", "two!")]
-    assert [each.path for each in by_consensus(beam)] == ["direct"]
+    assert [each.path for each in by_consensus(Settings(), beam)] == ["direct"]
 
 
 @pytest.mark.parametrize(

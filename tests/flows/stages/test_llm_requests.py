@@ -238,10 +238,10 @@ def test_only_disagreements_are_sent(run, server):
     assert len(server.requests) == 3
 
 
-def test_enforced_guards_reject_a_flagged_reply(run, server):
+def test_a_flagged_reply_gives_way_to_a_clean_candidate(run, server):
     server.answer = lambda request: completion("The dog 77 sleeps.")
-    assert run(1).segments[0].flags == ["lost_number"]
-    [enforced] = run(1, guards="enforce").segments
+    assert run(1, guards="flag").segments[0].flags == ["lost_number"]
+    [enforced] = run(1).segments
     assert (enforced.translation, enforced.flags) == ("The dog 0 sleeps.", ["llm_fallback"])
 
 

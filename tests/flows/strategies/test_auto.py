@@ -145,11 +145,21 @@ def test_paths_that_agree_end_the_work_early(scripted):
     assert segment.confidence > 0.9
 
 
-def test_other_strategies_only_flag(scripted):
+def test_other_strategies_pass_over_a_flagged_candidate_too(scripted):
     options = {"strategy": "best", "candidates": "direct,pivots", "favourite": SOURCE}
     outputs = {"deu_Latn": SOURCE, "eng_Latn": GOOD}
-    assert scripted(outputs, **options)[0].translation == SOURCE
-    assert scripted(outputs, **options, guards="enforce")[0].translation == GOOD
+    assert scripted(outputs, **options)[0].translation == GOOD
+    assert scripted(outputs, **options, guards="flag")[0].translation == SOURCE
+
+
+@pytest.mark.parametrize("strategy", ["direct", "pivot:en", "multiavg", "maxens"])
+def test_one_beam_falls_back_on_its_first_clean_text_except_as_in_the_paper(scripted, strategy):
+    outputs = {"deu_Latn": {SHORT_OF_A_NUMBER: -0.1, GOOD: -0.2, OTHER: -0.3}}
+    options = {"strategy": strategy, "pivots": "en,es"}
+    [sentence] = scripted(outputs, **options)[0].sentences
+    assert (sentence.translation, sentence.flags) == (GOOD, [])
+    assert [each.text for each in sentence.candidates] == [SHORT_OF_A_NUMBER, GOOD]
+    assert scripted(outputs, **options, preset="multipivot")[0].translation == SHORT_OF_A_NUMBER
 
 
 def test_each_sentence_is_decided_alone(tiny, tmp_path):
