@@ -25,7 +25,7 @@ from ..runtime.results import (
     with_details,
 )
 from ..runtime.run import Run
-from ..storage.documents import read_lines
+from ..storage.documents import check_output_name, read_lines
 from ..storage.written_files import printable
 from .stages.candidates import CombineJob, Offered
 from .stages.job import Job, resolve_direction
@@ -67,10 +67,9 @@ def combine_flow(
 ) -> Translation:
     """Rank and merge other systems' translations."""
     with running(CombineRequest, locals()) as request:
-        dry_run = request.run.settings.dry_run
-        with optional_file(request.details) as details:
+        with optional_file(request.run, request.details) as details:
             stream = _combine_stream(request.job, request.strategy, request.lines, request.file)
-            segments = _write(with_details(stream, details), request.out, dry_run)
+            segments = _write(request.run, with_details(stream, details), request.out)
         finish(request.run, request.summary)
     return Translation(request.run.summary(), segments)
 
@@ -96,6 +95,8 @@ class CombineRequest(Request):
         self.details = None if settings.dry_run else details
         inputs = [path, *paths, _file(reference)]
         check_outputs(settings, inputs, out=out_path, details=details, summary=self.summary)
+        if out_path and out_path.suffix not in [one.suffix for one in paths if one]:
+            check_output_name(out_path, "text")
         self.lines = _read(input, systems, reference, settings, source, target)
         self.run = Run("combine", settings)
         self.job = CombineJob(self.run, settings, source, target)
@@ -216,12 +217,12 @@ def _commonest(line: Offered) -> str:
     return votes.most_common(1)[0][0] if votes else line.text
 
 
-def _write(segments: Iterator[Segment], out: Path | BinaryIO | None, dry: bool) -> list[Segment]:
+def _write(run: Run, segments: Iterator[Segment], out: Path | BinaryIO | None) -> list[Segment]:
     """Without `out`, return the segments instead. A dry run only counts them."""
-    if dry or out is None:
+    if (dry := run.settings.dry_run) or out is None:
         kept = list(segments)
         return [] if dry else kept
-    with open_output(out) as file:
+    with open_output(run, out) as file:
         for segment in segments:
             file.write(segment.translation.replace("\n", " ").encode() + b"\n")
     return []

@@ -109,7 +109,7 @@ def evaluate_flow(
     """
     with running(EvaluateRequest, locals()) as request:
         run, board, failures = request.run, request.board, request.failures
-        with optional_file(request.details) as details:
+        with optional_file(run, request.details) as details:
             sizes = [sum(direction.shares.values()) for direction in request.directions]
             for number, direction in enumerate(request.directions, 1):
                 for message in failures.messages:  # A long run should not keep these to its end.
@@ -118,7 +118,7 @@ def evaluate_flow(
                 with run.progress.part(sizes[number - 1], sum(sizes), label):
                     outputs = _evaluate_direction(request, direction)
                 if request.outputs:
-                    request.outputs.write(outputs)
+                    request.outputs.write(run.database, outputs)
                 if details:
                     details.writelines(line for one in outputs for line in _detail_lines(one))
             if failures.first and not board.scores and not run.settings.dry_run:
@@ -152,13 +152,11 @@ class EvaluateRequest(Request):
         self.board = Scoreboard(self.run, experiment)
         self.directions = _prepare(self.run, corpus, pairs, systems, self.failures)
         inputs = [shared.published, *(file for one in self.directions for file in one.corpus.files)]
-        check_outputs(shared, inputs, out=self.out, details=as_path(details), summary=self.summary)
-        self.outputs = None
-        if folder := as_path(outputs):
-            plain = PlainOutputs(folder, systems)
-            for path in (path for one in self.directions for path in plain.files(one.name)):
-                check_outputs(shared, inputs, outputs=path)
-            self.outputs = None if shared.dry_run else plain
+        plain = PlainOutputs(folder, systems) if (folder := as_path(outputs)) else None
+        texts = plain and [path for one in self.directions for path in plain.files(one.name)]
+        files = {"out": self.out, "details": as_path(details), "summary": self.summary}
+        check_outputs(shared, inputs, **files, outputs=texts)
+        self.outputs = None if shared.dry_run else plain
         self.name = f"evaluate {shared.experiment or Path(experiment).name}"
         shown = {"directions": list(shared.directions), "systems": list(systems)}
         self.parameters = {"corpus": corpus, **shown}

@@ -16,8 +16,9 @@ from ..methods.weight_fitting import Array, choices, cross_validated_choices, fi
 from ..runtime.flow import Request, flow, running
 from ..runtime.results import PathLike, as_path, check_outputs, finish
 from ..runtime.run import Run
-from ..storage.atomic import atomic_write
+from ..storage.documents import check_output_name
 from ..storage.evaluations import Output
+from ..storage.user_files import write_user_file
 from .stages.job import Job
 from .stages.score import build_metrics, segment_scores, table_of, total_score
 from .stages.windows import windows
@@ -40,7 +41,7 @@ def ranker_flow(source: str, target: str, train: str, out: str, settings: Json) 
         shortlists = request.shortlists()
         if not run.settings.dry_run:
             file = request.fit(shortlists)
-            with atomic_write(request.out) as written:
+            with write_user_file(run.database, request.out, run.note) as written:
                 written.write(file.model_dump_json(indent=2).encode() + b"\n")
             run.extras["ranker"] = card = file.model_dump()
         finish(run, request.summary)
@@ -67,6 +68,7 @@ class RankerRequest(Request):
         self.job = job = Job(self.run, settings, source, target)
         corpus = load_pairs(job, str(train), "dev", settings.limit)
         check_outputs(settings, corpus.files, out=self.out, summary=self.summary)
+        check_output_name(self.out, "json")
         job.require_scores("`train ranker`")
         job.direct.require_paths([DIRECT])
         clean = cleaner(job, job.facts.family, job.facts.unknown_marks)

@@ -7,11 +7,11 @@ from ..core.errors import InputError
 from ..core.languages import resolve_language
 from ..core.settings import Settings
 from ..runtime.results import check_outputs
-from ..storage.atomic import atomic_write
 from ..storage.memory import add_to_memory
-from ..storage.review import find_run, has_corrections, read_corrections, review_rows, write_sheet
+from ..storage.review import find_run, read_corrections, review_rows, write_sheet
 from ..storage.sheets import SUFFIXES, delimiter_of
 from ..storage.upkeep import existing_database
+from ..storage.user_files import Protected, holds_others_work, write_user_file
 
 logger = logging.getLogger("pivotmt")
 
@@ -22,11 +22,14 @@ def export_sheet(settings: Settings, run: str | None, out: Path, limit: int | No
     if limit is not None and limit < 1:
         raise InputError("--limit must be at least 1.")
     check_outputs(settings, [], out=out)
-    if has_corrections(out):
-        raise InputError(f"{out} holds corrections. Move it away, or name another file.")
     database = existing_database(settings.database_path)
+    # A copy would not do: `review import` and `--memory` would go on to read the wrong file.
+    if holds_others_work(database, out):
+        raise InputError(
+            f"{out} may hold corrections or other work. Move it away, or name another file."
+        )
     run = find_run(database, run)
-    with atomic_write(out) as file:
+    with write_user_file(database, out) as file:
         count = write_sheet(review_rows(database, run, limit), delimiter_of(out), file)
     logger.info(f"Wrote {out}: {count:,} segments of the run {run}, worst first.")
 
@@ -34,6 +37,9 @@ def export_sheet(settings: Settings, run: str | None, out: Path, limit: int | No
 def import_sheet(settings: Settings, sheet: Path, source: str | None, target: str | None) -> None:
     if settings.memory is None:
         raise InputError("Name the file that takes the corrections with --memory.")
+    protected = Protected()
+    protected.add([sheet], "the sheet")
+    protected.check(settings.memory, "memory")
     languages = source and resolve_language(source), target and resolve_language(target)
     entries, notes = read_corrections(sheet, settings.encoding, languages)
     for note in notes:

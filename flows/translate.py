@@ -96,7 +96,7 @@ def translate_flow(
         keep_edits(work)
         pass_over_up_to_date(work, wants_details=request.details is not None)
         part_for = progress_of(work)
-        with optional_file(request.details) as details:
+        with optional_file(request.run, request.details) as details:
             for batch in batches(work):
                 with part_for(batch):
                     write_drafts(work, translate_batch(work, batch, details))
@@ -126,16 +126,15 @@ class TranslateRequest(Request):
         self.details = None if settings.dry_run else details
         outs = languages.outputs(destination)
         folder = path if path and path.is_dir() else None
-        for one in outs.values():
-            out_file = one if isinstance(one, Path) and not folder else None
-            check_outputs(settings, [path], out=out_file, details=details, summary=self.summary)
+        out_files = [one for one in outs.values() if isinstance(one, Path) and not folder]
+        inputs = [path or Path("/dev/stdin")] if text is None else []
+        check_outputs(settings, inputs, out=out_files, details=details, summary=self.summary)
         folders = {code: check_out_folder(folder, one) for code, one in outs.items() if folder}
         self.run = Run("translate", settings)
         check_memory(self.run)
         self.work = Work(self.run, languages, folder, overwrite)
         if folder:
-            own_files = [details, self.summary, settings.memory, settings.glossary]
-            assign_folder(self.work, folder, folders, own_files)
+            assign_folder(self.work, folder, folders, {"details": details, "summary": self.summary})
         else:
             assign_single(self.work, path, text, outs)
         what = f"{folder.absolute().name}/" if folder else path.name if path else "text"

@@ -6,9 +6,9 @@ from pathlib import Path
 from ..core.errors import InputError
 from ..core.records import Json
 from ..report.formats import FORMATS, render
-from ..storage.atomic import atomic_write
 from ..storage.database import Database
 from ..storage.evaluations import load_run
+from ..storage.user_files import write_user_file
 from .run import Run
 
 
@@ -41,6 +41,6 @@ def export_run(
     if summary is not None:
         stored = replace(stored, summary=summary)
     text = render(database, stored, out.suffix.lower(), segments)
-    with atomic_write(out) as file:
+    with write_user_file(database, out) as file:
         file.write(text.encode())
     return stored.id

@@ -3,6 +3,8 @@
 import contextlib
 import io
 import json
+import os
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -12,10 +14,14 @@ from ..core.arguments import check_path, is_path, wrong_type
 from ..core.errors import InputError, RunFailed
 from ..core.records import Json, Segment
 from ..core.settings import Settings
-from ..storage.atomic import atomic_write, check_writable
+from ..storage.atomic import check_writable
+from ..storage.documents import check_output_name
+from ..storage.user_files import Protected, write_user_file
+from ..storage.written_files import ABOUT_A_RUN
 from .run import Run
 
 PathLike = str | Path
+_FORMAT_OF_FLAG = {"details": "jsonl", "summary": "json"}
 
 
 @dataclass(frozen=True)
@@ -28,6 +34,8 @@ class Translation:
     """Empty when the output went to `out`, so that memory does not grow with the file."""
     targets: dict[str, "Translation"] = field(default_factory=dict)
     """From `translate`: each target's own result, by its code as typed."""
+    document: str | None = None
+    """The whole translated file, if the input was one and the output is text."""
 
     @property
     def texts(self) -> list[str]:
@@ -39,8 +47,8 @@ class Translation:
 
     @property
     def text(self) -> str:
-        """The translated segments, one a line."""
-        return "\n".join(self.texts)
+        """What `out` would have got for a file. For text or a list, the segments, one a line."""
+        return "\n".join(self.texts) if self.document is None else self.document
 
 
 def as_path(value: PathLike | None, name: str = "path") -> Path | None:
@@ -55,38 +63,50 @@ def as_destination(out: PathLike | BinaryIO | None) -> Path | BinaryIO | None:
     return cast(BinaryIO, out)
 
 
+def protected_files(settings: Settings, inputs: Iterable[Path | None]) -> Protected:
+    """A run's `inputs`, its database, and each file that a setting names."""
+    protected, database = Protected(), settings.database_path
+    protected.add([database, Path(f"{database.resolve()}.wal")], "the database")
+    protected.add(inputs, "an input")
+    for name, about in settings.about().items():
+        value = getattr(settings, name)
+        for one in value if isinstance(value, tuple) else [value]:
+            if isinstance(one, Path):
+                protected.add([one], "an input")
+            elif about.file and one:
+                file = Path(re.sub(r"(?<=\.py):\w+$", "", one)).expanduser()
+                protected.add([file] if os.path.isfile(file) else [], "an input")
+    return protected
+
+
 def check_outputs(
-    settings: Settings, inputs: Iterable[Path | None], **outputs: Path | None
+    settings: Settings, inputs: Iterable[Path | None], **outputs: Path | list[Path] | None
 ) -> None:
     """Refuse an output that cannot be written, or that would replace another file of the run."""
-    read = [*inputs, settings.config, settings.memory, settings.glossary]
-    taken = [(path, "an input") for path in read if path]
-    taken.append((settings.database_path, "the database"))
-    for flag, path in outputs.items():
-        if path is None:
-            continue
-        for other, role in taken:
-            if _same_regular_file(path, other):
-                raise InputError(f"--{flag} {path} would overwrite {role}. Name another file.")
-        check_writable(path)
-        taken.append((path, f"the file of --{flag}"))
+    protected = protected_files(settings, inputs)
+    for flag, paths in outputs.items():
+        for path in [paths] if isinstance(paths, Path) else paths or []:
+            protected.check(path, flag)
+            check_writable(path)
+            if flag in _FORMAT_OF_FLAG:
+                check_output_name(path, _FORMAT_OF_FLAG[flag], flag)
+            protected.add([path], f"the file of --{flag}")
 
 
-def _same_regular_file(one: Path, other: Path) -> bool:
-    if one.exists() and other.exists():
-        return one.is_file() and one.samefile(other)
-    return one.resolve() == other.resolve()
+def optional_file(
+    run: Run, path: Path | None
+) -> contextlib.AbstractContextManager[BinaryIO | None]:
+    """The file of `--details`, if one was asked for."""
+    if path is None:
+        return contextlib.nullcontext()
+    return write_user_file(run.database, path, run.note, ABOUT_A_RUN)
 
 
-def open_output(out: Path | BinaryIO) -> contextlib.AbstractContextManager[BinaryIO]:
+def open_output(run: Run, out: Path | BinaryIO) -> contextlib.AbstractContextManager[BinaryIO]:
     """A path appears whole or not at all. A stream stays open."""
-    return atomic_write(out) if isinstance(out, Path) else contextlib.nullcontext(out)
-
-
-@contextlib.contextmanager
-def optional_file(path: Path | None) -> Iterator[BinaryIO | None]:
-    with atomic_write(path) if path else contextlib.nullcontext() as file:
-        yield file
+    if isinstance(out, Path):
+        return write_user_file(run.database, out, run.note)
+    return contextlib.nullcontext(out)
 
 
 def with_details(
@@ -107,7 +127,7 @@ _LINE_BREAKS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
 def finish(run: Run, summary: Path | None) -> None:
     """Write `--summary`, then fail the run if its verdict or `--strict` says so."""
     if summary:
-        with atomic_write(summary) as file:
+        with write_user_file(run.database, summary, run.note, ABOUT_A_RUN) as file:
             file.write(json.dumps(run.summary(), ensure_ascii=False, indent=2).encode() + b"\n")
     if run.verdict:
         raise RunFailed(run.verdict)

@@ -113,14 +113,6 @@ def read_corrections(
     return [entry for _, entry in entries.values()], source.notes
 
 
-def has_corrections(path: Path) -> bool:
-    try:
-        sheet = Sheet(path, Source.read(path, None, None), ["correction"])
-        return any(text_of(cells[sheet.layout.matches[0][0]]) for _, cells in sheet.rows())
-    except InputError:  # It is missing, or no review sheet.
-        return False
-
-
 def _other_candidates(segment: Json) -> Iterator[str]:
     for sentence in segment["sentences"]:
         texts = dict.fromkeys(candidate["text"] for candidate in sentence["candidates"])

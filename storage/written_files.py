@@ -16,6 +16,8 @@ from . import bulk
 from .database import Database
 
 _HASH_BYTES = 8
+ABOUT_A_RUN = "a run"
+"""The `input` of details and summaries, which may lie among a folder's sources."""
 
 
 @dataclass(frozen=True)
@@ -102,6 +104,13 @@ class WrittenFiles:
     def versions(self, path: Path) -> list[Written]:
         """There are two if a run was killed while it replaced the file."""
         return self._known.get(self.key(path), [])
+
+    def unchanged(self, path: Path) -> Written | None:
+        """The record of the file, if it stands there as it was written."""
+        if not (versions := self.versions(path)) or not os.path.isfile(path):
+            return None
+        digest = digest_of(path)
+        return next((one for one in versions if one.digest == digest), None)
 
     def from_the_folder(self) -> Iterator[tuple[str, str]]:
         """The keys of each output that was made from a file in the folder, and of that file."""

@@ -5,7 +5,8 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from ...core.errors import InputError
-from ...storage.atomic import atomic_write
+from ...storage.database import Database
+from ...storage.user_files import write_user_file
 from ..stages.score import SystemOutput
 
 
@@ -27,7 +28,7 @@ class PlainOutputs:
     def files(self, direction: str) -> list[Path]:
         return [self._file(direction, s) for s in ("source", "reference", *self._stems.values())]
 
-    def write(self, outputs: Sequence[SystemOutput]) -> None:
+    def write(self, database: Database, outputs: Sequence[SystemOutput]) -> None:
         """One direction's systems, a segment a line."""
         if not outputs:
             return
@@ -36,7 +37,7 @@ class PlainOutputs:
         for one in outputs:
             texts[self._stems[one.record.system]] = [each.translation for each in one.segments]
         for stem, lines in texts.items():
-            with atomic_write(self._file(first.record.direction, stem)) as file:
+            with write_user_file(database, self._file(first.record.direction, stem)) as file:
                 file.writelines(f"{' '.join(line.splitlines())}\n".encode() for line in lines)
 
     def _file(self, direction: str, stem: str) -> Path:

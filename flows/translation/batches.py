@@ -2,7 +2,8 @@
 
 import contextlib
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from io import BytesIO
 from itertools import islice
 from pathlib import Path
 from typing import BinaryIO
@@ -78,16 +79,20 @@ def translate_batch(work: Work, batch: Batch, details: BinaryIO | None) -> list[
                 pass
         elif assignment.out is None:
             assignment.segments = list(segments)
+            if work.reads_files and not document.is_binary:
+                document.write(_translations(assignment, assignment.segments), whole := BytesIO())
+                assignment.document = whole.getvalue().decode(document.output_encoding)
         elif assignment.out_file:
             drafts.append(Draft(assignment, document, assignment.out_file, translations))
         else:
-            with open_output(assignment.out) as out:
+            with open_output(work.run, assignment.out) as out:
                 document.write(translations, out)
     return drafts
 
 
 def _open(work: Work, assignment: Assignment) -> Document:
-    document = assignment.open()
+    with work.reading(assignment.report):
+        document = assignment.open()
     check_translations(document, assignment.job.target)
     for note in [*document.notes, doubt_about_source(document, assignment.job.source)]:
         if note:
@@ -111,7 +116,7 @@ def _whose(work: Work, assignment: Assignment) -> Json:
     return file | ({"target": assignment.job.target} if len(work.languages.targets) > 1 else {})
 
 
-def _translations(assignment: Assignment, segments: Iterator[Segment]) -> Iterator[str]:
+def _translations(assignment: Assignment, segments: Iterable[Segment]) -> Iterator[str]:
     for segment in segments:
         if not _FAULTS.isdisjoint(segment.flags):
             assignment.made_from = None

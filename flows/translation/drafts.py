@@ -2,7 +2,6 @@
 
 import contextlib
 import hashlib
-import itertools
 import os
 import shutil
 import tempfile
@@ -10,9 +9,9 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, BinaryIO, cast
 
-from ...core.errors import InputError, RunFailed
-from ...storage.atomic import atomic_write
+from ...core.errors import RunFailed
 from ...storage.documents import Document
+from ...storage.user_files import about_copy, replacing
 from ...storage.written_files import Written, digest_of, path_key, printable
 from .edits import with_slots
 from .work import WRITTEN, Assignment, Work
@@ -56,33 +55,17 @@ def _with(versions: list[Written], new: Written) -> list[Written]:
 
 def _put_in_place(work: Work, draft: Draft) -> None:
     assignment, out = draft.assignment, draft.out
-    if _digest_if_any(out) == draft.record.digest:
+    if os.path.exists(out) and digest_of(out) == draft.record.digest:
         return
-    with atomic_write(out) as file:
+
+    def tell(copy: Path) -> None:
+        assignment.report["set_aside"] = printable(copy)
+        work.run.note(about_copy(out, copy))
+
+    on_copy = tell if assignment.may_set_aside else None
+    with replacing(out, lambda digest: digest == assignment.replaceable, on_copy) as file:
         draft.content.seek(0)
         shutil.copyfileobj(draft.content, file)
-        # Looked at last of all, since people go on editing while a run works.
-        if _digest_if_any(out) in (None, assignment.replaceable):
-            return
-        if not assignment.may_set_aside:
-            raise InputError(f"{out} was edited during the run, so it is kept.")
-        assignment.report["set_aside"] = copy = printable(_set_aside(out))
-        work.run.note(f"{printable(out)} held someone's work, which is now in {copy}.")
-
-
-def _digest_if_any(path: Path) -> bytes | None:
-    return digest_of(path) if os.path.exists(path) else None
-
-
-def _set_aside(path: Path) -> Path:
-    # Cut short, since the name may already be as long as a name can be.
-    stem = os.fsencode(path.stem)[:200].decode(errors="ignore")
-    names = (path.with_name(f"{stem}.edited-{n}{path.suffix}") for n in itertools.count(1))
-    copy = next(name for name in names if not os.path.lexists(name))
-    with path.open("rb") as old, atomic_write(copy) as new:
-        shutil.copymode(path, new.name)
-        shutil.copyfileobj(old, new)
-    return copy
 
 
 class _Scratch(tempfile.SpooledTemporaryFile[bytes]):

@@ -69,8 +69,6 @@ def _examine(work: Work, assignment: Assignment, out: Path) -> tuple[Written, li
     if not versions:
         if not assignment.may_set_aside:
             raise InputError(f"{out} was not written by a run in this database. {_WAY_OUT}")
-        # Whoever names one file as the output means it to be replaced.
-        assignment.replaceable = None if work.overwrite else digest
         return None
     written = next((one for one in versions if one.digest == digest), versions[-1])
     if work.folder:

@@ -5,17 +5,18 @@ import hashlib
 import logging
 import os
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import cache, partial
 from pathlib import Path
 
 from ...core.errors import InputError
 from ...core.languages import resolve_language
+from ...runtime.results import protected_files
 from ...storage.atomic import check_writable
 from ...storage.documents import open_document
-from ...storage.documents.folders import list_files, matches
+from ...storage.documents.folders import NO_DOCUMENTS, list_files, matches
 from ...storage.documents.project_files import why_no_source
-from ...storage.written_files import WrittenFiles, digest_of, path_key
+from ...storage.written_files import ABOUT_A_RUN, WrittenFiles, digest_of, path_key, printable
 from ..stages.freshness import file_recipe
 from .languages import detect_language
 from .work import UP_TO_DATE, Work
@@ -35,17 +36,26 @@ def check_out_folder(folder: Path, out: object) -> Path:
 
 
 def assign_folder(
-    work: Work, folder: Path, outs: dict[str, Path], own_files: Iterable[Path | None]
+    work: Work, folder: Path, outs: dict[str, Path], own_files: dict[str, Path | None]
 ) -> None:
+    """`own_files` are those of `--details` and `--summary`, by their flags."""
     settings, work.out_folders = work.run.settings, outs
     work.run.extras["files"] = work.reports
     files = _files(folder, list(outs.values()), settings.input_format is not None)
     named = _languages_by_glob(work, list(files))
     outputs = [out / relative for out in outs.values() for relative in files]
-    work.written = WrittenFiles(work.run.database, outputs, folder)
-    own = "It, or its translation, is the file of --details, --summary, --memory or --glossary."
-    reserved = {path_key(path): own for path in own_files if path}
-    translations = {output for output, _ in work.written.from_the_folder()}
+    own = {flag: path for flag, path in own_files.items() if path}
+    work.written = WrittenFiles(work.run.database, [*outputs, *own.values()], folder)
+    work.unreadable |= {
+        printable(p.as_posix()) for p, why in files.items() if why and why not in NO_DOCUMENTS
+    }
+    for relative, reason in _no_sources(work, own.values(), folder, files):
+        files[relative] = reason
+        work.unreadable.discard(printable(relative.as_posix()))
+    protected = protected_files(settings, [folder / p for p, why in files.items() if not why])
+    for flag, path in own.items():
+        protected.check(path, flag)
+        protected.add([path], f"the file of --{flag}")
 
     @cache
     def detected(path: Path) -> str:
@@ -53,24 +63,43 @@ def assign_folder(
 
     for relative, unusable in files.items():
         path = folder / relative
-        if not unusable and ((key := work.written.key(path)) in translations or key in reserved):
-            unusable = reserved.get(key, "It is a translation that an earlier run wrote.")
         stated = named.get(relative, work.languages.source)
         unusable = unusable or why_no_source(folder, relative, settings, stated)
         for target, out in outs.items():
             report = work.new_report(relative.as_posix(), target)
-            if reason := unusable or (reserved and reserved.get(work.written.key(out / relative))):
-                work.skip(report, reason)
+            if unusable:
+                work.skip(report, unusable)
                 continue
             # A language that the user named and the model lacks is a fault of the whole run.
             with contextlib.nullcontext() if stated else work.this_file_only(report):
-                source = stated or detected(path)
+                with work.reading(report):
+                    source = stated or detected(path)
                 if source == target:
                     work.skip(report, f"It is in {target} already.")
                 else:
                     typed = work.languages.spelling(target)
                     opener = partial(open_document, path, settings, source, target, typed)
                     work.assign(report, source, path, opener, out / relative)
+    for assignment, out in work.due_files():
+        with work.this_file_only(assignment.report):
+            protected.check(out, "out")
+
+
+def _no_sources(
+    work: Work, own: Iterable[Path], folder: Path, files: Iterable[Path]
+) -> Iterator[tuple[Path, str]]:
+    """The files that lie among the sources, but are the run's own, each with the reason."""
+    settings, written = work.run.settings, work.written
+    ours = [path for path in own if (one := written.unchanged(path)) and one.input == ABOUT_A_RUN]
+    reasons = {
+        output: "It is a translation that an earlier run wrote."
+        for output, _ in written.from_the_folder()
+    } | {
+        path_key(path): "It is the file of --details, --summary, --memory or --glossary."
+        for path in (*ours, settings.memory, settings.glossary)
+        if path
+    }
+    return ((one, why) for one in files if (why := reasons.get(written.key(folder / one))))
 
 
 def pass_over_up_to_date(work: Work, wants_details: bool) -> None:
@@ -99,6 +128,11 @@ def report_files(work: Work) -> None:
     run.extras["orphans"] = _orphans(work)
     for output in run.extras["orphans"]:
         run.note(f"The source of {output} is gone. Delete it if it is no longer needed.")
+    if work.unreadable and all(one.name in work.unreadable for one in work.assignments):
+        run.verdict = run.verdict or (
+            f"No file in {printable(work.folder)} could be translated. Each was skipped, for the "
+            "reason given above."
+        )
     if work.refused and run.settings.strict:
         run.verdict = run.verdict or (
             f"{work.refused} of the files could not be read or written, and --strict is on."

@@ -7,7 +7,14 @@ from typing import BinaryIO
 from ...core.arguments import Column, as_texts
 from ...core.errors import InputError
 from ...core.languages import language_name
-from ...storage.documents import Document, open_document, text_document, unread_settings
+from ...storage.documents import (
+    Document,
+    check_output_name,
+    format_written,
+    open_document,
+    text_document,
+    unread_settings,
+)
 from ...storage.documents.items import ItemsDocument
 from ...storage.written_files import WrittenFiles, printable
 from .languages import check_translations, detect_language
@@ -21,7 +28,7 @@ def assign_single(
     work: Work, path: Path | None, text: str | Column | None, outs: Destinations
 ) -> None:
     """With neither `path` nor `text`, the input is standard input."""
-    source = work.languages.source
+    source, work.reads_files = work.languages.source, text is None
     open_for = _opener(work, path, text)
     if source is None:
         source = detect_language(document := open_for(None, next(iter(outs))))
@@ -37,6 +44,8 @@ def assign_single(
             document = open_for(source, target)
             if document.is_binary and getattr(out, "isatty", bool)():
                 raise InputError(f"{report['file']} is a binary file. Name its output with --out.")
+            if isinstance(out, Path) and not (path and path.suffix == out.suffix):
+                check_output_name(out, format_written(document))
             if unread := unread_settings(document):
                 work.run.note(f"The format of {report['file']} does not use: {', '.join(unread)}.")
             check_translations(document, target)

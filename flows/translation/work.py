@@ -2,7 +2,7 @@
 
 import contextlib
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import BinaryIO
@@ -41,6 +41,8 @@ class Assignment:
     """The digest of what stands at `out`, if nothing would be lost with it."""
     made_from: bytes | None = None
     segments: list[Segment] = field(default_factory=list)
+    document: str | None = None
+    """Without `out`: the file that would have been written, if it is text."""
 
     @property
     def name(self) -> str:
@@ -62,7 +64,11 @@ class Work:
         self.out_folders: dict[str, Path] = {}
         """By target."""
         self.written = WrittenFiles(run.database, [], None)
+        self.reads_files = True
+        """False for a string or a list."""
         self.refused = 0
+        self.unreadable: set[str] = set()
+        """The names of the files that were refused for their format or content."""
         self._prepared: dict[tuple[str, str], tuple[Job, Strategy]] = {}
 
     def assign(
@@ -96,13 +102,23 @@ class Work:
 
     def result(self) -> Translation:
         summary = self.run.summary()
-        kept = {one.job.target: one.segments for one in self.assignments}
+        kept = {one.job.target: one for one in self.assignments}
         targets = {
-            typed: Translation(summary, kept.get(code, []))
+            typed: Translation(summary, one.segments, document=one.document)
+            if (one := kept.get(code))
+            else Translation(summary)
             for typed, code in self.languages.targets.items()
         }
-        only = next(iter(targets.values())).segments if len(targets) == 1 else []
-        return Translation(summary, only, targets)
+        only = next(iter(targets.values())) if len(targets) == 1 else Translation(summary)
+        return replace(only, targets=targets)
+
+    @contextlib.contextmanager
+    def reading(self, report: Json) -> Iterator[None]:
+        try:
+            yield
+        except InputError:
+            self.unreadable.add(report["file"])
+            raise
 
     def skip(self, report: Json, reason: object) -> None:
         report.update(status=SKIPPED, reason=printable(reason))

@@ -9,14 +9,16 @@ from ...core.errors import InputError
 from ...core.registry import Registry
 from ...core.settings.files import FileSettings
 from .base import Document, Reviewed
-from .refusals import refusal_by_content, refusal_by_name
+from .refusals import is_never_written, refusal_by_content, refusal_by_name
 from .source import Source
 from .text import TextDocument
 
 __all__ = [
     "Document",
     "Reviewed",
+    "check_output_name",
     "format_of",
+    "format_written",
     "open_document",
     "read_lines",
     "text_document",
@@ -54,6 +56,8 @@ _READ_ONLY_BY = {
     **dict.fromkeys(("delimiter", "skip_rows", "header", "escape_formulas"), ("csv", "tsv")),
     "unwrap": ("text",),
 }
+# Other formats whose names an output may bear, as their readers take it too.
+_ALSO_PASSES_AS = {"text": "markdown", "tsv": "csv", "jsonl": "json", "json": "arb", "arb": "json"}
 _SRT_START = re.compile(r"\s*\d+\s*\n\s*\d+:\d\d:\d\d[,.]\d+\s*-->")
 _MARKS = {
     "html": re.compile(r"\A\s*(?:<\?xml[^>]*>\s*)?<(?:!doctype\s+)?html\b", re.IGNORECASE),
@@ -103,6 +107,24 @@ def format_of(path: Path) -> str | None:
     """The format that a file's name promises."""
     suffix = path.suffix.lower().removeprefix(".")
     return suffix if suffix in FORMATS else _OTHER_SUFFIXES.get(suffix)
+
+
+def format_written(document: Document) -> str:
+    kind = f":{type(document).__name__}"
+    name = next((name for name, entry in FORMATS.entries.items() if entry.endswith(kind)), "text")
+    has_tabs = name == "csv" and any("\t" in line for line in islice(document.source.lines(), 9))
+    return "tsv" if has_tabs else name
+
+
+def check_output_name(path: Path, written: str, flag: str = "out") -> None:
+    """Refuse a name that promises another format than the one that will be `written`."""
+    fitting = [None, written, _ALSO_PASSES_AS.get(written), None if written == "docx" else "text"]
+    if format_of(path) not in fitting or is_never_written(path.suffix.lower()[1:]):
+        ending = {"text": "txt", "markdown": "md"}.get(written, written)
+        raise InputError(
+            f"--{flag} {path} would hold {written}, not what {path.suffix} promises: pivotmt "
+            f"neither converts nor compresses. End the name with .{ending}."
+        )
 
 
 def unread_settings(document: Document) -> list[str]:

@@ -6,7 +6,13 @@ from fnmatch import fnmatch
 from pathlib import Path
 
 from . import format_of
-from .refusals import refusal_by_name
+from .refusals import refusal_by_name, refusal_of_unknown
+
+_HIDDEN = "It is hidden, or another program's working file."
+_PACKAGES = "It holds other people's packages."
+_LINKED = "Links to folders are not followed."
+NO_DOCUMENTS = (_HIDDEN, _PACKAGES, _LINKED)
+"""The reasons for passing over what nobody expects to have translated."""
 
 
 def list_files(folder: Path, out: Path, any_name: bool) -> Iterator[tuple[Path, str | None]]:
@@ -20,11 +26,11 @@ def list_files(folder: Path, out: Path, any_name: bool) -> Iterator[tuple[Path, 
         if os.path.realpath(path) == os.path.realpath(out):
             continue
         if path.name.startswith((".", "~$")):
-            yield path, "It is hidden, or another program's working file."
+            yield path, _HIDDEN
         elif path.name == "node_modules":
-            yield path, "It holds other people's packages."
+            yield path, _PACKAGES
         elif os.path.isdir(path) and path.is_symlink():
-            yield path, "Links to folders are not followed."
+            yield path, _LINKED
         elif os.path.isdir(path):
             yield from list_files(path, out, any_name)
         elif not os.path.isfile(path):
@@ -32,8 +38,10 @@ def list_files(folder: Path, out: Path, any_name: bool) -> Iterator[tuple[Path, 
         elif any_name or format_of(path) not in (None, "text"):
             yield path, None
         else:
-            unknown = "Its name shows no supported format. If it is plain text, name it .txt."
-            yield path, refusal_by_name(path) or (None if format_of(path) else unknown)
+            yield (
+                path,
+                refusal_by_name(path) or (None if format_of(path) else refusal_of_unknown(path)),
+            )
 
 
 def matches(relative: Path, pattern: str) -> bool:

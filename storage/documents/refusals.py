@@ -1,5 +1,6 @@
 """Recognising files with a syntax of their own, which translating line by line would break."""
 
+import codecs
 import re
 from fnmatch import translate
 from functools import cache
@@ -19,6 +20,10 @@ _KINDS = {
     "a settings": "conf config env json5 jsonc lock csproj storyboard xib xaml ui",
 }
 _KIND_OF = {suffix: kind for kind, suffixes in _KINDS.items() for suffix in suffixes.split()}
+_BINARY_SUFFIX = re.compile(
+    r"t?gz|bz2|xz|zstd?|lz4|lzma|zip|7z|rar|tar|parquet|pq|arrow|feather|orc|avro|pkl|pickle|np[yz]"
+    r"|h5|db|sqlite3?|duckdb|pdf|doc|xls[xmb]?|pptx?|od[tsp]|epub|png|jpe?g|gif|webp|mp[34]|wav"
+)
 # Corpora are named like `train.cs` and `news.ref`, so for these only the content can tell.
 _CORPUS_SUFFIX = re.compile(r"\d*|src|trg|tgt|ref|hyp|in|out|raw|tok|train|dev|test|log")
 _NO_PROSE_NAMES = re.compile(r"(?:cmakelists|robots|requirements[\w-]*|constraints)\.txt")
@@ -50,6 +55,26 @@ def refusal_by_content(first_lines: list[str], path: Path | None) -> str | None:
     if lines and (_FIRST_LINE.match(lines[0]) or code >= max(fewest, len(lines) / 3)):
         return f"{_refusal('a code or markup')} If it is plain text, name it .txt."
     return None
+
+
+def refusal_of_unknown(path: Path) -> str:
+    """Why a folder's file is passed over when its name shows no format."""
+    try:
+        with path.open("rb") as file:
+            start = file.read(8000)
+    except OSError as error:
+        return f"It cannot be read: {error.strerror}."
+    has_zeros = b"\0" in start and not start.startswith((codecs.BOM_LE, codecs.BOM_BE))
+    if has_zeros or _BINARY_SUFFIX.fullmatch(path.suffix.lower()[1:]):
+        return "It is a binary file, in a format that is not supported."
+    return "Its name shows no supported format. If it is plain text, name it .txt."
+
+
+def is_never_written(suffix: str) -> bool:
+    """Whether a name that ends so promises a format that no output has."""
+    is_foreign = _KIND_OF.get(suffix) not in (None, "a markup", "a template", "a settings")
+    is_known = is_foreign or suffix == "rtf" or _BINARY_SUFFIX.fullmatch(suffix)
+    return bool(is_known) and not _may_name_a_corpus(suffix)
 
 
 def _refusal(kind: str) -> str:

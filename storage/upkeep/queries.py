@@ -13,8 +13,8 @@ from duckdb import DuckDBPyRelation
 
 from ...core.errors import InputError, RunFailed
 from ...core.records import Json
-from ..atomic import atomic_write
 from ..database import Database
+from ..user_files import write_user_file
 
 _FORMATS = {
     ".csv": "FORMAT csv, HEADER",
@@ -45,7 +45,7 @@ def export(database: Database, sql: str, out: Path) -> int:
             name = str(draft).replace("'", "''")
             shown.query("_shown_", f"COPY _shown_ TO '{name}' ({_FORMATS[suffix]})")
             count = shown.count("*").fetchall()[0][0]
-        with draft.open("rb") as content, atomic_write(out) as file:
+        with draft.open("rb") as content, write_user_file(database, out) as file:
             shutil.copyfileobj(content, file)
     return count
 

@@ -30,7 +30,7 @@ def test_a_correction_reaches_the_next_run(cli, run, inbox, memory_of, tmp_path)
 
     row["correction"] = "=Nice, “isn’t” it?"
     save_as_excel_does(sheet, rows)
-    assert "holds corrections" in cli("review", "export", "--out", sheet).err
+    assert "hold corrections" in cli("review", "export", "--out", sheet).err
     assert cli("review", "import", sheet, "--memory", memory).code == 0
     run(**options)
     assert (tmp_path / "out" / "sub" / "b.txt").read_text() == "Yes\n\n=Nice, “isn’t” it?\n"
