@@ -35,7 +35,7 @@ class Translation:
     targets: dict[str, "Translation"] = field(default_factory=dict)
     """From `translate`: each target's own result, by its code as typed."""
     document: str | None = None
-    """The whole translated file, if the input was one and the output is text."""
+    """The whole translated file, if the input was one. Of a Word file, only the words."""
 
     @property
     def texts(self) -> list[str]:

@@ -27,6 +27,10 @@ def has_tokens(text: str) -> bool:
     return bool(_TOKEN.search(text))
 
 
+def without_tokens(text: str) -> str:
+    return _TOKEN.sub(lambda token: " " if token[2].lower() in "ns" else "", text)
+
+
 @dataclass(frozen=True, slots=True)
 class Markup(Generic[Payload]):
     kind: Literal["open", "close", "atom"]

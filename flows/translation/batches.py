@@ -13,6 +13,7 @@ from ...runtime.results import open_output, with_details
 from ...storage.atomic import check_writable
 from ...storage.documents import Document, Reviewed
 from ...storage.written_files import printable
+from ...text.inline import without_tokens
 from ..stages import windows
 from .drafts import Draft
 from .languages import check_translations, doubt_about_source
@@ -79,15 +80,23 @@ def translate_batch(work: Work, batch: Batch, details: BinaryIO | None) -> list[
                 pass
         elif assignment.out is None:
             assignment.segments = list(segments)
-            if work.reads_files and not document.is_binary:
-                document.write(_translations(assignment, assignment.segments), whole := BytesIO())
-                assignment.document = whole.getvalue().decode(document.output_encoding)
+            if work.reads_files:
+                assignment.document = _as_text(
+                    document, _translations(assignment, assignment.segments)
+                )
         elif assignment.out_file:
             drafts.append(Draft(assignment, document, assignment.out_file, translations))
         else:
             with open_output(work.run, assignment.out) as out:
                 document.write(translations, out)
     return drafts
+
+
+def _as_text(document: Document, translations: Iterable[str]) -> str:
+    if document.is_binary:
+        return "\n".join(map(without_tokens, translations))
+    document.write(translations, whole := BytesIO())
+    return whole.getvalue().decode(document.output_encoding)
 
 
 def _open(work: Work, assignment: Assignment) -> Document:

@@ -42,7 +42,7 @@ class Assignment:
     made_from: bytes | None = None
     segments: list[Segment] = field(default_factory=list)
     document: str | None = None
-    """Without `out`: the file that would have been written, if it is text."""
+    """Without `out`: the file that would have been written, or a binary file's words."""
 
     @property
     def name(self) -> str:

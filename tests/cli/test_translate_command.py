@@ -47,7 +47,7 @@ def test_a_file_stdin_and_text_give_the_same(cli, tiny, source, monkeypatch):
     outputs = [cli("translate", *how, *options).out for how in ([source], ["-"], ["--text", LINES])]
     assert outputs[0] == outputs[1] == outputs[2] and outputs[0].count("\n") == 4
     in_python = translate(source, source="de", target="cs", model=tiny, strategy="direct")
-    assert in_python.text + "\n" == outputs[0]
+    assert in_python.text == outputs[0]
 
 
 def test_no_split_takes_lines_as_they_are(cli, tiny, source):

@@ -3,6 +3,7 @@
 import os
 
 import pytest
+from page_checks import docx_of
 
 from pivotmt import InputError, RunFailed, combine, score, write_report
 
@@ -98,6 +99,14 @@ def test_the_text_of_a_file_is_what_out_gets(quick, tmp_path):
     quick(guide, out=tmp_path / "out.md")
     text = quick(guide).text
     assert text == (tmp_path / "out.md").read_text() and "ls -l" in text and "`ls`" in text
+
+
+def test_the_text_of_a_word_file_is_its_words(quick, tmp_path):
+    runs = "<w:r><w:t>Ein Hund</w:t></w:r><w:r><w:rPr><w:b/></w:rPr><w:t>, ja</w:t></w:r>"
+    (tmp_path / "a.docx").write_bytes(docx_of(f"<w:p>{runs}</w:p>"))
+    result = quick(tmp_path / "a.docx")
+    assert "<g1>" in result.texts[0]
+    assert result.text == result.texts[0].replace("<g1>", "").replace("</g1>", "")
 
 
 @pytest.mark.parametrize("name", ["x.parquet", "x.jsonl.gz", "x.csv", "x.docx", "x.xlsx", "x.tmx"])

@@ -37,7 +37,7 @@ def test_three_targets_load_the_model_once_and_compute_no_hop_twice(
     assert ("deu_Latn", "Ein Hund.", "spa_Latn") in hops and len(hops) == len(set(hops))
     for typed in ("en", "fr", "ces"):
         alone = quick(inbox / "a.txt", target=typed, strategy="auto")
-        assert (tmp_path / typed / "a.txt").read_text() == alone.text + "\n"
+        assert (tmp_path / typed / "a.txt").read_text() == alone.text
         assert alone.summary["stages"]["generate"]["computed"] == 0
     targets = [entry["target"] for entry in result.summary["files"]]
     assert targets == ["eng_Latn", "fra_Latn", "ces_Latn"]
