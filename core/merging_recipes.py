@@ -1,8 +1,11 @@
 """Recipes of the rank and merge stages."""
 
-from pydantic import Field
+from pydantic import Field, SerializerFunctionWrapHandler, model_serializer
 
 from .recipes import Frozen, Recipe, Weights
+from .records import Json
+
+_FIRST_REPLY_LIMIT = 2048
 
 
 class RankRecipe(Recipe):
@@ -54,7 +57,7 @@ class LlmRecipe(Recipe):
     """One chat completion, with the input of `MergeRecipe`; a translation has no candidates.
 
     Output, raw: `{"reply", "refusal", "finish_reason", "model", "parameters", "prompt_tokens",
-    "completion_tokens", "tokens"}`.
+    "completion_tokens", "tokens", "reasoned"}`, and the recipe's `"reply_tokens"`.
     """
 
     method: str = "llm"
@@ -63,6 +66,19 @@ class LlmRecipe(Recipe):
     prompt: str
     temperature: float = 0.0
     top_p: float | None = 0.1
-    reply_tokens: int = 2048
+    reply_tokens: int | None = None
+    """None lets the source's length decide."""
+    thinking: bool = False
     sample: int = 0
     connection: Connection = Field(default=Connection(), exclude=True)
+
+    @model_serializer(mode="wrap")
+    def _as_stored(self, serialize: SerializerFunctionWrapHandler) -> Json:
+        """The defaults are spelled as in 0.1.0, so that no whole reply is paid for again."""
+        fields = serialize(self) | {"reply_tokens": self.reply_tokens or _FIRST_REPLY_LIMIT}
+        return {name: value for name, value in fields.items() if name != "thinking" or value}
+
+    def is_outdated(self, output: Json) -> bool:
+        """A reply that was cut off under another limit."""
+        then = output.get("reply_tokens", self.reply_tokens or _FIRST_REPLY_LIMIT)
+        return output.get("finish_reason") == "length" and then != self.reply_tokens

@@ -143,6 +143,7 @@ class LocalLlmRecipe(MergeRecipe):
     """
 
     method: str = "local-llm"
+    version: int = 2
     prompt: str
     temperature: float = 0.0
     reply_tokens: int | None = None

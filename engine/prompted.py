@@ -17,9 +17,23 @@ from .vocabulary import Vocabulary
 _SLOT, _ADVICE_SLOT = "PIVOTMTSOURCE", "PIVOTMTADVICE"
 # Some chat templates write today's date, which would change a sentence's result from day to day.
 _TODAY = date(2025, 1, 1)
+_NOW = re.compile(r"""strftime_now\(\s*(["'])(.*?)\1\s*\)""")
 # Not every model lists the token that ends its turn among its end tokens.
 _TURN_ENDS = ("<end_of_turn>", "<|im_end|>", "<|eot_id|>")
 _LINE_BREAKS = ("\n", "Ċ", "<0x0A>")
+
+
+def chat_prompt(tokenizer: Any, content: Any) -> str:
+    """A user's turn and the opening of the reply, alike in training and in every use of a model."""
+    # transformers 5 passes no function to a template, so the date is written into its text.
+    template = _NOW.sub(lambda call: repr(_TODAY.strftime(call[2])), tokenizer.get_chat_template())
+    return tokenizer.apply_chat_template(
+        [{"role": "user", "content": content}],
+        chat_template=template,
+        add_generation_prompt=True,
+        tokenize=False,
+        enable_thinking=False,
+    )
 
 
 class PromptedVocabulary(Vocabulary):
@@ -96,13 +110,7 @@ class PromptedVocabulary(Vocabulary):
             if self._prompting.turn == "fields" and not self._learned:
                 codes = {"source_lang_code": tag_of(source), "target_lang_code": tag_of(target)}
                 prompt = [{"type": "text", "text": _SLOT, **codes}]
-            prompt = self._tokenizer.apply_chat_template(
-                [{"role": "user", "content": prompt}],
-                add_generation_prompt=True,
-                tokenize=False,
-                enable_thinking=False,
-                strftime_now=_TODAY.strftime,
-            )
+            prompt = chat_prompt(self._tokenizer, prompt)
         elif self._learned:
             prompt += "\n"  # As in training.
         before, _, after = prompt.partition(_SLOT)

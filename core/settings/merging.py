@@ -82,10 +82,12 @@ class MergingSettings(Group):
     llm_concurrency: int = setting(8, LLM, NOTHING, ge=1, le=256)
     """How many requests are in flight at once."""
     llm_timeout: float = setting(120.0, LLM, NOTHING, gt=0)
-    """Seconds to wait for a reply."""
+    """Seconds to wait for a whole reply."""
     llm_retries: int = setting(4, LLM, NOTHING, ge=0)
     """How often a request is sent again after a transport fault."""
-    llm_reply_tokens: int = setting(2048, LLM, OUTPUT, ge=1)
-    """The longest reply, reasoning included."""
+    llm_reply_tokens: int | None = setting(None, LLM, OUTPUT, ge=1)
+    """The longest reply, reasoning included. By default it follows the sentence's length."""
+    llm_thinking: bool = setting(False, LLM, OUTPUT)
+    """Leave a served model's reasoning as its server has it, instead of turning it off."""
     max_llm_tokens: int | None = setting(None, LLM, OUTPUT, ge=0)
     """The most tokens that a run may spend, prompts and replies together."""

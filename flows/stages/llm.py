@@ -89,6 +89,7 @@ def llm_recipe(settings: Settings, model: str | None, prompt: str, temperature: 
         # So narrow a nucleus would make every sample the same.
         top_p=None if temperature else 0.1,
         reply_tokens=settings.llm_reply_tokens,
+        thinking=settings.llm_thinking,
         connection=Connection(
             key_variable=key_variable, timeout=settings.llm_timeout, retries=settings.llm_retries
         ),
@@ -161,12 +162,13 @@ class Llm:
     def _send_within(self, cap: int, inputs: list[Json]) -> None:
         pending = dict(zip(self.recipe.keys(inputs), inputs, strict=True))
         known = find_rows(self.run.database, self.stage.table, list(pending))
+        known = {key: row for key, row in known.items() if not self.recipe.is_outdated(row.output)}
         known = known | self.run.cache.window[self.stage]
         items = [item for key, item in pending.items() if key not in known]
-        estimates = [budget.estimate_request(self.recipe.prompt, item) for item in items]
+        estimates = [budget.estimate_range(self.recipe, item) for item in items]
         while items:
             left = cap - self.usage.tokens
-            count, allowance = budget.next_wave(estimates, self.recipe.reply_tokens, left)
+            count, allowance = budget.next_wave(estimates, left)
             if not count:
                 break
             connection = self.recipe.connection.model_copy(update={"reply_allowance": allowance})

@@ -59,12 +59,11 @@ def local_llm(job: Job, prompt: str, temperature: float) -> Callable[[list[Json]
     if "{candidates}" in prompt:
         _note_other_candidates(job, card)
     job.wants_examples |= card is None  # A tuned model has never seen any.
-    is_limited = "llm_reply_tokens" in settings.model_fields_set
     recipe = LocalLlmRecipe(
         weights=weights,
         prompt=prompt,
         temperature=temperature,
-        reply_tokens=settings.llm_reply_tokens if is_limited else None,
+        reply_tokens=settings.llm_reply_tokens,
     )
     dispatch = Dispatch(
         f"llm {arrow(job.source, job.target)}", 16, runtime=job.runtime, stand_in=_stand_in

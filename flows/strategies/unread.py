@@ -124,6 +124,7 @@ def _of_llms(job: Job) -> Groups:
     yield "llm_url llm_key_variable", has_main, "a model on the server of --llm-url"
     yield "llm_reply_tokens", prompts or bool(served), "an LLM"
     yield "llm_concurrency llm_timeout llm_retries max_llm_tokens", bool(served), "a served model"
+    yield "llm_thinking", bool(served), "a served model"
 
 
 @dataclass

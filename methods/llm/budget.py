@@ -1,14 +1,17 @@
-"""Keeping to a spending cap. Token estimates, made before a server has counted, err high."""
+"""Limits on replies and on spending. Estimates, made before a server has counted, err high."""
 
 from collections.abc import Sequence
 from itertools import accumulate
 
+from ...core.merging_recipes import LlmRecipe
 from ...core.prompts import render_prompt
 from ...core.records import Failure, Json
 
 OVER_CAP = Failure("--max-llm-tokens is reached")
 CUT_BY_CAP = Failure("a reply used up what was left of --max-llm-tokens")
 
+THINKING_ROOM = 4096
+_CHATTER_ROOM = 128
 _CHAT_TEMPLATE_TOKENS = 40
 
 
@@ -28,16 +31,28 @@ def estimate_request(template: str, item: Json) -> tuple[int, int]:
     return estimate_prompt_tokens(render_prompt(template, item)), estimate_reply_tokens(likeness)
 
 
-def next_wave(
-    requests: Sequence[tuple[int, int]], reply_limit: int, tokens_left: int
-) -> tuple[int, int | None]:
+def reply_room(item: Json) -> int:
+    """A token holds a byte at least, and some scripts take three bytes where Latin takes one."""
+    return 3 * len(item["source"][1].encode()) + _CHATTER_ROOM
+
+
+def estimate_range(recipe: LlmRecipe, item: Json) -> tuple[int, int, int]:
+    """`estimate_request`, and the most tokens that the request can cost."""
+    prompt, reply = estimate_request(recipe.prompt, item)
+    if recipe.reply_tokens:
+        return prompt, reply, prompt + recipe.reply_tokens
+    # A model that turns out to think is asked a second time, with room for it.
+    return prompt, reply, 2 * (prompt + reply_room(item)) + THINKING_ROOM
+
+
+def next_wave(requests: Sequence[tuple[int, int, int]], tokens_left: int) -> tuple[int, int | None]:
     """How many of the estimated requests may go at once, even if every reply ran to its limit.
 
     When none may, the first goes alone with the lower limit that is also returned, provided that
     a translation fits in it.
     """
-    worst_cases = accumulate(prompt + reply_limit for prompt, _ in requests)
+    worst_cases = accumulate(most for _, _, most in requests)
     if count := sum(total <= tokens_left for total in worst_cases):
         return count, None
-    prompt, reply = requests[0]
+    prompt, reply, _ = requests[0]
     return (1, tokens_left - prompt) if prompt + max(reply, 1) <= tokens_left else (0, None)

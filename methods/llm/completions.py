@@ -5,6 +5,7 @@ from typing import Any
 
 from ...core.records import Json
 from .budget import estimate_prompt_tokens, estimate_reply_tokens
+from .wordings import THOUGHT
 
 
 def read_completion(body: str, prompt: str) -> Json:
@@ -22,6 +23,7 @@ def read_completion(body: str, prompt: str) -> Json:
     reply_tokens = int(usage.get("completion_tokens") or estimate_reply_tokens(_text(reply) or ""))
     return {
         "reply": _text(reply),
+        "reasoned": _has_reasoned(choice["message"], usage, reply or ""),
         "refusal": _text(choice["message"].get("refusal")),
         "finish_reason": _text(choice.get("finish_reason")),
         "model": _text(completion.get("model")),
@@ -29,6 +31,13 @@ def read_completion(body: str, prompt: str) -> Json:
         "completion_tokens": reply_tokens,
         "tokens": max(int(usage.get("total_tokens") or 0), prompt_tokens + reply_tokens),
     }
+
+
+def _has_reasoned(message: Json, usage: Json, reply: str) -> bool:
+    """Some servers hide the reasoning, and then a reply that was cut off within it is empty."""
+    shown = message.get("reasoning_content") or message.get("reasoning") or THOUGHT.search(reply)
+    counted = (usage.get("completion_tokens_details") or {}).get("reasoning_tokens")
+    return bool(shown or counted) or not reply.strip()
 
 
 def _joined_events(body: str) -> Json:

@@ -18,9 +18,8 @@ from .refusals import is_refusal
 
 Status = Literal["ok", "refusal", "empty", "truncated"]
 
-_THOUGHT = r"(?:think|thinking|thought|reasoning|reflection|scratchpad)"
-_THOUGHT_END = re.compile(rf"[<\[]/{_THOUGHT}[>\]]", re.I)
-_THOUGHT_START = re.compile(rf"[<\[]{_THOUGHT}[>\]]", re.I)
+_THOUGHT_END = re.compile(rf"[<\[]/{wordings.THOUGHT_TAG}[>\]]", re.I)
+_THOUGHT_START = re.compile(rf"[<\[]{wordings.THOUGHT_TAG}[>\]]", re.I)
 _BLOCKS = (
     re.compile(r"(?P<fence>```|~~~)(?:[\w-]*[ \t]*\n)?(?P<text>.*?)(?:(?P=fence)|\Z)", re.S),
     re.compile(
@@ -28,11 +27,18 @@ _BLOCKS = (
     ),
     re.compile(r'\A\s*\{\s*"[\w ]+"\s*:\s*"(?P<text>[^"\\]*)"\s*\}\s*\Z'),
 )
-_COLON = re.compile(r"[:：]")
+_BRACKETED_WORD = re.compile(r"[<\[][^\W\d_]+[>\]]")
+# The colon in 10:00 introduces nothing.
+_COLON = re.compile(r"(?<!\d)[:：]|[:：](?!\d)")
+_DASH = re.compile(r"\s[-–—]\s")
+_BRACKET = re.compile(r"[(\[（]")
+_APOSTROPHE = re.compile(r"(?<=\w)['’](?=\w)")
 _WORD = re.compile(r"[^\W\d_]+(?:['’][^\W\d_]+)?")
 # `(?r)` matches from the end. A search from the start would take quadratic time.
 _ASIDE = regex.compile(r"(?r)\s*[*_]*[(\[（](?P<text>[^()\[\]（）]*)[)\]）][*_]*\s*\Z")
-_LINE_MARK = re.compile(r"\A(?:>|#+|[-*•]|1[.)])\s+")
+# Before a number, `>` and `-` are signs.
+_LINE_MARK = re.compile(r"\A(?:#+|[*•]|[->](?!\s+\d))\s+")
+_FIRST_OF_LIST = re.compile(r"^1[.)]\s+(?=.*\n\s*2[.)]\s)", re.M)
 _SENTENCE_END = regex.compile(r"(?r)[.!?؟।。！？]\W*\Z")
 _RULE = re.compile(r"[-*_=]{3,}")
 _QUOTES = ('""', "''", "“”", "‘’", "„“", "„”", "‚‘", "«»", "»«", "‹›", "「」", "『』", "””")
@@ -59,9 +65,10 @@ def read_reply(row: Json, item: Json) -> Reply:
         return Reply(None, "truncated")
     source_language, source = item["source"]
     text = row.get("reply") or ""
-    if not (_THOUGHT_START.search(source) or _THOUGHT_END.search(source)):
+    if not wordings.THOUGHT.search(source):
         text = _THOUGHT_END.split(text)[-1]
-        if _THOUGHT_START.search(text):
+        # `[reasoning]` may translate a word that the source has in brackets.
+        if _THOUGHT_START.search(text) and _has_more(_BRACKETED_WORD, text, source):
             return Reply(None, "truncated")
     text = _Cleaner(source, source_language, item["target"]).clean(text)
     if not any(map(str.isalnum, text)) and any(map(str.isalnum, source)):
@@ -78,6 +85,7 @@ class _Cleaner:
         self.source = source.strip()
         self.source_lines = len(_lines(source))
         self.source_colons = len(_COLON.findall(source))
+        self.has_dashed_label = len(_DASH.split(self.source)[0].split()) == 1 < len(source.split())
         self.about_translation = bool(wordings.TRANSLATION.search(source))
         names = " ".join(map(language_name, (source_language, target))).casefold()
         self.label_words = wordings.LABEL_WORDS | set(_WORD.findall(names))
@@ -86,6 +94,9 @@ class _Cleaner:
         for block in _BLOCKS:
             if (found := block.search(text)) and not block.search(self.source):
                 text = found["text"]
+        # Alone, `1.` is an ordinal, which the source may spell out. Alternatives come with a `2.`.
+        if len(_lines(text)) > self.source_lines and not re.search(r"\b1[.)]\s", self.source):
+            text = _FIRST_OF_LIST.sub("", text.strip(), count=1)
         lines, most = text.strip().splitlines(), self.source_lines + _MOST_CHATTY_LINES
         lines = self._without_notes(self._without_preamble(lines[:most]) + lines[most:], most)
         # A line break that the source lacks would shift every later line of the output.
@@ -134,7 +145,10 @@ class _Cleaner:
                 continue
             if self.source_lines <= len(kept) < most:
                 ended = after_gap or _SENTENCE_END.match(kept[-1])
-                if (ended and self._is_whole(kept)) or self._is_note(line):
+                is_note = self._is_note(line)
+                if (ended or is_note) and self._is_whole(kept):
+                    break
+                if is_note and not self._may_translate(line, kept):
                     break
             kept.append(line)
             after_gap = False
@@ -148,13 +162,20 @@ class _Cleaner:
             return True
         return bool(wordings.NOTE.match(line)) and not wordings.NOTE.search(self.source)
 
+    def _may_translate(self, line: str, before: list[str]) -> bool:
+        """`Let me know.` may render the source's last sentence. A remark on the task does not."""
+        if _RULE.fullmatch(line) or self._has_extra_colon("\n".join([*before, line])):
+            return False
+        return not any(map(self._announces, _WORD.findall(line.casefold())))
+
     def _announces(self, word: str) -> bool:
         if word in self.label_words:
             return True
         return bool(wordings.TRANSLATION.search(word)) and not self.about_translation
 
     def _has_extra_colon(self, text: str) -> bool:
-        return len(_COLON.findall(text)) > self.source_colons
+        for_dash = self.has_dashed_label and not _DASH.search(text)
+        return len(_COLON.findall(text)) > self.source_colons + for_dash
 
     def _without_label(self, text: str) -> str:
         """Drop `French:` or `Here is the translation:`, whose words only ever announce a result."""
@@ -173,7 +194,7 @@ class _Cleaner:
 
     def _without_aside(self, text: str) -> str:
         aside = _ASIDE.match(text)
-        if aside and aside.start() and not _ASIDE.match(self.source):
+        if aside and aside.start() and _has_more(_BRACKET, text, self.source):
             remark = aside["text"]
             if wordings.NOTE.match(remark) or wordings.TRANSLATION.search(remark):
                 return text[: aside.start()]
@@ -182,9 +203,12 @@ class _Cleaner:
     def _unwrapped(self, text: str) -> str:
         for mark in _EMPHASIS:
             inner = text[len(mark) : -len(mark)]
-            if text == mark + inner + mark and mark not in inner and self.source[:1] != mark[0]:
+            is_added = mark not in self.source and self.source[:1] != mark[0]
+            if text == mark + inner + mark and mark not in inner and is_added:
                 return inner
         if self.source[:1] in _QUOTE_MARKS and _QUOTE_MARKS & set(self.source[-2:]):
+            return text
+        if _count_quotes(text) <= _count_quotes(self.source):
             return text
         for opening, closing in _QUOTES:
             if text[:1] == opening and text[-1:] == closing and _is_one_quote(text):
@@ -192,9 +216,17 @@ class _Cleaner:
         return text
 
 
+def _has_more(pattern: re.Pattern[str], text: str, source: str) -> bool:
+    return len(pattern.findall(text)) > len(pattern.findall(source))
+
+
+def _count_quotes(text: str) -> int:
+    return sum(mark in _QUOTE_MARKS for mark in _APOSTROPHE.sub("", text))
+
+
 def _is_one_quote(text: str) -> bool:
     """False for `"Stop," she said, "now."`, whose first quote closes before the end."""
-    inner = re.sub(r"(?<=\w)['’](?=\w)", "", text[1:-1])
+    inner = _APOSTROPHE.sub("", text[1:-1])
     first = next((index for index, mark in enumerate(inner) if mark in (text[0], text[-1])), None)
     if first is None:
         return True

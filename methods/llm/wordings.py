@@ -7,6 +7,9 @@ def _words(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
+THOUGHT_TAG = r"(?:think|thinking|thought|reasoning|reflection|scratchpad)"
+THOUGHT = re.compile(rf"[<\[]/?{THOUGHT_TAG}[>\]]", re.I)
+
 TRANSLATION = re.compile(
     r"translat|übersetz|tradu[cziçk]|překl[aá]d|přelož|preklad|tłumacz|vertal|översätt|oversæt"
     r"|перев[оеё][дс]|перекла|çevir|terjemah|ترجم|अनुवाद|翻译|翻譯|译文|譯文|翻訳|번역",

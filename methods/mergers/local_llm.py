@@ -14,6 +14,7 @@ from ...core.prompts import render_prompt
 from ...core.records import Json, Row
 from ...core.training import Example, LocalLlmRecipe
 from ...engine.devices import has_fast_bf16, keeping_random_state, seed_device
+from ...engine.prompted import chat_prompt
 from ...engine.stepper import Tokens, pad
 from ..batching import map_batches
 from ..pretrained import as_plain_text, load_pretrained, special_tokens
@@ -58,9 +59,7 @@ class LocalLlm:
         prompt = as_plain_text(render_prompt(template, item), self._special)
         if not self.tokenizer.chat_template:
             return tuple(self.tokenizer.encode(prompt + "\n", verbose=False))
-        chat = self.tokenizer.apply_chat_template(
-            [{"role": "user", "content": prompt}], add_generation_prompt=True, tokenize=False
-        )
+        chat = chat_prompt(self.tokenizer, prompt)
         return tuple(self.tokenizer.encode(chat, add_special_tokens=False, verbose=False))
 
     def token_losses(self, template: str, examples: Sequence[Example]) -> Tensor:

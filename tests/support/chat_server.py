@@ -31,6 +31,8 @@ class Answer:
     delay: float = 0.0
     drip: float = 0.0
     """Seconds between the body's bytes."""
+    header_drip: float = 0.0
+    """Seconds between headers, of which ninety more are then sent."""
 
 
 def completion(text, finish_reason="stop", tokens=(70, 30), delay=0.0):
@@ -88,6 +90,10 @@ class _Handler(BaseHTTPRequestHandler):
         self.send_response(answer.status)
         for name, value in {"Content-Type": "application/json", **answer.headers}.items():
             self.send_header(name, value)
+        for _ in range(90 if answer.header_drip else 0):
+            self.send_header("X-Padding", "1")
+            self.flush_headers()
+            time.sleep(answer.header_drip)
         self.send_header("Content-Length", str(len(text.encode())))
         self.end_headers()
         for part in map(str.encode, text if answer.drip else [text]):

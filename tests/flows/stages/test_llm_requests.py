@@ -78,7 +78,7 @@ def test_requests_are_concurrent(run, server):
 
 
 FAULTS = [
-    error(429),
+    error(408),
     error(500),
     Answer("<html>Bad gateway</html>", 502),
     Answer('{"choices": [{"mess'),
@@ -129,10 +129,74 @@ def test_a_reply_that_is_streamed_unasked_is_joined(run, server):
 
 
 def test_a_bad_request_is_not_repeated(run, server):
-    too_long = error(400, "max_tokens is too large for this context.", param="max_tokens")
-    server.answer = lambda request: too_long if number(request) == 1 else polite(request)
-    assert fallbacks(run()) == [1]
+    server.answer = lambda request: error(400) if number(request) == 1 else polite(request)
+    assert fallbacks(run(llm_thinking=True)) == [1]
     assert len(server.requests) == 3
+
+
+def test_thinking_is_off_unless_it_is_asked_for(run, server):
+    run(1)
+    run(1, llm_thinking=True)
+    off, on = (request.body for request in server.requests)
+    assert off["reasoning_effort"] == "none"
+    assert off["chat_template_kwargs"] == {"enable_thinking": False}
+    assert not {"reasoning_effort", "chat_template_kwargs"} & set(on)
+    assert on["max_tokens"] > 2048
+
+
+@pytest.mark.parametrize("switch", ["reasoning_effort", "chat_template_kwargs"])
+@pytest.mark.parametrize("message", ["Unknown parameter: {}.", "Invalid argument."])
+def test_a_server_that_refuses_one_switch_still_gets_the_other(run, server, switch, message):
+    server.answer = lambda r: error(400, message.format(switch)) if switch in r.body else polite(r)
+    assert fallbacks(run(llm_concurrency=1, llm_retries=0)) == []
+    assert len({"reasoning_effort", "chat_template_kwargs"} & set(server.requests[-1].body)) == 1
+    assert len(server.requests) <= 3 + 2
+
+
+def test_one_bad_request_does_not_turn_thinking_on(run, server):
+    server.answer = lambda request: polite(request) if number(request) else error(400)
+    assert fallbacks(run(llm_concurrency=1)) == [0]
+    assert {"reasoning_effort", "chat_template_kwargs"} < set(server.requests[-1].body)
+
+
+@pytest.mark.parametrize("cut", ["<think>First I", None])
+@pytest.mark.parametrize("cap", [None, 3000])
+def test_a_model_that_thinks_all_the_same_is_given_room(run, server, cut, cap):
+    server.answer = lambda r: polite(r) if r.body["max_tokens"] > 999 else completion(cut, "length")
+    result = run(llm_concurrency=1, max_llm_tokens=cap)
+    assert (fallbacks(result), len(server.requests)) == ([], 4)
+    assert result.summary["llm"]["tokens"] == 400
+
+
+def test_the_limit_follows_the_sentence(server):
+    options = {"source": "de", "target": "en", "llm_model": "chat", "llm_url": server.url}
+    for text in ("Ein Hund.", "Ein Hund und " * 20 + "ein Kater."):
+        translate(text=text, strategy="llm-direct", **options)
+    short, long = (request.body["max_tokens"] for request in server.requests)
+    assert short < 200 < 3 * 270 < long
+
+
+@pytest.mark.parametrize("limit", [None, 8000])
+def test_the_limit_shrinks_to_the_models_context(run, server, limit):
+    too_long = error(400, "'max_tokens' or 'max_completion_tokens' is too large.")
+    room = [50, 0, 50]
+    server.answer = lambda r: too_long if r.body["max_tokens"] > room[number(r)] else polite(r)
+    assert fallbacks(run(llm_reply_tokens=limit, llm_retries=0)) == [1]
+
+
+def test_a_rate_limit_is_waited_out_without_using_up_the_retries(run, server, monkeypatch):
+    monkeypatch.setattr(client, "_FIRST_BACKOFF", 0.002)
+    waits = [error(429)] * 7
+    server.answer = lambda request: waits.pop() if waits else polite(request)
+    assert fallbacks(run(1, llm_retries=0)) == []
+    assert server.requests[7].time - server.requests[6].time >= 0.064
+
+
+def test_a_rate_limit_that_never_lifts_stops_the_run(run, server, monkeypatch):
+    monkeypatch.setattr(client, "_LONGEST_WAIT", 0.2)
+    server.answer = lambda request: error(429)
+    with pytest.raises(RunFailed, match=r"429.*Run again later"):
+        run(1)
 
 
 def test_retry_after_is_respected(run, server):
@@ -156,7 +220,7 @@ def test_rejected_parameters_are_dropped_once(run, server):
         return polite(request)
 
     server.answer = reasoning_model
-    assert fallbacks(run(llm_concurrency=1, llm_retries=0)) == []
+    assert fallbacks(run(llm_concurrency=1, llm_retries=0, llm_thinking=True)) == []
     assert len(server.requests) == 3 + 3
     assert set(server.requests[-1].body) == {"model", "messages", "max_completion_tokens"}
 
@@ -213,11 +277,17 @@ def test_the_cap_holds_and_the_next_run_goes_on(run, server):
 
 def test_the_cap_holds_against_a_model_that_never_stops(run, server, tmp_path):
     server.answer = lambda r: completion("la la", "length", (100, r.body["max_tokens"]))
-    result = run(12, max_llm_tokens=5000)
+    result = run(12, max_llm_tokens=5000, llm_reply_tokens=2048)
     assert sum(100 + request.body["max_tokens"] for request in server.requests) <= 5000
     assert len(fallbacks(result)) == 12
     # The last reply was cut short by the cap, so it must not stand for the recipe's.
     assert (len(server.requests), stored(tmp_path, "SELECT count(*) FROM merges")) == (3, [(2,)])
+
+
+def test_the_cap_holds_against_a_model_that_never_stops_thinking(run, server):
+    server.answer = lambda r: completion("<think>", "length", (100, r.body["max_tokens"]))
+    run(12, max_llm_tokens=12000)
+    assert 9000 < sum(100 + request.body["max_tokens"] for request in server.requests) <= 12000
 
 
 def test_a_dry_run_says_what_it_would_send(run, server, tmp_path, caplog):
@@ -291,11 +361,35 @@ def test_openai_needs_a_key(monkeypatch):
 def test_all_that_changes_a_reply_is_in_the_key():
     recipe = LlmRecipe(url="http://127.0.0.1", model="a", prompt="{source}")
     changes = {"url": "x", "model": "b", "prompt": "y", "temperature": 1.0, "top_p": None}
-    changes |= {"reply_tokens": 5, "sample": 1}
+    changes |= {"reply_tokens": 5, "sample": 1, "thinking": True}
     keys = {recipe.model_copy(update={name: to}).keys([{}])[0] for name, to in changes.items()}
     assert len(keys | set(recipe.keys([{}]))) == len(changes) + 1
     slower = recipe.model_copy(update={"connection": Connection(timeout=1, key_variable="K")})
     assert slower.keys([{}]) == recipe.keys([{}])
+
+
+def test_released_replies_are_kept_unless_the_old_limit_cut_them_off():
+    recipe = LlmRecipe(url="u", model="m", prompt="p")
+    assert recipe.to_json() == (
+        '{"method":"llm","model":"m","prompt":"p","reply_tokens":2048,"sample":0,'
+        '"temperature":0.0,"top_p":0.1,"url":"u","version":1}'
+    )
+    assert not recipe.is_outdated({"finish_reason": "stop"})
+    assert recipe.is_outdated({"finish_reason": "length"})
+
+
+@pytest.mark.parametrize("cap", [None, 9000])
+def test_a_reply_that_was_cut_off_is_asked_again_under_a_given_limit(run, server, cap):
+    server.answer = lambda r: polite(r) if r.body["max_tokens"] > 999 else completion("A", "length")
+    assert fallbacks(run(1)) == [0]
+    assert fallbacks(run(1, llm_reply_tokens=2048, max_llm_tokens=cap)) == []
+
+
+def test_the_timeout_ends_headers_that_drip(run, server):
+    # The headers end in a wrong key's error, which a client that read them all would report.
+    server.answer = lambda request: Answer("", 401, header_drip=0.05)
+    with pytest.raises(RunFailed, match=r"did not reply in 0\.3 s"):
+        run(1, llm_timeout=0.3, llm_retries=0)
 
 
 @pytest.mark.parametrize("status", [200, 500])
