@@ -1,8 +1,11 @@
 """What is remembered about a model, so that a cached run needs neither torch nor the network."""
 
 import hashlib
+import os
 import platform
+import shutil
 from functools import cache
+from importlib import metadata
 from pathlib import Path
 
 from pydantic import BaseModel
@@ -71,6 +74,11 @@ def uses_gpu(device: str) -> bool:
     return device.startswith("cuda") or (device == "auto" and Path("/dev/nvidiactl").exists())
 
 
+def _has_nvidia_driver() -> bool:
+    """Windows and WSL have the driver's program, but not its device file."""
+    return Path("/dev/nvidiactl").exists() or bool(shutil.which("nvidia-smi"))
+
+
 @cache
 def machine_name(device: str) -> str:
     """Names the kind of machine, without torch. Machines with one name run the same kernels."""
@@ -79,6 +87,10 @@ def machine_name(device: str) -> str:
     except OSError:
         lines = []
     features = next((line for line in lines if line.startswith(("flags", "Features"))), "")
-    has_gpu = Path("/dev/nvidiactl").exists()
-    kind = digest(f"{features or platform.processor()} {has_gpu}").hex()[:8]
+    gpu = _has_nvidia_driver() and (
+        # Whether torch can use the GPU depends on its build, such as `+cpu`, and on what is hidden.
+        metadata.version("torch").partition("+")[2],
+        os.environ.get("CUDA_VISIBLE_DEVICES") in ("", "-1"),
+    )
+    kind = digest(f"{features or platform.processor()} {gpu}").hex()[:8]
     return f"{device} on {platform.machine()}-{kind}"

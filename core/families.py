@@ -32,6 +32,8 @@ class Family:
     """An output has at most this many times its longest view's tokens, plus 10."""
     prompting: Prompting | None = None
     """For a decoder-only model: how it is asked."""
+    version: int = 1
+    """Raise it when the family's models are run in another way, to discard their stored rows."""
 
     def prompt(self, text: str, source: str, target: str) -> str:
         if not self.prompted_languages:
@@ -83,6 +85,7 @@ nl_XX pl_PL ps_AF pt_XX ro_RO ru_RU si_LK sl_SI sv_SE sw_KE ta_IN te_IN th_TH tl
 ur_PK vi_VN xh_ZA zh_CN
 """
 _M2M100_TOKEN = re.compile(r"__[a-z]{2,3}__")
+_OPUS_TOKEN = re.compile(r">>\w+<<")
 FAMILIES = {
     family.name: family
     for family in [
@@ -99,11 +102,11 @@ FAMILIES = {
             length_ratio=3,
         ),
         Family("mbart50", _mbart_spellings, "source", forces_target=True),
-        Family("marian", _marian_spellings, "target", False, re.compile(r">>\w+<<"), (), True),
+        Family("marian", _marian_spellings, "target", False, _OPUS_TOKEN, (), True, version=2),
         # A language model's vocabulary may spend several tokens on a letter of the target's script.
         *(
-            Family(name, lambda code: [], None, length_ratio=3, prompting=prompting)
-            for name, prompting in PROMPTINGS.items()
+            Family(name, lambda code: [], None, length_ratio=3, prompting=how, version=how.version)
+            for name, how in PROMPTINGS.items()
         ),
     ]
 }

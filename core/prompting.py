@@ -21,6 +21,7 @@ class Prompting:
     languages: str = ""
     lacks: str = ""
     names: dict[str, str] = field(default_factory=dict)
+    version: int = 1
 
     def known_languages(self) -> list[str]:
         listed = set(map(resolve_language, self.languages.split())) or set(CODES)
@@ -37,7 +38,7 @@ class Prompting:
 
 
 def tag_of(code: str) -> str:
-    return "zh-Hant" if code == "zho_Hant" else short_code(code)
+    return {"zho_Hant": "zh-Hant", "kas_Deva": "ks-Deva"}.get(code) or short_code(code)
 
 
 _TABLE = tomllib.loads(Path(__file__).with_name("translators.toml").read_text(encoding="utf-8"))

@@ -5,7 +5,7 @@ import json
 from collections.abc import Iterable
 from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, model_serializer
 
 from .records import Json
 
@@ -49,6 +49,15 @@ class TranslationModel(Frozen):
     weights: Weights
     family: str
     precision: Precision
+    version: int = 1
+    """The family's `version`."""
+
+    @model_serializer(mode="wrap")
+    def _without_the_first_version(self, dump: Any) -> Json:
+        """Rows that were stored before families had versions keep their keys."""
+        return {
+            name: value for name, value in dump(self).items() if (name, value) != ("version", 1)
+        }
 
 
 class Recipe(Frozen):

@@ -1,7 +1,7 @@
 """The stepper for any `transformers` encoder-decoder."""
 
 import inspect
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import torch
@@ -12,11 +12,8 @@ from transformers.modeling_outputs import BaseModelOutput
 from .logits import Logits
 from .stepper import Tokens, distinct, pad
 
-
-def _without(banned: Sequence[int], logits: Tensor) -> Logits:
-    if banned:
-        logits[:, list(banned)] = -torch.inf
-    return Logits(logits)
+_BLOCK = 8192
+"""So many tokens of the vocabulary are scored at a time. mBART's whole one takes 1 MB a row."""
 
 
 class GeneralDecoding:
@@ -41,7 +38,10 @@ class GeneralDecoding:
             use_cache=True,
             **{self._cache_keyword: self._cache},
         )
-        return _without(self._banned, output.logits[:, -1])
+        logits = output.logits[:, -1]
+        if self._banned:
+            logits[:, list(self._banned)] = -torch.inf
+        return Logits(logits)
 
     def follow(self, parents: Tensor) -> None:
         firsts = torch.arange(len(parents), device=parents.device)[:, None] * self._beams
@@ -77,17 +77,38 @@ class GeneralStepper:
         return GeneralDecoding(self.model, *self._encode(inputs), self._banned)
 
     def force(self, inputs: Sequence[Tokens], outputs: Sequence[Tokens], prefix: int) -> Tensor:
-        states, mask = self._encode(inputs)
         tokens, real = pad(outputs, self.model.config.pad_token_id, self.device)
-        logits = self.model(
-            encoder_outputs=BaseModelOutput(last_hidden_state=states),  # type: ignore
-            attention_mask=mask,
-            decoder_input_ids=tokens[:, :-1].contiguous(),
-            use_cache=False,
-        ).logits
+        states = self._decode(inputs, tokens[:, :-1].contiguous())
         wanted = tokens[:, prefix:][real[:, prefix:]]
         rows = torch.arange(len(wanted), device=self.device)
-        return _without(self._banned, logits[:, prefix - 1 :][real[:, prefix:]]).of(rows, wanted)
+        return Logits(states[:, prefix - 1 :][real[:, prefix:]], self._project).of(rows, wanted)
+
+    def _decode(self, inputs: Sequence[Tokens], tokens: Tensor) -> Tensor:
+        """What the output layer would read, [rows, tokens, width]. It is left to score no token."""
+        states, mask = self._encode(inputs)
+        taken: list[Tensor] = []
+
+        def take(layer: Any, given: tuple[Tensor]) -> Tensor:
+            taken.append(given[0])
+            return given[0][:, :0]
+
+        with self.model.get_output_embeddings().register_forward_pre_hook(take):
+            self.model(
+                encoder_outputs=BaseModelOutput(last_hidden_state=states),  # type: ignore
+                attention_mask=mask,
+                decoder_input_ids=tokens,
+                use_cache=False,
+            )
+        return taken[0]
+
+    def _project(self, states: Tensor) -> Iterator[Tensor]:
+        weight = self.model.get_output_embeddings().weight  # [vocabulary, width]
+        bias = torch.zeros(len(weight), device=self.device)
+        if hasattr(self.model, "final_logits_bias"):
+            bias += self.model.final_logits_bias[0]
+        bias[list(self._banned)] = -1e30  # With -inf, a block of these alone would sum to NaN.
+        for weights, biases in zip(weight.split(_BLOCK), bias.split(_BLOCK), strict=True):
+            yield (states @ weights.T).float().add_(biases)
 
     def _encode(self, inputs: Sequence[Tokens]) -> tuple[Tensor, Tensor]:
         unique, places = distinct(inputs, self.device)

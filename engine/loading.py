@@ -19,6 +19,8 @@ from .vocabulary import Vocabulary
 
 
 def load_translator(folder: Path, family: str, precision: Precision, device: str) -> Translator:
+    if device == "auto" and precision.startswith("int8"):
+        device = "cpu"  # int8 runs nowhere else, and may have been chosen before there was a GPU.
     with explaining_damage(folder):
         vocabulary = load_vocabulary(folder, family)
         stepper = load_stepper(folder, precision, resolve_device(device), vocabulary)
@@ -53,4 +55,8 @@ def load_stepper(
     generation = read_json(folder, "generation_config.json") or read_json(folder, "config.json")
     banned = [words[0] for words in generation.get("bad_words_ids") or [] if len(words) == 1]
     model = AutoModelForSeq2SeqLM.from_pretrained(folder, dtype=dtype)
+    if model.config.model_type == "marian" and model.config.tie_word_embeddings:
+        # OPUS-MT's tc-big checkpoints hold a stray output layer. transformers 4 replaces it with
+        # the embeddings, as their configuration asks, but transformers 5 keeps it.
+        model.lm_head.weight = model.get_decoder().embed_tokens.weight
     return GeneralStepper(model.to(device), banned)

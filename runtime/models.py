@@ -47,7 +47,11 @@ class Models:
         if key not in card.translator_facts:
             card.translator_facts[key] = describe(weights, family)
             store_card(self._database, weights.location, card)
-        return card.translator_facts[key]
+        facts = card.translator_facts[key]
+        if prompting := family_named(facts.family).prompting:
+            # The table of translators may have changed since the card was stored.
+            facts.languages = prompting.known_languages()
+        return facts
 
     def translator(self, settings: Settings) -> TranslationModel:
         """`settings.model`, with `--precision auto` resolved."""
@@ -63,7 +67,10 @@ class Models:
                 card.auto_precision[machine] = choose_precision(weights, family, runtime)
                 store_card(self._database, weights.location, card)
             precision = card.auto_precision[machine]
-        return TranslationModel(weights=weights, family=family, precision=precision)
+        version = family_named(family).version
+        return TranslationModel(
+            weights=weights, family=family, precision=precision, version=version
+        )
 
     def _card(self, location: str) -> ModelCard:
         if location not in self._cards:

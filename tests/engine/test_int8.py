@@ -10,7 +10,9 @@ from safetensors.torch import load_file, save_file
 from tiny_translators import LANGUAGES, save_tokenizer, tiny_m2m100
 
 from pivotmt import translate
+from pivotmt.core import cards
 from pivotmt.engine import precision
+from pivotmt.engine.loading import load_translator
 from pivotmt.engine.tuned import kernels
 from pivotmt.engine.tuned.int8 import Int8Linear
 
@@ -126,6 +128,24 @@ def test_lower_precisions_run(tiny, precision):
     options = {"model": tiny, "precision": precision, "strategy": "maxens"}
     (segment,) = translate(text="Ein Mann", source="de", target="fr", **options).segments
     assert "failed" not in segment.flags and segment.translation
+
+
+def test_int8_stays_on_the_cpu_of_a_machine_with_cuda(tiny, monkeypatch):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 1)
+    assert load_translator(tiny, "nllb", "int8", "auto").stepper.device.type == "cpu"
+
+
+def test_auto_chooses_anew_when_a_gpu_comes_into_use(monkeypatch):
+    def name(has_driver, torch_version, visible):
+        monkeypatch.setattr(cards, "_has_nvidia_driver", lambda: has_driver)
+        monkeypatch.setattr(cards.metadata, "version", lambda package: torch_version)
+        monkeypatch.setenv("CUDA_VISIBLE_DEVICES", visible)
+        return cards.machine_name.__wrapped__("auto")
+
+    without = [name(False, "2.9.0", "0"), name(True, "2.9.0+cpu", "0"), name(True, "2.9.0", "")]
+    assert name(True, "2.9.0", "0") not in without
+    assert name(True, "2.9.0", "0") == name(True, "2.10.0", "1")
 
 
 def test_the_precision_command(tiny, cli, tmp_path):

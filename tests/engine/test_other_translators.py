@@ -9,7 +9,9 @@ import pytest
 import torch
 import transformers
 from huggingface_hub import snapshot_download
+from safetensors.torch import load_file, save_file
 from tiny_translators import save_tiny_llm, save_tiny_marian, save_tiny_mbart
+from torch.overrides import TorchFunctionMode
 from transformers import AutoTokenizer
 
 from pivotmt import InputError, translate
@@ -17,9 +19,12 @@ from pivotmt.core.contrast import EVERYDAY_SENTENCES
 from pivotmt.core.families import FAMILIES
 from pivotmt.core.prompting import PROMPTINGS, prompting_for
 from pivotmt.core.prompts import TRANSLATE_PROMPT
+from pivotmt.core.recipes import DecodeRecipe
+from pivotmt.core.settings import Settings
 from pivotmt.engine.inspection import describe_translator, load_vocabulary
 from pivotmt.engine.loading import load_translator
 from pivotmt.engine.rules import RULES
+from pivotmt.runtime.run import Run
 
 DE, EN, FR = "deu_Latn", "eng_Latn", "fra_Latn"
 TEXTS = [text[:length] for text, length in zip(EVERYDAY_SENTENCES, (9, 30, 17, 22), strict=False)]
@@ -143,6 +148,47 @@ def test_mbart_equals_transformers(beam, mbart):
     assert len(translator.vocabulary.languages) == 52
 
 
+def test_a_stray_output_layer_in_a_marian_checkpoint_is_ignored(marian, tmp_path):
+    folder = shutil.copytree(marian, tmp_path / "opus-mt-tc-big")
+    weights = load_file(folder / "model.safetensors")
+    weights["lm_head.weight"] = weights["model.shared.weight"].flip(0)
+    save_file(weights, folder / "model.safetensors", {"format": "pt"})
+    model = Run("translate", Settings()).models.translator(Settings(model=str(folder)))
+    recipe, items = (
+        DecodeRecipe(method="beam", model=model, beam=2),
+        [{"views": [[DE, TEXTS[0]]], "target": EN}],
+    )
+    assert loaded(folder).translate(recipe, items) == loaded(marian).translate(recipe, items)
+    # The rows that the stray layer wrote have keys without a version, and are not used again.
+    assert model.model_dump()["version"] == 2
+    assert "version" not in model.model_copy(update={"version": 1}).model_dump()
+
+
+class LargestTensor(TorchFunctionMode):
+    size = 0
+
+    def __torch_function__(self, function, types, args=(), kwargs=None):
+        result = function(*args, **(kwargs or {}))
+        if isinstance(result, torch.Tensor):
+            self.size = max(self.size, result.nbytes)
+        return result
+
+
+def test_scoring_with_mbarts_vocabulary_is_exact_and_keeps_to_the_memory_budget(mbart):
+    translator = loaded(mbart)
+    model = translator.stepper.model
+    model.resize_token_embeddings(250_054, mean_resizing=False)
+    translator.batcher.most_bytes = 40_000_000
+    items = [{"given": [DE, TEXTS[0]], "text": [EN, text]} for text in EVERYDAY_SENTENCES[:4]]
+    with LargestTensor() as largest:
+        rows = translator.likelihoods(items)
+    assert largest.size < translator.batcher.most_bytes
+    [(given, (*read, end))] = translator.forced_pairs(items[:1])
+    logits = model(torch.tensor([given]), decoder_input_ids=torch.tensor([read])).logits[0, 1:]
+    expected = -torch.nn.functional.cross_entropy(logits, torch.tensor([*read[2:], end]))
+    assert rows[0]["score"] == pytest.approx(expected.item(), abs=1e-4)
+
+
 def test_forced_scores_equal_the_models_own_with_all_end_tokens_as_one(llm):
     translator = loaded(llm)
     pairs = translator.forced_pairs(
@@ -213,6 +259,37 @@ def test_translategemmas_template_is_given_codes(llm, tmp_path):
     (folder / "chat_template.jinja").write_text("{% set m = messages[0].content[0] %}" + fields)
     vocabulary = loaded(folder).vocabulary
     assert vocabulary.text(vocabulary.encoder_input("Hallo", DE, FR)) == "de fr Hallo"
+    assert "ks-Deva" in vocabulary._frame(DE, "kas_Deva")[0]
+
+
+@pytest.mark.parametrize(
+    ("entry", "count", "known", "unknown"),
+    [
+        (
+            "translategemma",
+            132,
+            "prs_Arab pbt_Arab zho_Hant",
+            "ceb_Latn yue_Hant twi_Latn arb_Latn",
+        ),
+        ("hy-mt3", 100, "kaz_Cyrl khk_Cyrl ckb_Arab war_Latn", "zul_Latn bos_Latn arb_Latn"),
+        ("hy-mt2", 36, "bod_Tibt uig_Arab yue_Hant", "kaz_Cyrl khk_Cyrl"),
+        ("hunyuan-mt", 36, "bod_Tibt uig_Arab yue_Hant", "kaz_Cyrl khk_Cyrl"),
+    ],
+)
+def test_a_translator_has_its_makers_languages_and_scripts(entry, count, known, unknown):
+    languages = set(PROMPTINGS[entry].known_languages())
+    assert len(languages) == count
+    assert languages >= set(known.split()) and not languages & set(unknown.split())
+
+
+def test_hy_mt3_is_told_the_script_and_an_older_card_widens_nothing(llm, tmp_path, monkeypatch):
+    assert "into Cyrillic Kazakh." in PROMPTINGS["hy-mt3"].template(DE, "kaz_Cyrl")
+    folder = shutil.copytree(llm, tmp_path / "Hy-MT3-1.8B")
+    with monkeypatch.context() as earlier:
+        earlier.setattr(type(PROMPTINGS["hy-mt3"]), "known_languages", lambda _: [DE, "zul_Latn"])
+        assert Run("translate", Settings()).models.facts(str(folder)).translates(DE, "zul_Latn")
+    with pytest.raises(InputError, match="does not know zul_Latn"):
+        translate(text="Hallo", source="de", target="zu", model=folder)
 
 
 def test_a_tuned_model_gets_the_prompt_that_it_learned(llm, tmp_path):
