@@ -1,20 +1,6 @@
-"""Turning bytes into text, through charset-normalizer."""
+"""Turning bytes into text, through chardet."""
 
-import math
-import re
 from typing import NamedTuple
-
-# What Windows saves each language in, by language or else by script.
-_CODE_PAGES = {
-    "cp1250": "als bos ces hrv hun pol ron slk slv szl", "cp1254": "azj crh kmr tur",
-    "cp1257": "est lit ltg lvs", "cp1258": "vie", "cp1252": "Latn", "cp1251": "Cyrl",
-    "cp1253": "Grek", "cp1255": "Hebr", "cp1256": "Arab", "cp874": "Thai", "cp949": "Hang",
-    "cp932": "Jpan", "gb18030": "Hans", "cp950": "Hant",
-}  # fmt: skip
-_CODE_PAGE_OF = {key: page for page, keys in _CODE_PAGES.items() for key in keys.split()}
-_RARER_PAGES = {"cp1250": ["iso8859_2"], "cp1251": ["koi8_r"], "cp1252": ["mac_roman", "cp850"]}
-# Above this score of the library's, a reading is too garbled to offer as a guess.
-_MOST_CHAOS = 1.0
 
 
 class Decoded(NamedTuple):
@@ -24,25 +10,16 @@ class Decoded(NamedTuple):
     """True for a legacy code page. The user should be told, since the guess may be wrong."""
 
 
-def decode(data: bytes, language: str | None = None) -> Decoded | None:
-    """The text without its byte-order mark, or None if unreadable. `language` is a FLORES code."""
-    from charset_normalizer import from_bytes
+def decode(data: bytes) -> Decoded | None:
+    """The text without its byte-order mark, or None if the bytes are no text."""
+    from chardet import EncodingEra, detect
 
-    page = language and _CODE_PAGE_OF.get(language[:3], _CODE_PAGE_OF.get(language[4:]))
-    # Nearly any bytes are valid UTF-16, so without a mark it is offered only where NULs alternate.
-    unmarked = ["utf_16_le", "utf_16_be"] if re.search(rb"\0[^\0]\0", data) else []
-    pages = [page, *_RARER_PAGES.get(page, [])] if page else list(_CODE_PAGES)
-    allowed = ["utf_8", "utf_16", "utf_32", *unmarked, *pages]
-    matches = from_bytes(
-        data,
-        cp_isolation=allowed,
-        threshold=math.inf,  # Valid UTF-8 must be among the matches, however odd its text looks.
-        preemptive_behaviour=False,  # A text that mentions a charset need not be saved in it.
-        language_threshold=math.inf if page else 0.1,  # Guess the language only if it is unknown.
-    )
-    utf8 = (one for one in matches if one.encoding == "utf_8" and not unmarked)
-    best = next(utf8, matches.best())
-    if best is None or (best.encoding in pages and best.chaos >= _MOST_CHAOS):
+    # In a short text, the many ISO and mainframe code pages outbid Windows' by chance.
+    eras = EncodingEra.MODERN_WEB | EncodingEra.LEGACY_MAC | EncodingEra.DOS
+    name = detect(data, encoding_era=eras, max_bytes=len(data) + 1, compat_names=False)["encoding"]
+    # Valid UTF-8 is no matter for a guess, but chardet calls it binary if it has a form feed.
+    if not (name or "").startswith(("utf-8", "utf-16", "utf-32")):
+        name = "utf-8" if data.decode(errors="ignore").encode() == data else name
+    if name is None:
         return None
-    name = "utf-8-sig" if best.encoding == "utf_8" and best.bom else best.encoding.replace("_", "-")
-    return Decoded(str(best), name, best.encoding in pages)
+    return Decoded(data.decode(name, "replace"), name, not name.startswith("utf"))

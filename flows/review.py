@@ -47,5 +47,5 @@ def import_sheet(settings: Settings, sheet: Path, source: str | None, target: st
     if not entries:
         logger.warning(f"{sheet} has nothing in its column `correction`, which alone is read.")
         return
-    add_to_memory(settings.memory, entries)
+    add_to_memory(settings.memory, entries, settings.encoding)
     logger.info(f"Corrections that went into {settings.memory}: {len(entries):,}.")

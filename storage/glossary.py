@@ -7,28 +7,30 @@ from itertools import islice
 from pathlib import Path
 
 from ..core.errors import InputError
-from ..core.languages import resolve_language
+from ..core.languages import language_name, resolve_language, short_code
 from ..core.records import wording
 from ..core.terms import Concept
 from .documents.records import Records
 from .documents.source import Source
-from .documents.xml_tree import XML_ENCODING, Element, parse_xml
-from .sheets import SUFFIXES, Sheet, delimiter_of, text_of
+from .documents.xml_tree import Element, parse_xml, read_xml_source
+from .sheets import DELIMITERS, SUFFIXES, Sheet, delimiter_of, text_of
 
 Note = Callable[[str], None]
 
 _MOST_TITLE_LINES = 20
-_DELIMITERS = ",;\t|"
 _REMARKS = re.compile(r"note|comment|remark|descri|defini|context|example|^(id|no\.?|#)$", re.I)
+_QUALIFIED = re.compile(r"(.+?)\s*[(\[](.+)[)\]]")
+# `id` and `no` name languages too, but not above keys such as `T-01` or `menu.save`.
+_KEY = re.compile(r"[\d_]|\w\.\w|[a-z][A-Z]")
 _UNWANTED = re.compile(r"deprecated|superseded|forbidden|notRecommended|obsolete", re.I)
 
 
-def read_glossary(path: Path, note: Note) -> list[Concept]:
+def read_glossary(path: Path, note: Note, encoding: str | None = None) -> list[Concept]:
     suffix = path.suffix.lower()
     if suffix not in (*SUFFIXES, ".tbx"):
         raise InputError(f"--glossary {path} must end in .csv, .tsv or .tbx, to show its format.")
     is_tbx = suffix == ".tbx"
-    source = Source.read(path, None, None, XML_ENCODING if is_tbx else None)
+    source = read_xml_source(path, encoding) if is_tbx else Source.read(path, encoding, None)
     for text in source.notes:
         note(text)
     return list((_tbx_concepts if is_tbx else _table_concepts)(path, source, note))
@@ -46,9 +48,22 @@ def _concept(place: int, cells: list[tuple[str, list[str]]]) -> Concept:
 
 
 def _language(name: str) -> str | None:
+    """Also for a name with a region or a script after it, such as `Chinese (Traditional)`."""
     with suppress(InputError):
         return resolve_language(name)
-    return None
+    found = _QUALIFIED.fullmatch(name)
+    if not found or _REMARKS.search(found[2]) or not (code := _language(found[1])):
+        return None
+    if (coded := _language(found[2])) and coded[:3] == code[:3]:  # As in `Chinese (zh-TW)`.
+        return coded
+    import langcodes
+
+    qualifier = found[2].partition(",")[0].strip()
+    for kind in ("script", "territory"):
+        with suppress(LookupError):
+            subtag = getattr(langcodes.find_name(kind, qualifier, "en"), kind)
+            return _language(f"{short_code(code)}-{subtag}")
+    return _language(f"{short_code(code)}-{qualifier}") or code
 
 
 def _table_concepts(path: Path, source: Source, note: Note) -> Iterator[Concept]:
@@ -58,9 +73,18 @@ def _table_concepts(path: Path, source: Source, note: Note) -> Iterator[Concept]
     rows = [(line, [wording(text_of(cell)) for cell in cells]) for line, cells in sheet.rows()]
     # Joining two glossaries leaves the second one's header among the rows.
     rows = [(line, cells) for line, cells in rows if cells != names]
-    # `id` and `no` are languages too, but not above a column of numbers.
     worded = [p for p in range(len(names)) if any(_has_letter(cells[p]) for _, cells in rows)]
     languages = {place: code for place in worded if (code := _language(names[place]))}
+    for place in [place for place in languages if _REMARKS.search(names[place])]:
+        others = [names[p] for p in languages if p != place]
+        texts = [cells[place] for _, cells in rows if cells[place]]
+        if 2 * sum(bool(_KEY.search(text)) for text in texts) > len(texts):
+            del languages[place]
+        elif len(others) > 1 and (place == 0 or not _is_cased_like(names[place], others)):
+            note(
+                f"{path}: the column {names[place]!r} is taken for ids. If it holds a language, "
+                f"head it {language_name(languages.pop(place))}."
+            )
     unknown = [names[p] for p in worded if p not in languages and not _REMARKS.search(names[p])]
     if unknown:
         problem = f"{path}: no language is called {' or '.join(map(repr, unknown))}"
@@ -72,6 +96,10 @@ def _table_concepts(path: Path, source: Source, note: Note) -> Iterator[Concept]
             yield _concept(line, filled)
 
 
+def _is_cased_like(name: str, others: list[str]) -> bool:
+    return name.islower() or (name.isupper() and all(map(str.isupper, others)))
+
+
 def _has_letter(text: str) -> bool:
     return any(map(str.isalpha, text))
 
@@ -79,10 +107,10 @@ def _has_letter(text: str) -> bool:
 def _language_names(path: Path, source: Source) -> list[str]:
     """The languages in the first row that names any, which is the header."""
     found: list[tuple[int, list[str]]] = []
-    for delimiter in dict.fromkeys(delimiter_of(path) + _DELIMITERS):
+    for delimiter in dict.fromkeys(delimiter_of(path) + DELIMITERS):
         with suppress(InputError):  # Under a wrong delimiter, quotes need not pair up.
             for line, cells in islice(Records(source, delimiter), _MOST_TITLE_LINES):
-                plain = (text for text in map(text_of, cells) if set(text).isdisjoint(_DELIMITERS))
+                plain = (text for text in map(text_of, cells) if set(text).isdisjoint(DELIMITERS))
                 if names := [text for text in plain if text and _language(text)]:
                     found.append((line, names))
                     break

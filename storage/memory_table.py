@@ -11,11 +11,10 @@ from .sheets import Sheet, cell_of, delimiter_of, text_of
 
 
 class MemoryTable:
-    def __init__(self, path: Path, is_new: bool) -> None:
+    def __init__(self, path: Path, is_new: bool, encoding: str | None) -> None:
         header = delimiter_of(path).join(Entry._fields)
-        source = Source.of_text(header) if is_new else Source.read(path, None, None)
-        self.notes = source.notes
-        self._sheet = Sheet(path, source, Entry._fields)
+        self.source = Source.of_text(header) if is_new else Source.read(path, encoding, None)
+        self._sheet = Sheet(path, self.source, Entry._fields)
         self._places = [places[0] for places in self._sheet.layout.matches]
 
     def entries(self) -> Iterator[Entry]:
@@ -44,6 +43,8 @@ class MemoryTable:
             source_language, target_language, source, translation = (
                 text_of(cells[place]) for place in self._places
             )
+            # A spreadsheet pads a row in another delimiter with empty cells.
+            self._sheet.check_delimiter(number, list(filter(None, cells)))
             # Joining two memories leaves the second one's header among the rows.
             if not source or not translation or source_language == Entry._fields[0]:
                 yield cells, None
@@ -51,5 +52,5 @@ class MemoryTable:
             try:
                 languages = resolve_language(source_language), resolve_language(target_language)
             except InputError as error:
-                raise self._sheet.source.error(number, str(error)) from None
+                raise self.source.error(number, str(error)) from None
             yield cells, Entry(*languages, source, translation)

@@ -13,9 +13,11 @@ from .documents.source import Source
 from .documents.table_layout import Layout, find_layout
 
 SUFFIXES = {".csv": ",", ".tsv": "\t", ".tab": "\t"}
+DELIMITERS = ",;\t|"
+_QUOTED = re.compile(r'"[^"]*"')
 # A spreadsheet would run such a cell, unless an apostrophe comes first.
 _FORMULA = re.compile(r"'*\s*[-=+@]")
-_NEEDS_QUOTES = re.compile(r'[",;\t\r\n]')
+_NEEDS_QUOTES = re.compile(r'[",;|\t\r\n]')
 
 
 class Sheet:
@@ -23,6 +25,7 @@ class Sheet:
 
     def __init__(self, path: Path, source: Source, columns: Sequence[str]) -> None:
         self.source = source
+        source.refuse_conflicts()
         settings = FileSettings(column=",".join(columns))
         try:
             layout = find_layout(source, settings, delimiter_of(path))
@@ -50,7 +53,23 @@ class Sheet:
                     f"it has {len(cells)} cells, but the header has {width}. "
                     f"Put quotes around a cell that holds {self.layout.delimiter!r}.",
                 )
+            self.check_delimiter(number, cells)
             yield number, cells + [""] * (width - len(cells))
+
+    def check_delimiter(self, number: int, cells: list[str]) -> None:
+        """Refuse a short row whose first cell is really several, parted by another delimiter."""
+        if not 0 < len(cells) < len(self.layout.names):
+            return
+        first, whole = (_QUOTED.sub("", text) for text in (cells[0], "".join(cells)))
+        for other in DELIMITERS.replace(self.layout.delimiter, ""):
+            # In prose, a space follows a comma or a semicolon.
+            is_bare = re.search(rf"{re.escape(other)}(?! )", first) and len(cells) == 1
+            if is_bare or (other in first and whole.count(other) + 1 >= len(self.layout.names)):
+                raise self.source.error(
+                    number,
+                    f"its cells are separated by {other!r}, but the header's by "
+                    f"{self.layout.delimiter!r}. Use one delimiter, or quote the cell.",
+                )
 
     def new_row(self, texts: Mapping[str, str]) -> list[str]:
         by_place = {self.place_of(column): cell_of(text) for column, text in texts.items()}
@@ -64,7 +83,7 @@ class Sheet:
         lines = [*titles, *map(layout.delimiter.join, [header, *rows])]
         # Excel needs the mark to see UTF-8.
         mark = "\ufeff" * (whole.startswith("\ufeff") or self.source.encoding != "utf-8")
-        line_end = "\r\n" if "\r\n" in whole else "\n"
+        line_end = self.source.line_end
         return (mark + "".join(line + line_end for line in lines)).encode()
 
 

@@ -1,5 +1,6 @@
 """Lifting tags and emoji out of a text, so that it is translated as if it had none."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import regex
@@ -17,6 +18,7 @@ _ARGUMENT = regex.compile(r"<(?!(?:[biu]|w?br|em)>)[A-Za-z][\w-]*>", regex.IGNOR
 _NOTE_NUMBER = regex.compile(r"[\[(]?[\d*†‡,–-]{1,8}[\])]?")
 _BEFORE_NOTE = regex.compile(r"(?r)\p{L}(?:\p{L}{2}|[.,;:!?)\"”»。]{1,2})")
 _ENDS_WORD = regex.compile(r"[\s.,;:!?)\]。，]|$")
+_ANY_TAG = regex.compile(r"<(/?([^\s<>/.]+)[^<>]*)>")
 _DEEPEST = 50
 
 
@@ -44,6 +46,19 @@ class Tagged:
 
 def untagged(text: str) -> str:
     return lift_tags(text).text
+
+
+def defuse_tags(translation: str, source: str, brackets: Sequence[str] = "‹›") -> str:
+    """The translation with other `brackets` around what looks like a tag that the source lacks."""
+    known = source.lower()
+    names = {found[2] for found in _ANY_TAG.finditer(known)}
+
+    def defused(found: regex.Match[str]) -> str:
+        closes_own = found[1] == f"/{found[2]}" and found[2].lower() in names
+        is_own = closes_own or found[0].lower() in known
+        return found[0] if is_own else f"{brackets[0]}{found[1]}{brackets[1]}"
+
+    return _ANY_TAG.sub(defused, translation)
 
 
 def lift_tags(typed: str) -> Tagged:

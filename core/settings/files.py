@@ -19,7 +19,7 @@ class FileSettings(Group):
     input_format: str | None = setting(None, TEXT, FILES)
     """The input's format, if not as its name says: text, csv, markdown, po, xliff, json, ..."""
     encoding: str | None = setting(None, TEXT, FILES, *COMPUTING)
-    """The input's encoding, such as cp1252, if it is neither UTF-8 nor UTF-16."""
+    """The encoding, such as cp1252, of any input, memory or glossary that is not Unicode."""
     column: str | None = setting(None, TEXT, FILES)
     """The column or JSON field to translate, or several, comma-separated. By default `text`."""
     target_column: str | None = setting(None, TEXT, FILES)
@@ -32,8 +32,8 @@ class FileSettings(Group):
     """Whether a table has a header. Without one, `--column` is a number, from 1."""
     escape_formulas: bool = setting(False, TEXT, FILES, only=("translate",))
     """Put `'` before every cell of a table that a spreadsheet would run as a formula."""
-    unwrap: bool = setting(False, TEXT, FILES)
-    """In plain text, join hard-wrapped lines into paragraphs, and wrap their translations again."""
+    unwrap: bool | None = setting(None, TEXT, FILES)
+    """Translate plain text by paragraph, not by line. By default, if it is plainly hard-wrapped."""
     source_languages: dict[str, str] = setting({}, TEXT, DATA, only=("translate",))
     """For a folder: source languages by glob, as in `'*.fr.txt=fr'`. The first match wins."""
 

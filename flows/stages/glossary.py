@@ -13,7 +13,9 @@ from ...text.terms import Glossary
 class _Loaded:
     def __init__(self, run: Run, path: Path) -> None:
         self.digest = digest_of(path).hex() if path.is_file() else ""
-        self._concepts = read_glossary(path, lambda note: run.note(printable(note)))
+        self._concepts = read_glossary(
+            path, lambda note: run.note(printable(note)), run.settings.encoding
+        )
         self._glossaries: dict[str, Glossary] = {}
 
     def out_of(self, source: str) -> Glossary:

@@ -17,7 +17,9 @@ class _Loaded:
         self.digest = digest_of(path).hex() if path.is_file() else ""
         self._entries: dict[str, dict[str, list[Entry]]] = defaultdict(lambda: defaultdict(list))
         self._memories: dict[str, dict[str, Memory]] = {}
-        for entry in read_memory(path, lambda note: run.note(printable(note))):
+        for entry in read_memory(
+            path, lambda note: run.note(printable(note)), run.settings.encoding
+        ):
             self._entries[entry.source_language][entry.target_language].append(entry)
 
     def out_of(self, source: str) -> dict[str, Memory]:
@@ -54,7 +56,7 @@ def remember(run: Run, entries: list[Entry]) -> None:
     path = run.settings.memory
     assert path, "Edits are looked for only with a memory."
     if not run.settings.dry_run:
-        add_to_memory(path, entries)
+        add_to_memory(path, entries, run.settings.encoding)
         _loaded.pop(run, None)
     verb = "would go" if run.settings.dry_run else "went"
     run.note(f"Edits that {verb} into {printable(path)}: {len(entries):,}.")

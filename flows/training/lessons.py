@@ -54,7 +54,8 @@ def peoples_pairs(job: Job, training: TrainingSettings) -> Pairs:
     pairs: Pairs = []
     if training.train:
         pairs += pairs_of(load_pairs(job, training.train, "train"))
-    for entry in read_memory(job.settings.memory, job.run.note) if job.settings.memory else []:
+    memory = job.settings.memory
+    for entry in read_memory(memory, job.run.note, job.settings.encoding) if memory else []:
         if entry.key[:2] == (job.source, job.target) and not has_tokens(entry.source):
             pairs.append((entry.source, entry.translation))
     return list(dict.fromkeys(pairs))

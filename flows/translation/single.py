@@ -63,7 +63,7 @@ def _opener(
         return open_document(path, settings, source, target, languages.spelling(target))
 
     if isinstance(text, str):
-        document = text_document(text)
+        document = text_document(text, settings.unwrap)
     elif text is not None:
         document = ItemsDocument(as_texts(text, "text"))
     elif path and path.is_file():

@@ -87,15 +87,15 @@ def open_document(
     return _format_named(_sniff(source, settings, path))(source, settings, target, spelling)
 
 
-def text_document(text: str) -> Document:
-    """Text given directly, a segment per line."""
-    return TextDocument(Source.of_text(text), FileSettings())
+def text_document(text: str, unwrap: bool | None = None) -> Document:
+    """Text given directly, divided as a text file is."""
+    return TextDocument(Source.of_text(text), FileSettings(unwrap=unwrap))
 
 
 def read_lines(path: Path, encoding: str | None = None, language: str | None = None) -> list[str]:
     """A text file's lines, however it was saved. Only LF and CRLF end one, or CR where no LF is.
 
-    A guessed encoding is reported as a warning. The FLORES code `language` improves the guess.
+    A guessed encoding is reported as a warning.
     """
     source = Source.read(path, encoding, language)
     for note in source.notes:

@@ -150,9 +150,11 @@ class Document(ABC):
         # `--encoding` describes the input, not what was written from it.
         settings = self.settings.model_copy(update={"encoding": None})
         try:
-            return self.read(output, settings, self.target, None)
+            edited = self.read(output, settings, self.target, None)
         except InputError:
             return None
+        # A wrong guess would put garbled text into the memory, and from there into the output.
+        return None if edited.source.is_guessed else edited
 
     def translations(self) -> list[str]:
         """Of an output: what stands where each slot's translation was written."""

@@ -28,7 +28,7 @@ _LEAD = regex.compile(rf"(?:(?:\s|{TAG}|{_DASH})*+{_LABEL}\s*|(?:\{{\\an?\d\d?\}
 _START = regex.compile(rf"(?:\s|{TAG})*+(\.\.\.|…)?\s*(\w*)")
 _TRAILING_DOTS = regex.compile(rf"(?r)(?:\.\.\.|…)(?=(?:{TAG})*$)")
 _LEADING_DOTS = regex.compile(rf"^((?:{TAG})*)(?:\.\.\.|…)\s*")
-_STYLE = regex.compile(r"<(/?)([biu]|font|c|lang)(?:[ .][^<>]*)?>", regex.IGNORECASE)
+STYLE = regex.compile(r"<(/?)([biu]|font|c|lang)(?:[ .][^<>]*)?>", regex.IGNORECASE)
 _STYLE_RESUMED = regex.compile(r"</([biu])> <\1>")
 
 
@@ -123,7 +123,7 @@ def _with_styles_closed(parts: list[str]) -> list[str]:
     unclosed: list[regex.Match[str]] = []
     for part in parts:
         resumed = "".join(tag[0] for tag in unclosed)
-        for tag in _STYLE.finditer(part):
+        for tag in STYLE.finditer(part):
             unclosed = unclosed[:-1] if tag[1] else [*unclosed, tag]
         closed.append(resumed + part + "".join(f"</{tag[2]}>" for tag in reversed(unclosed)))
     return closed

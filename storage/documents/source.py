@@ -12,6 +12,7 @@ import threading
 import weakref
 from collections.abc import Iterator
 from contextlib import nullcontext
+from itertools import filterfalse
 from pathlib import Path
 from typing import BinaryIO, cast
 
@@ -24,7 +25,7 @@ _BLOCK_BYTES = 1 << 16
 _IN_MEMORY_BYTES = 1 << 20
 # Exports from fixed-width fields leave these after a line's or a cell's text.
 _NUL_PADDING = re.compile(r'(?<=[^\0])\0++(?=[,;\t|"\r]|$)')
-_SINGLE_BYTE = re.compile(r"cp(125\d|437|8\d\d)$|iso8859|mac-|koi8|ascii")
+_CONFLICT_MARKER = re.compile(r"(?:<{7}|>{7})(?: |$)")
 _SIGNATURES = {
     b"%PDF-": "a PDF",
     b"PK\x03\x04": "a ZIP archive, or a Word or Excel file",
@@ -32,6 +33,7 @@ _SIGNATURES = {
     b"\x1f\x8b": "a gzip archive",
     (b"\x89PNG", b"\xff\xd8\xff", b"GIF89a"): "an image",
 }
+_EXPORT = "Save or export it as text, CSV, HTML or a Word file named .docx."
 _TOO_LONG = (
     f"a line is over the limit of {MAX_LINE_CHARACTERS:,} characters. Break it into several."
 )
@@ -55,12 +57,15 @@ class Source:
         weakref.finalize(self, self._copy.close)
         self._fill(stream, is_binary)
         self.notes: list[str] = []
+        self.is_guessed = False
+        """Whether nothing told the encoding. The file must then never be written back."""
         if is_binary:
             return
         named = _codec_name(encoding) if encoding else None
-        self.encoding = self._choose_encoding(named, self._declared(declaration), language)
+        self.declared = self._declared(declaration)
+        self.encoding = self._choose_encoding(named or self.declared)
         self._check_encoding(self.encoding)
-        self._line_end = "\n" if any("\n" in text for text in self._texts()) else "\r"
+        self._separator = "\n" if any("\n" in text for text in self._texts()) else "\r"
 
     @classmethod
     def read(
@@ -92,6 +97,20 @@ class Source:
     def error(self, line: int, problem: str) -> InputError:
         return InputError(f"{self.name}, line {line}: {problem}")
 
+    def refuse_conflicts(self) -> None:
+        """For a file that a team keeps in git, where both sides of a conflict would be read."""
+        for number, line in enumerate(self.lines(), 1):
+            if _CONFLICT_MARKER.match(line):
+                raise self.error(
+                    number, "it is one of git's conflict markers. Resolve the conflict first."
+                )
+
+    @property
+    def line_end(self) -> str:
+        """CRLF if the first line ends so, and else LF."""
+        first = next((text for text in self._texts() if "\n" in text), "")
+        return "\r\n" if first.partition("\n")[0].endswith("\r") else "\n"
+
     def text(self) -> str:
         """The whole file exactly as typed, with its line ends and any byte-order mark."""
         if self._copy.seek(0, io.SEEK_END) > MAX_WHOLE_BYTES:
@@ -110,7 +129,7 @@ class Source:
         """Each line without its end. U+2028, form feeds and the like stay inside their line."""
         number, pending = 1, []
         for text in self._texts():
-            *ended, rest = text.split(self._line_end)
+            *ended, rest = text.split(self._separator)
             if ended:
                 ended[0] = "".join([*pending, ended[0]])
                 pending = []
@@ -138,35 +157,31 @@ class Source:
             return None
         try:
             name = _codec_name(found[1].decode("ascii", "replace"))
+            if name.startswith("utf"):
+                return None
             self._check_encoding(name)
         except InputError:
             return None
-        return None if name.startswith("utf") else name
+        return name
 
-    def _choose_encoding(
-        self, named: str | None, declared: str | None, language: str | None
-    ) -> str:
+    def _choose_encoding(self, named: str | None) -> str:
         sample = self._sample()
-        found = decode(sample, language)
+        found = decode(sample.removesuffix(b"\x1a"))
+        # One --encoding serves a whole folder, and must not garble the Unicode files in it.
         if found and not found.guessed:
-            # One --encoding serves a whole folder, and must not garble the Unicode files in it.
-            if not named or found.encoding != "utf-8":
+            # Plain ASCII may also be the bytes of a named encoding, such as ISO-2022-JP.
+            is_ascii = found.encoding == "utf-8" and sample.isascii()
+            if not (named and is_ascii and sample.decode(named, "replace") != sample.decode()):
                 return self._with_byte_order(found.encoding)
-            if _SINGLE_BYTE.match(named):
-                if not sample.isascii():
-                    self.notes.append(f"{self.name} is valid UTF-8, and was read as that.")
-                return "utf-8"
-        if named := named or declared:
+        if named and (found or "\ufffd" not in sample.decode(named, "replace")):
             return {"utf-16": "utf-16-le", "utf-32": "utf-32-le"}.get(named, named)
+        if found is None:
+            raise InputError(f"{self.name} is a binary file, not text. {_EXPORT}")
         # UTF-8 with a few damaged bytes is refused: as a code page, all of it would be garbled.
         as_utf8 = sample.decode("utf-8", "replace")
         if sum(not letter.isascii() for letter in as_utf8) >= 2 * as_utf8.count("\ufffd"):
             self._check_encoding("utf-8")
-        if found is None:
-            raise InputError(
-                f"{self.name} is binary, or its encoding is unclear. Save it as UTF-8 text, or "
-                "name its encoding with --encoding (such as cp1252, cp1256, mac-roman or koi8-r)."
-            )
+        self.is_guessed = True
         example = next((word for word in found.text.split() if not word.isascii()), "")
         self.notes.append(
             f"{self.name} is not UTF-8, so its encoding was guessed to be {found.encoding} "
@@ -185,8 +200,10 @@ class Source:
         plain = (block.isascii() and b"\0" not in block for block in self._blocks())
         self._copy.seek(_BLOCK_BYTES * next((n for n, yes in enumerate(plain) if not yes), 0))
         sample, rest = self._copy.read(2 * _BLOCK_BYTES), self._copy.readline()
-        # In UTF-16 and UTF-32, `readline` stops before the zero bytes of the line feed.
-        return sample + rest + bytes(-len(rest) % 4 if b"\0" in sample else 0)
+        if b"\0" in sample:  # In UTF-16 and UTF-32, `readline` stops before the line feed's zeros.
+            return sample + rest + bytes(-len(rest) % 4)
+        # Lines of plain ASCII tell nothing, and would crowd out those that do.
+        return b"".join(filterfalse(bytes.isascii, (sample + rest).splitlines(True))) or sample
 
     def _check_encoding(self, encoding: str) -> None:
         line = 1
@@ -204,10 +221,7 @@ class Source:
         block = stream.read(_BLOCK_BYTES)
         kind = next((kind for mark, kind in _SIGNATURES.items() if block.startswith(mark)), "")
         if kind and not is_binary:
-            raise InputError(
-                f"{self.name} is a binary file ({kind}), not text. "
-                "Save or export it as text, CSV, HTML or a Word file named .docx."
-            )
+            raise InputError(f"{self.name} is a binary file ({kind}), not text. {_EXPORT}")
         unbroken = 0
         while block:
             unbroken = 0 if b"\n" in block or b"\r" in block else unbroken + len(block)

@@ -7,9 +7,10 @@ from itertools import chain, groupby
 from pathlib import Path
 
 from ...core.errors import InputError
+from ...text.tags import defuse_tags
 from ...text.wrapping import is_unfinished, unwrap
-from .base import Document, ReadBack, Slot, without_editors_changes
-from .cues import Cue, joined_text, runs_on, shared_out
+from .base import Document, ReadBack, Reviewed, Slot, without_editors_changes
+from .cues import STYLE, Cue, joined_text, runs_on, shared_out
 
 _TIME = r"-?(?:\d+:)?\d+:\d+(?:[,.:]\d+)?"
 _TIMING = re.compile(rf"\s*{_TIME}\s*-->\s*{_TIME}")
@@ -20,6 +21,9 @@ _Lines = list[tuple[int, str]]
 
 
 class SrtDocument(Document):
+    brackets = ("‹", "›")
+    """For a word that would pass for a tag, and vanish from the screen. SRT has no escapes."""
+
     def parts(self) -> Iterator[str | Slot]:
         for group in self._groups():
             cues = [part for part in group if isinstance(part, Cue)]
@@ -118,7 +122,11 @@ class SrtDocument(Document):
         )
 
     def _render(self, group: list[str | Cue], cues: list[Cue], translation: str) -> str:
-        written = iter(shared_out(cues, translation, self.escape))
+        known = joined_text(cues)
+        if isinstance(translation, Reviewed):  # A person may add styles.
+            known += "".join(found[0] for found in STYLE.finditer(translation))
+        defused = defuse_tags(translation, known, self.brackets)
+        written = iter(shared_out(cues, defused, self.escape))
         return "".join(
             part if isinstance(part, str) else "".join(f"{line}\n" for line in next(written))
             for part in group
@@ -126,6 +134,8 @@ class SrtDocument(Document):
 
 
 class VttDocument(SrtDocument):
+    brackets = ("&lt;", "&gt;")
+
     def is_metadata(self, block: _Lines) -> bool:
         named = re.match(r"(?:WEBVTT|NOTE|STYLE|REGION)\b", block[0][1])
         return bool(named) and not any(_TIMING.match(line) for _, line in block)
@@ -137,7 +147,7 @@ class VttDocument(SrtDocument):
 
     def escape(self, text: str) -> str:
         text = re.sub(r"&(?!#?\w+;)", "&amp;", text.replace("-->", "--&gt;"))
-        return re.sub(r"<(?![^<>]*>)", "&lt;", text)
+        return re.sub(r"<(?![^\s<>][^<>]*>)", "&lt;", text)
 
 
 def _times(head: _Lines) -> tuple[float, float] | None:

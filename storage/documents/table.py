@@ -31,13 +31,14 @@ class CsvDocument(CellDocument):
             )
 
     def cells(self) -> Iterator[str | Cell]:
+        line_end = self.source.line_end
         if (layout := self._layout) is None:
-            yield from (f"{line}\n" for line in self.source.lines())
+            yield from (line + line_end for line in self.source.lines())
             return
         if self.source.encoding != "utf-8":
             yield "\ufeff"  # The file came from Windows, where Excel needs this to see UTF-8.
         for line in islice(self.source.lines(), layout.skip):
-            yield layout.delimiter.join(map(self._copy, line.split(layout.delimiter))) + "\n"
+            yield layout.delimiter.join(map(self._copy, line.split(layout.delimiter))) + line_end
         id_column = find_id(layout.names, [*self._sources, *self._sources.values()])
         delimiter = self._delimiter(layout)
         for number, cells in Records(self.source, layout.delimiter, layout.skip):
@@ -54,7 +55,7 @@ class CsvDocument(CellDocument):
                     yield self._cell(layout, number, row_id, cells, index)
                 else:
                     yield self._copy(cell)
-            yield "\n"
+            yield line_end
 
     def _cell(self, layout: Layout, line: int, row_id: str, cells: list[str], place: int) -> Cell:
         source = self._sources[place]

@@ -1,8 +1,13 @@
-"""Plain text: a segment per line, or per paragraph with `--unwrap`."""
+"""Plain text: a segment per line, or per paragraph if it is hard-wrapped."""
 
 from collections.abc import Iterator
+from copy import copy
 from functools import partial
 from itertools import islice, pairwise
+from pathlib import Path
+from typing import Self
+
+import regex
 
 from ...text.lists import item_mark_length
 from ...text.wrapping import is_unfinished, unwrap, wrap_to_width
@@ -12,20 +17,24 @@ _LINES_LOOKED_AT = 200
 _WIDTHS = range(35, 121)
 # A line that is this much of the paragraph's widest was ended by the margin, not by its writer.
 _FULL = 0.6
+# A sentence ends inside the line.
+_STOP = regex.compile(r"\w\w[.!?][\"”»)]? +\w|[。！？।؟] ?\w")
 
 
 class TextDocument(Document):
     def prepare(self) -> None:
         start = list(islice(self.source.lines(), _LINES_LOOKED_AT))
-        if not self.settings.unwrap and _looks_wrapped(start):
-            self.notes = [
-                *self.notes,
-                f"{self.source.name} seems to be wrapped in mid-sentence, and each line is "
-                "translated by itself. Give --unwrap to translate whole paragraphs.",
-            ]
+        asked = self.settings.unwrap
+        self._unwraps = _looks_wrapped(start) if asked is None else asked
+
+    def reopen(self, output: Path) -> Self | None:
+        # An output is divided as its source was, however its own lines look.
+        decided = copy(self)
+        decided.settings = self.settings.model_copy(update={"unwrap": self._unwraps})
+        return super(TextDocument, decided).reopen(output)
 
     def parts(self) -> Iterator[str | Slot]:
-        if not self.settings.unwrap:
+        if not self._unwraps:
             for number, line in enumerate(self.source.lines(), 1):
                 yield Slot(number, line, _as_line)
             return
@@ -73,11 +82,26 @@ def _runs_on(line: str, following: str, width: int) -> bool:
 
 
 def _looks_wrapped(lines: list[str]) -> bool:
-    """Whether many lines reach a common margin in mid-sentence, in a text that has stops."""
-    filled = [line for line in lines if line.strip()]
-    width = max(map(len, filled), default=0)
-    broken = sum(
-        len(line) >= 0.75 * width and is_unfinished(line) and _runs_on(line, following, width)
-        for line, following in pairwise(lines)
+    """Whether sentences plainly run over a common margin. A corpus must never pass for that."""
+    lengths = sorted(len(line) for line in lines if line.strip())
+    # A few lines, such as long links, may stick out.
+    width = lengths[len(lengths) * 9 // 10] if lengths else 0
+    if width not in _WIDTHS:
+        return False
+    paragraphs = [group for group in _paragraphs(iter(lines)) if len(group) > 1]
+    breaks = [pair for group in paragraphs for pair in pairwise(group) if is_unfinished(pair[0])]
+    at_margin = [
+        after
+        for line, after in breaks
+        if max(0.7 * width, 0.88 * width - len(after.split()[0])) <= len(line) <= 1.15 * width
+    ]
+    # Captions and titles lack a stop too, but each starts with a capital and holds no stop.
+    go_on = sum(not after.lstrip()[0].isupper() or bool(_STOP.search(after)) for after in at_margin)
+    ended = sum(not is_unfinished(group[-1]) for group in paragraphs)
+    stops = sum(len(_STOP.findall(line)) for group in paragraphs for line in group) + ended
+    return (
+        len(at_margin) >= max(2, len(lengths) / 4, 0.8 * len(breaks))
+        and 2 * go_on >= len(at_margin)
+        and ended > 0
+        and 8 * stops >= len(at_margin)
     )
-    return width in _WIDTHS and 3 * broken >= len(filled) and not all(map(is_unfinished, filled))

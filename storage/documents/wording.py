@@ -10,6 +10,7 @@ from typing import Literal, TypeAlias
 import regex
 
 from ...text.inline import Inline, Role
+from ...text.tags import defuse_tags
 from .base import Reviewed
 
 # A masked text has one control character in the place of each code, so that patterns can search
@@ -99,13 +100,17 @@ class Wording:
         """The translation as this wording was typed."""
         if translation == self.text:
             return self._pieces
+        # A message with tags is shown as HTML or the like, where a model's `<word>` is one more.
+        has_tags = any(code.typed.startswith("</") and not code.element for code in self._codes)
+        is_risky = has_tags and not isinstance(translation, Reviewed)
         pieces: list[str | Code] = []
         with_shown_codes = _code_finder(code for code in self._codes if code.is_shown)
         # `read` appends the codes that the translation lacks. A mask shows where those begin.
         is_lost = False
         for part in self._inline.read(MASKS.sub("", translation) + MASK):
             if isinstance(part, str):
-                pieces += with_shown_codes(part.replace(MASK, ""))
+                text = defuse_tags(part, typed_text(self._pieces)) if is_risky else part
+                pieces += with_shown_codes(text.replace(MASK, ""))
                 is_lost = is_lost or MASK in part
             # A person may write "one file" for "# file".
             elif not (is_lost and isinstance(translation, Reviewed)) or part.payload.element:

@@ -6,10 +6,12 @@ Expat checks the syntax. It never sees a DOCTYPE, so nothing is fetched and no e
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import NamedTuple
 from xml.parsers import expat
 
 from ...core.errors import InputError
+from .source import Source
 
 MAX_DEPTH = 200
 MAX_ELEMENTS = 3_000_000
@@ -84,6 +86,15 @@ class Element:
 def parse_xml(text: str, name: str) -> Element:
     """The root element. Offsets count characters of `text`; `name` is the file's, for errors."""
     return _Builder(text, name).build()
+
+
+def read_xml_source(path: Path, encoding: str | None) -> Source:
+    """A memory or a glossary. `encoding` may be meant for the input, so the file's own wins."""
+    source = Source.read(path, encoding, None, XML_ENCODING)
+    if encoding and source.declared:
+        source = Source.read(path, None, None, XML_ENCODING)
+    source.refuse_conflicts()
+    return source
 
 
 def escape_text(text: str) -> str:

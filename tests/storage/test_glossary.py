@@ -23,12 +23,44 @@ def read(tmp_path, content, name="terms.csv", notes=None):
         "en\tde-AT\ndoor\tTür\nGrav\n".encode("utf-16"),
         "Our terms,\n\nen,de\ndoor,Tür\nen,de\nGrav,\n",
         'id,de,Notes,en\n1,Tür,"a, b",door\n2,,a name,Grav\n',
+        "ID,en,de\nT-1,door,Tür\nT-2,Grav,\n",
+        "English (US),German (Germany)\ndoor,Tür\nGrav,\n",
     ],
 )
 def test_a_table_reads_the_same_however_it_was_saved(content, tmp_path):
     notes = []
     assert read(tmp_path, content, notes=notes) == EXPECTED
     assert notes == []
+
+
+@pytest.mark.parametrize("header", ["ID,en,de", "id,en,de"])
+def test_a_first_column_of_ids_may_hold_words(header, tmp_path):
+    assert read(tmp_path, f"{header}\ndoor,door,Tür\ngrav,Grav,\n") == EXPECTED
+
+
+@pytest.mark.parametrize(
+    ("header", "code"),
+    [
+        ("en,de,id", "ind_Latn"),
+        ("EN,DE,ID", "ind_Latn"),
+        ("en,de,Chinese (Traditional)", "zho_Hant"),
+        ("en,de,Chinese (Taiwan)", "zho_Hant"),
+        ("en,de,Chinese (Simplified)", "zho_Hans"),
+        ("en,de,Portuguese (pt-BR)", "por_Latn"),
+        ("en,de,Spanish (Latin America)", "spa_Latn"),
+        ("en,de,ID", None),
+        ("en,de,French (notes)", None),
+        ("en,de,Serbian (Latin)", None),
+    ],
+)
+def test_the_language_of_a_column(header, code, tmp_path):
+    assert set(read(tmp_path, f"{header}\ndoor,Tür,pintu\n")[0]) == {EN, DE, code} - {None}
+
+
+def test_a_code_page_is_guessed_or_named(tmp_path):
+    assert read(tmp_path, "en,de\ndoor,Tür\nGrav,\n".encode("cp1252")) == EXPECTED
+    (tmp_path / "terms.csv").write_bytes("en,de\ndoor,Tür\n".encode("cp850"))
+    assert read_glossary(tmp_path / "terms.csv", pytest.fail, "cp850")[0].wordings == EXPECTED[0]
 
 
 def test_one_column_is_a_list_of_names(tmp_path):
@@ -47,6 +79,8 @@ def test_a_column_of_no_language_is_named(tmp_path):
         ("terms.csv", "en,germn\ndoor,Tür\n", "no language is called 'germn'"),
         ("terms.csv", "door,Tür\n", "needs a header"),
         ("terms.csv", "en,de\ndoor,Tür,Tor\n", "line 2"),
+        ("terms.csv", "en,de\n<<<<<<< HEAD\ndoor,Tür\n", "line 2.*conflict"),
+        ("terms.csv", "en,de,note\ndoor,Tür,\ngate;Tor\n", "line 3.*';'"),
         ("terms.xlsx", "", "must end in"),
         ("terms.tbx", "<tmx/>", "is not TBX"),
     ],

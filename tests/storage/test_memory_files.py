@@ -9,6 +9,7 @@ from pivotmt import InputError
 from pivotmt.core.records import Entry
 from pivotmt.storage.memory import add_to_memory, read_memory
 
+HEADER = "source_language,target_language,source,translation\n"
 TMX = """<?xml version="1.0" encoding="UTF-16"?>
 <!DOCTYPE tmx SYSTEM "tmx14.dtd">
 <tmx version="1.4"><header srclang="de-DE"/><body>
@@ -52,12 +53,42 @@ def test_a_table_changes_only_where_an_entry_does(tmp_path):
     assert [one.translation for one in read(path)] == ["Yes", "No", "=SUM(A1)"]
 
 
+@pytest.mark.parametrize("stated", ["en", "*all*"])
+def test_an_edit_never_rewrites_the_source_of_a_unit(tmp_path, stated):
+    path = tmp_path / "memory.tmx"
+    own = [Entry("eng_Latn", "deu_Latn", *two) for two in [("Save", "Sichern"), ("Store", "Laden")]]
+    add_to_memory(path, own)
+    path.write_text(path.read_text().replace(' srclang="en"', "").replace("*all*", stated))
+    for edit in ("Keep", "Store"):
+        add_to_memory(path, [entry("Sichern", edit)])
+        latest = {one.key: one for one in read(path)}.values()
+        assert {*own, entry("Sichern", edit)} <= set(latest)
+    assert path.read_text().count("</tu>") == 3
+
+
+def test_a_code_page_is_written_back_only_if_it_was_named(tmp_path):
+    path, content = tmp_path / "m.csv", f"{HEADER}en,fr,Settings,Paramètres\n".encode("cp1252")
+    path.write_bytes(content)
+    assert read(path)[0].translation == "Paramètres"
+    with pytest.raises(InputError, match="--encoding"):
+        add_to_memory(path, [entry("Ja", "Yes")])
+    assert path.read_bytes() == content
+    add_to_memory(path, [entry("Ja", "Yes")], "cp1252")
+    assert path.read_text("utf-8-sig") == content.decode("cp1252") + "deu_Latn,en,Ja,Yes\n"
+
+
+def test_a_tmx_that_states_its_encoding_is_read_in_that(tmp_path):
+    path = tmp_path / "m.tmx"
+    path.write_bytes(TMX.replace("UTF-16", "cp1252").replace("Ein ", "Für ").encode("cp1252"))
+    assert read_memory(path, lambda note: None, "cp1251")[-1].source == "Für <b>Hund</b>"
+
+
 def test_another_programs_tmx(tmp_path):
     path, notes = tmp_path / "memory.tmx", []
     path.write_text(TMX, encoding="utf-16")
     assert read_memory(path, notes.append) == [
-        entry("Ein <b>Hund</b>", "A <b>dog</b>"),
         Entry("eng_Latn", "deu_Latn", "A <b>dog</b>", "Ein <b>Hund</b>"),
+        entry("Ein <b>Hund</b>", "A <b>dog</b>"),
     ]
     assert len(notes) == 1 and "tlh" in notes[0]
     add_to_memory(path, [entry("Ein <b>Hund</b>", "A hound")])
@@ -72,6 +103,11 @@ def test_another_programs_tmx(tmp_path):
         ("m.csv", "source_language,target_language,source,translation\nxx,en,a,b\n", "line 2"),
         ("m.csv", "source_language,target_language,source,translation\nde,en,a,b,c\n", "line 2"),
         ("m.tmx", "<html/>", "not TMX"),
+        ("m.tmx", TMX.replace("<tu ", "<<<<<<< HEAD\n<tu "), "line 4.*conflict"),
+        ("m.csv", HEADER + "<<<<<<< HEAD\nde,en,a,b\n=======\n>>>>>>> x\n", "line 2.*conflict"),
+        ("m.csv", HEADER + "de;en;Ja, gut;Yes\n", "line 2.*';'"),
+        ("m.csv", HEADER + '"de";"en";"Ja";"Yes"\n', "line 2.*';'"),
+        ("m.csv", HEADER + "de\ten\tJa\tYes,,,\n", "line 2.*separated"),
     ],
 )
 def test_a_damaged_memory_is_refused_and_left_alone(name, content, message, tmp_path):

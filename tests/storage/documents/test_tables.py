@@ -73,7 +73,13 @@ def test_quotes_in_an_unquoted_tsv_are_text(opened, rewritten):
 def test_a_file_from_excel_opens_in_excel_again(opened, rewritten):
     for encoding in ("utf-8-sig", "utf-16", "cp1252"):
         document = opened("a.csv", "text;n\r\nfür;1\r\n".encode(encoding))
-        assert rewritten(document) == "\ufefftext;n\nFÜR;1\n"
+        assert rewritten(document) == "\ufefftext;n\r\nFÜR;1\r\n"
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n"])
+def test_line_ends_are_kept(opened, rewritten, end):
+    content = f'Titel{end}{end}text,n{end}"a\nb",1{end}'
+    assert rewritten(opened("a.csv", content), str) == content
 
 
 def test_a_translation_never_starts_a_formula(opened, rewritten):

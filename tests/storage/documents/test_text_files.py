@@ -42,15 +42,15 @@ def test_however_it_was_saved(opened, rewritten, encoding, end):
         ("L’été à Noël, ÉTÉ", "cp1252", "fra_Latn"),
     ],
 )
-def test_a_guess_follows_the_language_and_is_reported(opened, text, encoding, language):
+def test_a_guess_is_right_and_reported(opened, text, encoding, language):
     document = opened("a.txt", text.encode(encoding), language)
     assert list(document.segments()) == [text]
     assert encoding in document.notes[0] and "--encoding" in document.notes[0]
 
 
-def test_an_unlikely_guess_asks_for_the_encoding(opened):
-    with pytest.raises(InputError, match=r"a\.txt.*--encoding"):
-        opened("a.txt", "Мальчик идёт в школу.".encode("cp1251"), "deu_Latn")
+def test_the_named_language_cannot_mislead_the_guess(opened):
+    text = "Мальчик идёт в школу."
+    assert list(opened("a.txt", text.encode("cp1251"), "deu_Latn").segments()) == [text]
 
 
 @pytest.mark.parametrize("encoding", ["mac-roman", "cp850", "cp1250"])
@@ -68,10 +68,9 @@ def test_a_long_file_whose_first_accent_comes_late(opened, encoding):
 @settings(derandomize=True, max_examples=300, deadline=None, database=None)
 @given(
     st.text(st.characters(exclude_categories=["Cs"], exclude_characters="\0\ufeff"), max_size=6),
-    st.sampled_from([None, "deu_Latn", "rus_Cyrl", "zho_Hans", "jpn_Jpan"]),
 )
-def test_short_utf8_is_never_misread(text, language):
-    assert decode(text.encode(), language) == (text, "utf-8", False)
+def test_short_utf8_is_never_misread(text):
+    assert decode(text.encode()) == (text, "utf-8", False)
 
 
 def test_a_damaged_line_does_not_make_the_file_cp1252(opened):
@@ -95,9 +94,16 @@ def test_unknown_encodings(opened, name):
     [b"%PDF-1.7\n", gzip.compress(b"a"), random.Random(1).randbytes(4000), bytes(99), b"ab\0c"],
     ids=["pdf", "gzip", "noise", "zeros", "nul"],
 )
-def test_binary_files_are_refused_as_such(opened, content):
-    with pytest.raises(InputError, match="binary"):
-        opened("a.txt", content)
+@pytest.mark.parametrize("encoding", [None, "cp1252"])
+def test_binary_files_are_refused_as_such(opened, content, encoding):
+    with pytest.raises(InputError, match="binary") as refusal:
+        opened("a.txt", content, encoding=encoding)
+    assert "--encoding" not in str(refusal.value)
+
+
+def test_an_output_saved_in_a_code_page_is_not_read_back(opened, tmp_path):
+    (tmp_path / "out.txt").write_bytes("Paramètres\n".encode("cp1252"))
+    assert opened("a.txt", "Einstellungen\n").read_back(tmp_path / "out.txt") is None
 
 
 def test_nul_padding_is_dropped(opened):
