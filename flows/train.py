@@ -96,7 +96,6 @@ class TrainRequest(Request):
         settings = load_settings(shared, f"train {method}")
         source, target = resolve_direction(source, target)
         self.summary = as_path(summary)
-        check_outputs(settings, [], summary=self.summary)
         self.run = Run("train", settings)
         self.folder = folder = TrainingFolder(Path(out).expanduser())
         self.name = f"train {method} {arrow(source, target)}"
@@ -104,6 +103,7 @@ class TrainRequest(Request):
         self.parameters = shown | training.model_dump(mode="json")
         job = Job(self.run, settings, source, target)
         self.train, self.valid = load_data(job, training)
+        check_outputs(settings, [*self.train.files, *self.valid.files], summary=self.summary)
         self.job = job = trice_job(job) if method == "trice" else job
         self.ranked = prepare_ranked(job) if reads_candidates(method, training) else None
         self.plan, self.base = make_plan(job, method, training, self.train, self.valid)

@@ -253,6 +253,7 @@ def test_forget_removes_the_row_that_a_skipped_file_was_quoted_with(cli, tmp_pat
     (tmp_path / "in").mkdir()
     table, db = tmp_path / "in" / "a.csv", tmp_path / "cache.duckdb"
     table.write_text("Quokka,Wombat\nein Hund,eine Katze\n")
+    table.with_name("b.txt").write_text("Ja.\n")
     translate(table.parent, source="de", target="cs", out=tmp_path / "out", **options)
     summaries = "SELECT summary::VARCHAR AS summary FROM runs"
     assert "Quokka" in cli("cache", "sql", summaries, "--json").out

@@ -29,6 +29,11 @@ def test_overlap_is_refused_whatever_its_case_and_punctuation(quick, tmp_path):
     assert train("direct", **quick, drop_overlap=True).card["train"]["pairs"] == 11
 
 
+def test_the_summary_may_not_replace_the_corpus(quick, tmp_path):
+    with pytest.raises(InputError, match="would overwrite an input"):
+        train("direct", **quick, summary=tmp_path / "train.ces_Latn")
+
+
 def test_one_corpus_for_both_is_refused_even_with_drop_overlap(quick):
     with pytest.raises(InputError, match="overlap: 12"):
         train("direct", **quick | {"valid": quick["train"]}, drop_overlap=True)
