@@ -62,6 +62,7 @@ def test_a_merger_works_at_once_and_is_cached(method, base, quick, common, reque
     assert result.card["validation"]["loss"] < result.card["history"][0]["loss"]
 
     use = common | {"text": TEXT, "strategy": method, "merger_model": result.folder}
+    use["guards"] = "flag"  # A random model writes text that would give way to its candidate.
     first, again = translate(**use), translate(**use)
     assert [segment.sentences[0].chosen for segment in first.segments] == [method] * 2
     assert first.summary["stages"]["merge"]["computed"] == 2
