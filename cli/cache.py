@@ -13,11 +13,12 @@ from rich.table import Column, Table
 
 from ..core.errors import InputError
 from ..core.settings.load import load_settings
-from ..flows.forget import texts_of
+from ..flows.forget import traces_of
 from ..runtime.results import check_outputs
+from ..runtime.tracking.home import history_file
 from ..storage.database import Database
 from ..storage.upkeep import existing_database, queries
-from ..storage.upkeep.forget import derived_from
+from ..storage.upkeep.prefect_history import count_quotes, erase_quotes
 from ..storage.upkeep.prune import older_than
 from ..storage.upkeep.removal import Mark, count_removal, remove
 from ..storage.upkeep.stats import statistics
@@ -34,6 +35,7 @@ _LABELS = {
     "segments": "runs' segments",
     "runs": "runs",
     "reasons": "runs' reasons for skipping files, which may quote them",
+    "prefect": "flagged segments' lists, warnings and errors in Prefect's history, of all runs",
 }
 
 command = App(name="cache", help="Look into the database, export from it, or shrink it.")
@@ -136,19 +138,19 @@ def forget(
     as_json: AsJson = False,
     options: Options = None,
 ) -> None:
-    """Remove the files' text from the database, with all that was derived from it.
+    """Remove the files' text from the database and from Prefect's, with all derived from it.
 
     Parameters
     ----------
     files
-        Read as `translate` reads them, so a table needs the same --column.
+        They may have been edited or deleted since they were translated.
     source
         Their language. By default the database tells it.
     """
     settings = load_settings(given(options), "cache forget")
     database = existing_database(settings.database_path)
-    texts = texts_of(database, [file.expanduser() for file in files], source, settings)
-    _remove(database, derived_from(texts), settings.dry_run, yes, as_json)
+    mark = traces_of(database, [file.expanduser() for file in files], source, settings)
+    _remove(database, mark, settings.dry_run, yes, as_json, history_file())
 
 
 def _database(db: Path | None, config: Path | None) -> Database:
@@ -161,10 +163,21 @@ def _cell(value: Any) -> str:
     return "" if value is None else re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "\ufffd", text)
 
 
-def _remove(database: Database, mark: Mark, dry_run: bool, yes: bool, as_json: bool) -> None:
-    counts, removed = count_removal(database, mark), False
+def _remove(
+    database: Database,
+    mark: Mark,
+    dry_run: bool,
+    yes: bool,
+    as_json: bool,
+    history: Path | None = None,
+) -> None:
+    """`history` is Prefect's database, if that is to lose its quotes too."""
+    quotes = {"prefect": count_quotes(history)} if history else {}
+    counts, removed = count_removal(database, mark) | quotes, False
     report = stderr if as_json else stdout
     if not any(counts.values()):
+        if not dry_run:  # A run that was deleted in the UI has left its bytes in the file.
+            erase_quotes(history)
         report.print("There is nothing to remove.")
     else:
         report.print(f"To be removed from {database.path}:", soft_wrap=True)
@@ -173,7 +186,8 @@ def _remove(database: Database, mark: Mark, dry_run: bool, yes: bool, as_json: b
                 report.print(f"{count:>11,}  {_LABELS.get(name, f'{name} rows')}")
         if not dry_run and (yes or _confirmed()):
             before = database.path.stat().st_size
-            counts, removed = remove(database, mark), True
+            counts, removed = remove(database, mark) | quotes, True
+            erase_quotes(history)
             after = database.path.stat().st_size
             report.print(f"Removed. The file was {decimal(before)}, and is {decimal(after)}.")
         else:

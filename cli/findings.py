@@ -14,7 +14,7 @@ from ..core.settings.merging import split_server
 from ..core.version import VERSION
 from ..flows.stages.llm import llm_recipe
 from ..methods.llm.server import OPENAI_URL, read_key
-from ..runtime.tracking.server import configured_url, why_unreachable, without_password
+from ..runtime.tracking.server import configured_url, logged_in, why_unreachable, without_password
 from ..storage.cards import find_card
 from ..storage.database import Database
 from ..tasks.inspection import describe_device, hub_model_state
@@ -100,7 +100,9 @@ def _prefect(settings: Settings) -> Verdict:
     url = configured_url()
     if not url:
         return "ok", "no server is configured, so each command starts an embedded one"
-    if reason := why_unreachable():
+    with logged_in(url):
+        reason = why_unreachable()
+    if reason:
         way_out = "Start it, correct PREFECT_API_URL, or use --no-tracking."
         return "problem", f"{without_password(url)} does not answer ({reason}). {way_out}"
     return "ok", f"{without_password(url)} answers"

@@ -35,7 +35,9 @@ def command(
     serve(config, port, flags, _announce)
 
 
-def _announce(address: str, deployments: Sequence[Deployment]) -> None:
+def _announce(address: str, login: str | None, deployments: Sequence[Deployment]) -> None:
     for deployment in deployments:
         print(f"{deployment.name}: {deployment.command}, {deployment.when}")
+    if login:
+        print(f"The password is in {login}.")
     print(f"The Prefect UI is at {address}. Ctrl-C stops serving.", flush=True)

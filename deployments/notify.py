@@ -6,10 +6,13 @@ is in the form that Slack's and Mattermost's incoming webhooks take.
 
 import contextlib
 import os
+import sys
 from datetime import timedelta
 
 from prefect.automations import Automation, EventTrigger, Posture, SendNotification
 from prefect.blocks.notifications import CustomWebhookNotificationBlock
+
+from pivotmt.runtime.tracking.server import configured_url, logged_in
 
 NAME = "pivotmt-alerts"
 
@@ -27,12 +30,13 @@ trigger = EventTrigger(
     threshold=1,
     within=timedelta(0),
 )
-action = SendNotification(
-    block_document_id=webhook.save(NAME, overwrite=True),
-    body="{{ event.event }}: {{ flow_run.name }}. {{ flow_run.state.message or '' }} "
-    "{{ flow_run|ui_url }}",
-)
-with contextlib.suppress(ValueError):  # There is none yet.
-    Automation.read(name=NAME).delete()
-Automation(name=NAME, trigger=trigger, actions=[action]).create()
-print(f"Created the automation {NAME}.")
+with logged_in(configured_url() or sys.exit("Set PREFECT_API_URL to the server's address.")):
+    action = SendNotification(
+        block_document_id=webhook.save(NAME, overwrite=True),
+        body="{{ event.event }}: {{ flow_run.name }}. {{ flow_run.state.message or '' }} "
+        "{{ flow_run|ui_url }}",
+    )
+    with contextlib.suppress(ValueError):  # There is none yet.
+        Automation.read(name=NAME).delete()
+    Automation(name=NAME, trigger=trigger, actions=[action]).create()
+    print(f"Created the automation {NAME}.")

@@ -18,10 +18,12 @@ from ..flows.distil import distil_flow
 from ..flows.evaluate import evaluate_flow
 from ..flows.select import select_flow
 from ..flows.translate import translate_flow
+from ..runtime.environment import prefect_environment
+from ..runtime.tracking.home import PASSWORD_VARIABLE, is_our_server, password_file
 from ..runtime.tracking.server import (
     LocalServer,
     configured_url,
-    prefect_environment,
+    logged_in,
     require_reachable,
     without_password,
 )
@@ -37,28 +39,32 @@ FLOWS = {
     "distil": distil_flow,
 }
 
-Announce = Callable[[str, Sequence[Deployment]], None]
+Announce = Callable[[str, str | None, Sequence[Deployment]], None]
+"""Is told the UI's address, where our own server's password is, and what is served."""
 
 logger = logging.getLogger("pivotmt")
 
 
 def serve(config: Path | None, port: int, flags: Json, announce: Announce) -> None:
-    """Serve until Ctrl-C or SIGTERM. `announce` is told the UI's address when all is ready."""
+    """Serve until Ctrl-C or SIGTERM. `announce` is called when all is ready."""
     with prefect_environment(), contextlib.ExitStack() as stack:
-        from prefect.settings import PREFECT_API_URL, PREFECT_UI_URL, temporary_settings
+        from prefect.settings import PREFECT_UI_URL, temporary_settings
 
         url, deployments = configured_url(), read_deployments(config, flags)
         server = None
         if url:
+            stack.enter_context(logged_in(url))
             require_reachable(url, "With none configured, `pivotmt serve` starts its own.")
         else:
             server = stack.enter_context(contextlib.closing(_KeptServer(_free_port(port))))
             url = server.wait()
             ui = url.removesuffix("/api")
-            stack.enter_context(temporary_settings({PREFECT_API_URL: url, PREFECT_UI_URL: ui}))
+            stack.enter_context(logged_in(url, is_started_here=True))
+            stack.enter_context(temporary_settings({PREFECT_UI_URL: ui}))
+        login = str(password_file() or PASSWORD_VARIABLE) if is_our_server(url) else None
         address = without_password(PREFECT_UI_URL.value() or url)
         try:
-            asyncio.run(_serve(deployments, server, lambda: announce(address, deployments)))
+            asyncio.run(_serve(deployments, server, lambda: announce(address, login, deployments)))
         except PivotmtError:
             raise
         except Exception as error:

@@ -11,38 +11,44 @@ from ..core.records import Sentence, SentenceResult
 from ..core.settings import Settings
 from ..storage.database import Database
 from ..storage.documents import open_document
-from ..storage.documents.subtitles import SrtDocument
-from ..storage.upkeep.forget import source_languages, target_languages, unknown_marks
+from ..storage.upkeep.forget import derived_from, source_languages, target_languages, unknown_marks
+from ..storage.upkeep.readings import Reading, readings_of, segments_read
+from ..storage.upkeep.removal import Mark
 from ..text.alignment import Link
 from ..text.inline import has_tokens
-from ..text.punctuation import normalise
 from ..text.segments import translate_segments
-from ..text.sentences import split_sentences
 
 
-def texts_of(
+def traces_of(
     database: Database, files: Sequence[Path], source: str | None, settings: Settings
-) -> set[str]:
-    """The files' segments, their sentences, and the pieces that models were given."""
+) -> Mark:
+    """Marks what runs made of these files, whatever they hold now, and their present text too."""
     named = [resolve_language(source)] if source else []
     possible = named or source_languages(database) or [ENGLISH]
     marks = [None, *unknown_marks(database)]
     targets = target_languages(database)
     texts: set[str] = set()
+    all_readings: list[Reading] = []
     for file in files:
-        segments = _segments(file, settings, possible, targets)
+        if file.is_dir():
+            raise InputError(f"{file} is a folder. Name the files in it, as with {file / '*'}.")
+        all_readings += (readings := readings_of(database, file))
+        segments = segments_read(database, readings)
+        try:
+            segments |= _segments(file, settings, possible, targets)
+        except InputError:
+            if not segments and not any(reading.system is None for reading in readings):
+                raise
         texts |= segments | {segment.strip() for segment in segments}
         for language in {*named, *source_languages(database, segments)} or possible:
             texts.update(_forms(list(segments), language, marks))
-    return {text for text in texts if text.strip()}
+    return derived_from({text for text in texts if text.strip()}, all_readings)
 
 
 def _segments(
     file: Path, settings: Settings, languages: Sequence[str], targets: Sequence[str]
 ) -> set[str]:
     """An old file's encoding is guessed from its language, so each language may read it anew."""
-    if file.is_dir():
-        raise InputError(f"{file} is a folder. Name the files in it, as with {file / '*'}.")
     segments: set[str] = set()
     errors: list[InputError] = []
     for language in languages:
@@ -55,8 +61,6 @@ def _segments(
         for target in targets:  # The plural forms of a catalog depend on it.
             with contextlib.suppress(InputError):
                 segments.update(document.for_target(target).segments())
-        if isinstance(document, SrtDocument):
-            segments.update(document.cues_as_typed())
         if not document.source.notes:
             break
     if errors and not segments:
@@ -96,9 +100,4 @@ def _forms(segments: list[str], language: str, marks: Sequence[str | None]) -> s
                 describe=describe,
                 align=align if aligns else None,
             )
-    for segment in segments:
-        for sentence in [segment, *split_sentences(segment, language)]:
-            # Older rows hold a sentence with its list mark, and with fewer placeholders hidden.
-            older = (normalise(sentence.replace("\u200b", ""), moses) for moses in both)
-            forms.update([sentence.strip(), *older])
     return forms

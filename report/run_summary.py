@@ -9,6 +9,11 @@ from ..core.records import Json, Segment
 from .exports import as_markdown_text, to_markdown
 from .tables import Cell, Table
 
+WITHHELD = (
+    "The message may quote your text, so only the process that ran it has printed it. "
+    "--artifact-text sends such messages here."
+)
+
 _MOST_FILES = 200
 _MOST_CHARACTERS = 300
 
@@ -26,12 +31,13 @@ class Flagged(NamedTuple):
     segment: Segment
 
 
-def run_artifacts(summary: Json, notes: Sequence[str]) -> dict[str, Artifact]:
+def run_artifacts(summary: Json, notes: Sequence[str], with_text: bool) -> dict[str, Artifact]:
     artifacts = {"stages": stages_artifact(summary)}
     if "files" in summary:
-        artifacts["files"] = _files(summary["files"])
+        artifacts["files"] = _files(summary["files"], with_text)
     if notes:
-        artifacts["notes"] = Artifact(verbatim("\n".join(notes)), f"Warnings: {len(notes):,}")
+        text = verbatim("\n".join(notes)) if with_text else WITHHELD
+        artifacts["notes"] = Artifact(text, f"Warnings: {len(notes):,}")
     return artifacts
 
 
@@ -83,16 +89,17 @@ def stages_artifact(summary: Json) -> Artifact:
     return Artifact(markdown, f"{computed:,} computed, {cached:,} cached")
 
 
-def _files(files: Sequence[Json]) -> Artifact:
+def _files(files: Sequence[Json], with_text: bool) -> Artifact:
     counts = counted(Counter(entry["status"] for entry in files)) or "No files"
     news = [entry for entry in files if entry["status"] != "up to date"]
     news.sort(key=lambda entry: entry["status"] != "skipped")
+    columns = {"File": "file", "Into": "target", "Status": "status"}
+    columns |= {"Reason": "reason"} if with_text else {}  # It may quote the file.
     rows = [
-        [Cell(entry.get(name) or "") for name in ("file", "target", "status", "reason")]
-        for entry in news[:_MOST_FILES]
+        [Cell(entry.get(name) or "") for name in columns.values()] for entry in news[:_MOST_FILES]
     ]
     note = "--summary FILE lists them all." if len(rows) < len(files) else ""
-    table = Table(counts, ["File", "Into", "Status", "Reason"], rows, note, text_columns=4)
+    table = Table(counts, list(columns), rows, note, text_columns=len(columns))
     return Artifact(to_markdown([table]) if rows else counts, counts)
 
 

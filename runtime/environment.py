@@ -27,3 +27,14 @@ def variables(**values: str) -> Iterator[None]:
                 os.environ.pop(name, None)
                 if (value := _before.pop(name)) is not None:
                     os.environ[name] = value
+
+
+def prefect_environment() -> contextlib.AbstractContextManager[None]:
+    """Analytics off, and no proxy for loopback. Import and use Prefect inside this block."""
+    defaults = {"DO_NOT_TRACK": "1", "PREFECT_SERVER_ANALYTICS_ENABLED": "false"}
+    values = {name: os.environ.get(name, value) for name, value in defaults.items()}
+    if any(name.lower() in ("http_proxy", "https_proxy", "all_proxy") for name in os.environ):
+        direct = os.environ.get("no_proxy") or os.environ.get("NO_PROXY", "")
+        is_exempt = direct == "*" or "127.0.0.1" in direct.split(",")
+        values["no_proxy"] = direct if is_exempt else f"{direct},127.0.0.1".lstrip(",")
+    return variables(**values)

@@ -17,12 +17,11 @@ from functools import cached_property, wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, TypeVar, cast
 
-from ..core.errors import PivotmtError, RunFailed
+from ..core.errors import RunFailed
 from ..core.process import tune_process
 from ..core.records import Json
 from ..core.settings.load import anchor_paths
 from ..storage.runs import storable
-from ..storage.written_files import printable
 from . import tracking
 from .run import Run
 from .tracking.server import without_password
@@ -100,7 +99,8 @@ class Flow(Generic[Result]):
         )
         @wraps(self.fn)
         def guarded(*arguments: Any, **form: Any) -> Any:
-            return _final_state(lambda: self.fn(*arguments, **form))
+            given = inspect.signature(self.fn).bind(*arguments, **form).arguments
+            return _final_state(lambda: self.fn(*arguments, **form), given)
 
         return cast("prefect.Flow[..., State | None]", guarded)
 
@@ -178,12 +178,12 @@ def anchored(keywords: Json, folder: Path) -> Json:
     return anchor_paths(texts, folder) | own
 
 
-def _final_state(steps: Callable[[], object]) -> "State | None":
+def _final_state(steps: Callable[[], object], form: Json) -> "State | None":
     from prefect.exceptions import Abort, TerminationSignal
-    from prefect.logging import get_run_logger
-    from prefect.states import Cancelled, Failed
+    from prefect.states import Cancelled
 
     from .tracking.background import keep_logs_short
+    from .tracking.failures import failed_state
 
     keep_logs_short(is_deployment := _call.get() is None and _is_deployment())
     token = _call.set(call := _call.get() or _Call())
@@ -207,7 +207,5 @@ def _final_state(steps: Callable[[], object]) -> "State | None":
         return None
     if isinstance(call.error, KeyboardInterrupt):  # Prefect would call it a crash.
         return Cancelled(message="Interrupted by Ctrl-C.")
-    if not isinstance(call.error, PivotmtError):
-        raise call.error  # A bug: its traceback belongs in the flow run's log.
-    get_run_logger().error("%s", printable(call.error))
-    return Failed(message=printable(call.error))
+    is_raised_later = call.request is not None
+    return failed_state(call.error, form, is_raised_later)

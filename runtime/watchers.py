@@ -17,6 +17,9 @@ class Watcher:
     def log(self, message: str, level: int = logging.INFO) -> None:
         """A line for the run's log in Prefect."""
 
+    def note(self, message: str) -> None:
+        """A warning, which unlike a line of the log may quote the user's text."""
+
     def artifact(self, key: str, markdown: str, description: str = "") -> None:
         """A table or text worth keeping with the run."""
 
@@ -44,7 +47,8 @@ class Watchers(Watcher):
         if message not in self.notes:
             self.notes.append(message)
             logger.warning(message)
-            self.log(message, logging.WARNING)
+            for watcher in self.members:
+                watcher.note(message)
 
     def overall(self, label: str, done: int, total: int) -> None:
         """For work outside the cache, such as training: how much of the current part is done."""

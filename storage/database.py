@@ -96,7 +96,8 @@ class Database:
         instance, is_detached = _instance(self.path), False
         try:
             self._wait_for_lock(instance, read_only)
-            with instance.cursor() as connection:
+            log = contextlib.nullcontext() if read_only else _guarded_log(self.path)
+            with log, instance.cursor() as connection:
                 yield connection.execute("USE pivotmt")
             # It fails on a full disk, where the committed rows stay safe in the write-ahead log.
             with contextlib.suppress(duckdb.Error), _interruptible():
@@ -115,12 +116,13 @@ class Database:
                 f"{log} holds the last rows of a database that is gone. Put {target.name} back, "
                 "or delete that file too to start afresh."
             )
-        target.parent.mkdir(parents=True, exist_ok=True)
+        target.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(prefix=f".{target.name}.", dir=target.parent) as folder:
             draft = Path(folder) / "draft.duckdb"
             with duckdb.connect(draft, config=dict(_CONFIG)) as connection:
                 schema.migrate(connection)
                 connection.execute("CHECKPOINT")
+            draft.chmod(0o600)
             try:
                 os.link(draft, target)
             except OSError:
@@ -194,6 +196,20 @@ class Database:
             f"The database {self.path} is damaged or unreadable ({reason}). It was left as it is. "
             "Restore it from a backup, move it away, or name another file with --db."
         )
+
+
+@contextlib.contextmanager
+def _guarded_log(path: Path) -> Iterator[None]:
+    """Give the write-ahead log the database's permissions. DuckDB would let everyone read it."""
+    log = Path(f"{path.resolve()}.wal")
+    with contextlib.suppress(OSError):  # It is there already, or DuckDB will tell what is wrong.
+        log.touch(path.stat().st_mode & 0o666, exist_ok=False)
+    try:
+        yield
+    finally:
+        with contextlib.suppress(OSError):
+            if not log.stat().st_size:  # DuckDB removes only a log that it wrote to.
+                log.unlink()
 
 
 @contextlib.contextmanager

@@ -1,6 +1,7 @@
 """Recording runs: their settings, their outputs, and which rows they used."""
 
 import json
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -29,6 +30,7 @@ def storable(text: str) -> str:
 
 
 def begin_run(database: Database, run: str, command: str, name: str, settings: Json) -> None:
+    settings = settings | {"working_folder": os.getcwd()}  # Where its relative paths start.
     with database.connect() as connection:
         connection.execute(
             "INSERT INTO runs VALUES (?, ?, ?, 'running', ?, NULL, ?, NULL)",

@@ -12,6 +12,10 @@ Result = TypeVar("Result")
 BACKOFF_SECONDS = 1.0
 
 
+class _TaskFailed(Exception):
+    """Stands for a task's fault in Prefect's records."""
+
+
 class Task(Generic[Result]):
     def __init__(self, fn: Callable[..., Result], name: str) -> None:
         self.fn, self.name = fn, name
@@ -38,6 +42,7 @@ class Task(Generic[Result]):
         from prefect.utilities.annotations import quote
 
         interruptions: list[BaseException] = []
+        faults: list[Exception] = []
 
         # Prefect searches every argument and result for futures, which is slow for many rows.
         # It looks neither into a `partial` nor into a `quote`.
@@ -47,7 +52,7 @@ class Task(Generic[Result]):
             task_run_name=lambda: label,  # A string would be read as a format template.
             retries=len(pauses),
             retry_delay_seconds=pauses[:50] or None,  # Prefect takes no more, and repeats the last.
-            retry_condition_fn=lambda _, __, state: not isinstance(state.data, PivotmtError),
+            retry_condition_fn=lambda *_: not (faults and isinstance(faults[-1], PivotmtError)),
             cache_policy=NO_CACHE,  # DuckDB is the cache.
             persist_result=False,
         )
@@ -57,9 +62,14 @@ class Task(Generic[Result]):
             except (KeyboardInterrupt, TerminationSignal) as interruption:
                 interruptions.append(interruption)  # Prefect would call it a crash.
                 return Cancelled()
+            except Exception as fault:  # Its message may quote a row, so Prefect gets its kind.
+                faults.append(fault)
+                raise _TaskFailed(type(fault).__name__) from None
 
         try:
             return call(work).unquote()
+        except _TaskFailed:
+            raise faults[-1] from faults[-1].__cause__
         finally:
             if interruptions:
                 raise interruptions[0] from None

@@ -15,8 +15,8 @@ class OperationSettings(Group):
     """The DuckDB file. The default is one per user, in the platform's data folder."""
     tracking: bool = setting(True, RUN, NOTHING, "doctor")
     """Record the run in Prefect. `--no-tracking` runs the same code without a server."""
-    artifact_text: bool = setting(True, RUN, NOTHING)
-    """Quote the worst segments on the run's page. Prefect then stores their text."""
+    artifact_text: bool | None = setting(None, RUN, NOTHING)
+    """Send Prefect flagged segments, warnings and errors. Unset, only our own server gets them."""
     dry_run: bool = setting(False, COMMON, NOTHING, "score", "cache")
     """Only say what would be computed and sent."""
     retries: int = setting(2, RUN, NOTHING, ge=0)

@@ -13,7 +13,8 @@ from collections.abc import Callable, Iterator
 from uuid import UUID
 
 from ...core.errors import RunFailed
-from .server import LocalServer, configured_url, prefect_environment, require_reachable
+from ..environment import prefect_environment
+from .server import LocalServer, configured_url, logged_in, require_reachable
 
 # One for all the runs of this process, since it takes seconds to start.
 _embedded: LocalServer | None = None
@@ -37,7 +38,11 @@ def connected(warn: Callable[[str], None]) -> Iterator[bool]:
             # A subflow of the caller's is on the caller's server.
             is_subflow = FlowRunContext.get() is not None
             url = None if is_subflow else _configured_url() or _embedded_url(warn)
-        with sending_to(url) if url else contextlib.nullcontext():
+            is_embedded = _embedded is not None
+        with contextlib.ExitStack() as stack:
+            if url:
+                stack.enter_context(logged_in(url, is_started_here=is_embedded))
+                stack.enter_context(sending_to(url))
             yield is_subflow or bool(url)
 
 
@@ -50,7 +55,8 @@ def crash_if_killed(flow_run: UUID) -> None:
 def _configured_url() -> str | None:
     if url := configured_url():
         _stop_embedded_server()
-        require_reachable(url, "--no-tracking runs without a server.")
+        with logged_in(url):
+            require_reachable(url, "--no-tracking runs without a server.")
     return url
 
 

@@ -11,7 +11,7 @@ from prefect.events.clients import PrefectEventsClient
 from prefect.events.worker import EventsWorker, emit_events_to_cloud
 from prefect.exceptions import FailedRun, TerminationSignal
 from prefect.logging.handlers import APILogWorker
-from prefect.settings import PREFECT_API_URL, PREFECT_CLIENT_MAX_RETRIES, temporary_settings
+from prefect.settings import PREFECT_CLIENT_MAX_RETRIES, temporary_settings
 
 _DRAIN_SECONDS = 10
 _PREFECT_LOGGERS = ("prefect", "prefect._internal", "EventsWorker", "APILogWorker")
@@ -26,7 +26,7 @@ _runs = 0
 def sending_to(url: str) -> Iterator[None]:
     """Prefect's log goes to the UI alone. All is sent by the end, unless the server is gone."""
     global _runs
-    with temporary_settings({PREFECT_API_URL: url}, set_defaults={PREFECT_CLIENT_MAX_RETRIES: 2}):
+    with temporary_settings(set_defaults={PREFECT_CLIENT_MAX_RETRIES: 2}):
         with _lock:
             if not _runs:
                 if not {"PREFECT_LOGGING_LEVEL", "PREFECT_DEBUG_MODE"} & set(os.environ):

@@ -16,11 +16,12 @@ from prefect.events import emit_event
 from prefect.logging import get_run_logger
 
 from ...report.exports import as_markdown_text
-from ...report.run_summary import counted, flags_artifact, run_artifacts, stages_artifact
+from ...report.run_summary import WITHHELD, counted, flags_artifact, run_artifacts, stages_artifact
 from ...storage.written_files import printable
 from ..progress import Status
 from ..run import Run
 from ..watchers import Watcher
+from .home import may_quote_text
 from .report_links import report_artifact
 from .server import why_unreachable
 
@@ -49,6 +50,7 @@ class Publisher(Watcher):
         self.flow_run = context.flow_run
         self.connected = True
         self._run, self._client = run, cast("SyncPrefectClient", context.client)
+        self._with_text = may_quote_text(run.settings.artifact_text)
         self._logger = get_run_logger(context)
         self._pending: deque[Callable[[], object]] = deque()
         self._status, self._flags_shown = Status(), 0
@@ -72,12 +74,12 @@ class Publisher(Watcher):
             strategy = f", strategy {settings.strategy}" if run.command == "translate" else ""
             self.log(f"Model {settings.model}{strategy}.")
         for note in run.watchers.notes:
-            self.log(note, logging.WARNING)
+            self.note(note)
         return self
 
     def __exit__(self, error_type: type[BaseException] | None, *_: object) -> None:
         run = self._run
-        artifacts = run_artifacts(run.summary(), run.watchers.notes)
+        artifacts = run_artifacts(run.summary(), run.watchers.notes, self._with_text)
         for key, artifact in artifacts.items():
             self.artifact(key, *artifact)
         self._show_flags()
@@ -104,6 +106,9 @@ class Publisher(Watcher):
 
     def log(self, message: str, level: int = logging.INFO) -> None:
         self._logger.log(level, "%s", printable(message))
+
+    def note(self, message: str) -> None:
+        self.log(message if self._with_text else f"A warning. {WITHHELD}", logging.WARNING)
 
     def artifact(self, key: str, markdown: str, description: str = "") -> None:
         key = re.sub(r"[^a-z0-9]+", "-", key.lower())  # Prefect allows nothing else.
@@ -140,7 +145,7 @@ class Publisher(Watcher):
     def _show_flags(self) -> None:
         run = self._run
         self._flags_shown = run.flags.total()
-        self.artifact("flags", *flags_artifact(run.flags, run.worst, run.settings.artifact_text))
+        self.artifact("flags", *flags_artifact(run.flags, run.worst, self._with_text))
 
     def _send_until_closed(self) -> None:
         closing = False

@@ -7,26 +7,18 @@ import subprocess
 import sys
 import tempfile
 import threading
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 from uuid import UUID
 
 from ...core.errors import InputError, RunFailed
-from ..environment import variables
+from ..environment import prefect_environment
+from .home import is_our_server, password
 
 _START_SECONDS = 300
 _STOP_SECONDS = 30
 _PROBE_SECONDS = 5
-
-
-def prefect_environment() -> contextlib.AbstractContextManager[None]:
-    """Analytics off, and no proxy for loopback. Import and use Prefect inside this block."""
-    defaults = {"DO_NOT_TRACK": "1", "PREFECT_SERVER_ANALYTICS_ENABLED": "false"}
-    values = {name: os.environ.get(name, value) for name, value in defaults.items()}
-    if any(name.lower() in ("http_proxy", "https_proxy", "all_proxy") for name in os.environ):
-        direct = os.environ.get("no_proxy") or os.environ.get("NO_PROXY", "")
-        is_exempt = direct == "*" or "127.0.0.1" in direct.split(",")
-        values["no_proxy"] = direct if is_exempt else f"{direct},127.0.0.1".lstrip(",")
-    return variables(**values)
 
 
 def configured_url() -> str | None:
@@ -35,6 +27,19 @@ def configured_url() -> str | None:
         from prefect.settings import get_current_settings
 
     return get_current_settings().api.url or None
+
+
+@contextlib.contextmanager
+def logged_in(url: str, *, is_started_here: bool = False) -> Iterator[None]:
+    """Point Prefect at the server for the block, with our password if the server is ours."""
+    from prefect.settings import PREFECT_API_AUTH_STRING, PREFECT_API_URL, temporary_settings
+
+    settings: dict[Any, str] = {PREFECT_API_URL: url}
+    # A server that was started elsewhere may have been given a password that only the user knows.
+    if is_started_here or (not PREFECT_API_AUTH_STRING.value() and is_our_server(url)):
+        settings[PREFECT_API_AUTH_STRING] = password()
+    with temporary_settings(settings):
+        yield
 
 
 def why_unreachable() -> str | None:
@@ -52,6 +57,8 @@ def why_unreachable() -> str | None:
         status = getattr(getattr(error, "response", None), "status_code", None)
         if isinstance(error, ValueError) and status is None:
             return "it is not Prefect's API, whose address ends in /api"
+        if status == 401:
+            return "HTTP 401: set PREFECT_API_AUTH_STRING to its name:password"
         return f"HTTP {status}" if status else without_password(str(error) or type(error).__name__)
     return None
 

@@ -134,10 +134,11 @@ async def _report(run: str, scope: "Scope") -> "Response":
     from prefect.settings import PREFECT_HOME, PREFECT_SERVER_API_AUTH_STRING
     from starlette.responses import HTMLResponse, PlainTextResponse
 
-    if login := PREFECT_SERVER_API_AUTH_STRING.value():
-        given = dict(scope["headers"]).get(b"authorization", b"")
-        if not hmac.compare_digest(given, b"Basic " + base64.b64encode(login.encode())):
-            return PlainTextResponse("Log in.", 401, {"WWW-Authenticate": 'Basic realm="Prefect"'})
+    login = base64.b64encode(PREFECT_SERVER_API_AUTH_STRING.value().encode())
+    if not hmac.compare_digest(
+        dict(scope["headers"]).get(b"authorization", b""), b"Basic " + login
+    ):
+        return PlainTextResponse("Log in.", 401, {"WWW-Authenticate": 'Basic realm="Prefect"'})
     pointer = PREFECT_HOME.value() / "pivotmt-reports" / run
     if not os.path.isfile(pointer):
         return PlainTextResponse(f"This server knows no report of run {run}.", 404)
@@ -211,7 +212,14 @@ def main(mode: str, port: str) -> None:
     parent = _Parent()
     listener = socket.create_server(("127.0.0.1", int(port)))
     gc.disable()  # Start-up makes many objects and frees few.
+    os.umask(0o077)  # What the server writes is its owner's alone, in a home that is not too.
     import uvicorn
+    from prefect.context import refresh_global_settings_context
+
+    from pivotmt.runtime.tracking import home
+
+    os.environ[home.PASSWORD_VARIABLE] = os.environ["PREFECT_API_AUTH_STRING"] = home.password()
+    refresh_global_settings_context()
     from prefect.server.api.server import create_app
 
     app = create_app(ephemeral=mode == "embedded", final=True)
@@ -220,7 +228,9 @@ def main(mode: str, port: str) -> None:
     app = _local_only(_with_reports(_patient(app)))
     config = uvicorn.Config(app, log_level="error", lifespan="on", timeout_graceful_shutdown=2)
     server = uvicorn.Server(config)
-    asyncio.run(_serve(server, listener, parent))
+    with home.port_lock(listener.getsockname()[1]) as lock:
+        asyncio.run(_serve(server, listener, parent))
+    Path(lock.lock_file).unlink(missing_ok=True)
     os._exit(0 if server.started else 1)
 
 

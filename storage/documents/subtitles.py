@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ...core.errors import InputError
 from ...text.tags import defuse_tags
-from ...text.wrapping import is_unfinished, unwrap
+from ...text.wrapping import is_unfinished
 from .base import Document, ReadBack, Reviewed, Slot, without_editors_changes
 from .cues import STYLE, Cue, joined_text, runs_on, shared_out
 
@@ -50,12 +50,6 @@ class SrtDocument(Document):
                 cues = []
         kept = without_editors_changes("".join(frame))
         return ReadBack(translations, kept, partial(self._adopt, edited))
-
-    def cues_as_typed(self) -> Iterator[str]:
-        """Each cue and each of its lines, with names and marks, as older rows may hold them."""
-        for part in self._cues_and_rest():
-            if isinstance(part, Cue):
-                yield from [unwrap(part.lines).strip(), *part.lines]
 
     def _groups(self) -> Iterator[list[str | Cue]]:
         """The file in order, with the cues of one sentence and what lies between them together."""

@@ -1,12 +1,13 @@
 """What `forget` removes: every row that holds the given texts, or was computed from them."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 from duckdb import DuckDBPyConnection
 
 from ...core.stages import STAGES
 from .. import bulk
 from ..database import Database
+from .readings import Reading
 from .removal import Mark
 
 # An item is a stage's row, or a run's segment under the stage 'outputs'. It `reads`, `holds` or
@@ -34,6 +35,25 @@ _SEGMENT_TEXTS = """
     SELECT 'outputs', NULL, rowid, unnest(json_extract_string(details, '$..translation')), 'gives'
     FROM run_outputs
 """
+_UNEXPLAINED = """
+    INSERT INTO doomed SELECT DISTINCT item, stage, key, id FROM links
+    WHERE item NOT IN (SELECT item FROM doomed) AND id IN (
+        SELECT rowid FROM run_outputs WHERE run IN (SELECT run FROM batch WHERE NOT is_source)
+    );
+    CREATE TEMP TABLE remaining AS SELECT rowid AS id, run FROM run_outputs
+    WHERE rowid NOT IN (SELECT id FROM doomed WHERE id IS NOT NULL);
+    CREATE TEMP TABLE doubtful AS SELECT id FROM runs WHERE id IN (SELECT run FROM batch) AND NOT (
+        status = 'completed' AND json_exists(settings, '$.working_folder')
+        AND id IN (SELECT run FROM remaining)
+    );
+    CREATE TEMP TABLE suspects AS SELECT key FROM ({}) WHERE run IN (FROM doubtful);
+    CREATE TEMP TABLE explained AS SELECT DISTINCT item, stage, key, id FROM links
+    WHERE role = 'reads' AND text IN (SELECT text FROM links SEMI JOIN remaining USING (id));
+""".format(
+    " UNION ALL ".join(
+        f"SELECT key, run FROM {table}" for table in ["run_rows", *(one.table for one in STAGES)]
+    )
+)
 
 
 def source_languages(database: Database, texts: Collection[str] | None = None) -> list[str]:
@@ -75,36 +95,62 @@ def unknown_marks(database: Database) -> list[str]:
     return [marks for (marks,) in found if marks is not None]
 
 
-def derived_from(texts: Collection[str]) -> Mark:
+def derived_from(texts: Collection[str], readings: Sequence[Reading]) -> Mark:
     def mark(connection: DuckDBPyConnection) -> None:
         # Why a file was skipped may quote its first row, which is not among its texts.
         connection.execute(
             "INSERT INTO doomed_reasons SELECT id FROM runs "
             "WHERE list_count(json_extract_string(summary, '$.files[*].reason')) > 0"
         )
-        if not texts:
+        if not texts and not readings:
             return
         _link_items_to_texts(connection)
-        with bulk.batch(connection, text=list(texts)):
+        with bulk.batch(connection, text=["", *texts]):
             connection.execute(
                 "CREATE TEMP TABLE doomed AS SELECT DISTINCT item, stage, key, id FROM links "
                 "WHERE text IN (SELECT md5_number(text) FROM batch)"
             )
-        while connection.execute(
-            """
-            INSERT INTO doomed SELECT DISTINCT item, stage, key, id FROM links
-            WHERE role = 'reads' AND item NOT IN (SELECT item FROM doomed) AND text IN (
-                SELECT text FROM links WHERE role = 'gives' AND item IN (SELECT item FROM doomed)
-            )
-            """
-        ).fetchall()[0][0]:
-            pass
+        _add_derived(connection, "doomed")
+        _add_unexplained(connection, readings)
         connection.execute(
             "INSERT INTO doomed_rows SELECT stage, key FROM doomed WHERE key IS NOT NULL;"
             "INSERT INTO doomed_outputs SELECT id FROM doomed WHERE id IS NOT NULL"
         )
 
     return mark
+
+
+def _add_derived(connection: DuckDBPyConnection, table: str) -> None:
+    """Add the items that read what the table's items gave, until there are no more."""
+    while connection.execute(
+        f"""
+        INSERT INTO {table} SELECT DISTINCT item, stage, key, id FROM links
+        WHERE role = 'reads' AND item NOT IN (SELECT item FROM {table}) AND text IN (
+            SELECT text FROM links WHERE role = 'gives' AND item IN (SELECT item FROM {table})
+        )
+        """
+    ).fetchall()[0][0]:
+        pass
+
+
+def _add_unexplained(connection: DuckDBPyConnection, readings: Sequence[Reading]) -> None:
+    """Add the other rows of the runs that read the file, unless a remaining segment led to them.
+
+    They hold the text in a form that is no longer made, or their run ended before it recorded its
+    segments. A finished run that records its working folder, and has segments left, has no such
+    rows. A run that read the file as a reference or an output loses all of its segments.
+    """
+    if not readings:
+        return
+    runs, _, are_sources = zip(*readings, strict=True)
+    with bulk.batch(connection, run=runs, is_source=are_sources):
+        connection.execute(_UNEXPLAINED)
+    _add_derived(connection, "explained")
+    connection.execute(
+        "INSERT INTO doomed SELECT DISTINCT item, stage, key, id FROM links "
+        "WHERE key IN (FROM suspects) "
+        "AND item NOT IN (SELECT item FROM explained UNION SELECT item FROM doomed)"
+    )
 
 
 def _link_items_to_texts(connection: DuckDBPyConnection) -> None:

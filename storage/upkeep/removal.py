@@ -43,7 +43,12 @@ _KEPT = _KEPT_ROWS | {
     "AND key NOT IN (SELECT key FROM doomed_rows)",
     # Scores and selections are small, hold no text, and need their run's record.
     "runs": "id NOT IN (SELECT id FROM doomed_runs) "
-    "OR id IN (SELECT run FROM evaluation_systems UNION SELECT run FROM selections)",
+    "OR id IN (SELECT run FROM evaluation_systems UNION SELECT run FROM selections) "
+    # The record is how `forget` tells which file a paid reply came from.
+    + "".join(
+        f"OR id IN (SELECT run FROM {name} WHERE key IN ({LLM_REPLIES}) AND {_KEPT_ROWS[name]}) "
+        for name in ("merges", "translations")
+    ),
 }
 _COLUMNS = {
     "runs": """* REPLACE (
@@ -65,9 +70,8 @@ def count_removal(database: Database, mark: Mark) -> dict[str, int]:
 
 def remove(database: Database, mark: Mark) -> dict[str, int]:
     path = database.path.resolve()
-    draft = path.with_name(f".{path.name}.new")
     try:
-        with FileLock(path.with_name(f".{path.name}.lock")), _discarding(draft):
+        with FileLock(path.with_name(f".{path.name}.lock")), _private_draft(path) as draft:
             with _without_writers(database, path) as connection:
                 counts = _mark_and_count(connection, mark)
                 _copy_kept(connection, path, draft)
@@ -118,16 +122,16 @@ def _without_writers(database: Database, path: Path) -> Iterator[DuckDBPyConnect
 
 
 @contextlib.contextmanager
-def _discarding(draft: Path) -> Iterator[None]:
-    def discard() -> None:
-        draft.unlink(missing_ok=True)
-        Path(f"{draft}.wal").unlink(missing_ok=True)
-
-    discard()
+def _private_draft(path: Path) -> Iterator[Path]:
+    """Its folder has a fixed name, so that what a killed rewrite left is removed by the next."""
+    folder = path.with_name(f".{path.name}.new")
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.unlink(missing_ok=True)
+    folder.mkdir(mode=0o700)
     try:
-        yield
+        yield folder / "draft.duckdb"
     finally:
-        discard()
+        shutil.rmtree(folder)
 
 
 def _copy_kept(connection: DuckDBPyConnection, path: Path, draft: Path) -> None:

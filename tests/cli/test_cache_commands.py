@@ -27,6 +27,11 @@ VIEWS = ["segments", "candidates", "hops", "ensemble_translations", "ranker_scor
 VIEWS += ["merged_translations", "corpus_scores"]
 
 
+@pytest.fixture(autouse=True)
+def without_prefects_history(own_environment, monkeypatch, tmp_path_factory):
+    monkeypatch.setenv("PREFECT_HOME", str(tmp_path_factory.mktemp("home")))
+
+
 def pay_for_a_reply(db, source):
     run = Run("translate", load_settings({"db": db}))
     item = {"source": ["deu_Latn", source], "target": "ces_Latn", "candidates": ["a", "b"]}
@@ -151,7 +156,7 @@ def test_prune_keeps_paid_replies_scores_and_the_baseline(as_json, monkeypatch):
     monkeypatch.setattr("sys.stdin", io.StringIO("y\n"))
     assert as_json("prune", "--older-than", "0")["removed"]
     stats = as_json("stats")
-    assert (stats["runs"], stats["segments"], stats["llm"]["replies"]) == (1, 2, 2)
+    assert (stats["runs"], stats["segments"], stats["llm"]["replies"]) == (3, 2, 2)
     assert rows_of(stats)["generate"] == 2 and as_json("sql", "corpus_scores")
     assert (
         as_json("prune", "--older-than", "0", "--llm-replies", "-y")["counts"]["llm_replies"] == 2

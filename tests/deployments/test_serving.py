@@ -163,7 +163,11 @@ def test_a_command_appears_on_the_configured_server_and_fails_with_one_message(s
 
 
 def test_within_a_users_flow_a_run_is_a_subflow(served, tracked):
-    result = processes.run(served.config, program=["-c", USERS_FLOW])
+    result = processes.run(
+        served.config,
+        program=["-c", USERS_FLOW],
+        environment={"PREFECT_API_AUTH_STRING": served.login},
+    )
     options = {"source": "de", "target": "fr", "config": served.config, "tracking": False}
     assert result.stdout == translate(text="Ein Hund.", **options).text + "\n", result.stderr
     [run] = served.find("flow_runs", flow_runs={"parent_task_run_id": {"is_null_": False}})
@@ -192,7 +196,10 @@ def test_runs_can_be_started_while_others_write(served):
 def test_prefect_yaml_deploys_to_a_process_worker(served, tracked, tmp_path):
     shutil.copy(DEPLOYMENTS / "prefect.yaml", tmp_path)
     options = {"program": ["-m", "prefect"], "cwd": tmp_path, "stderr": subprocess.STDOUT}
-    options["environment"] = {"PIVOTMT_HOME": str(served.folder)}
+    options["environment"] = {
+        "PIVOTMT_HOME": str(served.folder),
+        "PREFECT_API_AUTH_STRING": served.login,
+    }
     for command in ["work-pool create pivotmt --type process", "deploy --all --no-prompt"]:
         result = processes.run(*command.split(), **options)
         assert result.returncode == 0, result.stdout

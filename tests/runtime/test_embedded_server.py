@@ -37,7 +37,10 @@ def waiting(settings):
 
         server = http.client.HTTPConnection(PREFECT_API_URL.value().split("/")[2])
         server.request("GET", "/api/health", headers={"Origin": "http://example.invalid"})
-        print("a foreign page gets", server.getresponse().status, flush=True)
+        foreign = server.getresponse().status
+        server.close()
+        server.request("GET", "/api/admin/version")
+        print("strangers get", foreign, server.getresponse().status, flush=True)
         time.sleep(600)
 
 job = {"text": "Ein Hund.", "source": "de", "target": "en", "strategy": "direct"}
@@ -82,7 +85,7 @@ def test_threads_and_processes_share_a_new_home_and_leave_no_server(job, tiny, t
                 processes.wait_for(lambda p=p: processes.descendants(p)) for p in (cached, victim)
             ]
             assert select.select([victim.stdout], [], [], 150)[0], "the threads hang"
-            assert victim.stdout.readline() == "a foreign page gets 403\n"
+            assert victim.stdout.readline() == "strangers get 403 401\n"
             assert len(processes.descendants(victim)) == 1
             assert processes.addresses(servers[1]) == {"127.0.0.1"}
         finally:
@@ -95,6 +98,8 @@ def test_threads_and_processes_share_a_new_home_and_leave_no_server(job, tiny, t
     assert all(line.startswith(("generate: ", "hops: ", "Flagged")) for line in said), result.stderr
     assert not processes.living(servers[0])
     processes.wait_for(lambda: not processes.living(servers[1]), patience=15)
+    for path in (home, home / "prefect.db", home / "pivotmt-password"):
+        assert path.stat().st_mode & 0o077 == 0
     assert flow_runs(home) == [
         ("to be killed", "CRASHED"),
         *[("translate text deu→eng", "COMPLETED")] * 5,

@@ -56,10 +56,11 @@ FINAL = ("COMPLETED", "FAILED", "CRASHED", "CANCELLED")
 class Served:
     """`folder` holds the config, and `api` is a client of the server. Runs are the API's JSON."""
 
-    def __init__(self, process, folder, ui):
+    def __init__(self, process, folder, ui, login):
         self.process, self.folder, self.ui = process, folder, ui
         self.config = folder / "schedules.toml"
-        self.api = httpx.Client(base_url=f"{ui}/api", trust_env=False, timeout=60)
+        self.login, auth = login, tuple(login.split(":"))
+        self.api = httpx.Client(base_url=f"{ui}/api", auth=auth, trust_env=False, timeout=60)
 
     def find(self, kind, **filters):
         return self.api.post(f"/{kind}/filter", json=filters).raise_for_status().json()
@@ -142,9 +143,13 @@ def prefect_server(tmp_path_factory, tiny, prefect_home):
         own = {"PREFECT_HOME": str(prefect_home), "PREFECT_RUNNER_POLL_FREQUENCY": "1"}
         process = processes.start("serve", config, "--port", 0, environment=own, stderr=log)
     try:
-        lines = (line for line in process.stdout if "UI" in line)
-        ui = re.search(r"http://127.0.0.1:\d+", next(lines, "") or (folder / "log").read_text())[0]
-        served = Served(process, folder, ui)
+        lines = (line for line in process.stdout if line.startswith("The "))
+        said = next(lines, "") or (folder / "log").read_text()
+        assert said == f"The password is in {prefect_home / 'pivotmt-password'}.\n"
+        ui = re.search(r"http://127.0.0.1:\d+", next(lines))[0]
+        served = Served(
+            process, folder, ui, (prefect_home / "pivotmt-password").read_text().strip()
+        )
         with served.api:
             yield served
     finally:
