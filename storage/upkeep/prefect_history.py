@@ -13,7 +13,8 @@ from pathlib import Path
 from ...core.errors import RunFailed
 
 _WAIT_SECONDS = 60
-_RUNS = "SELECT flow_run.id FROM flow_run JOIN flow ON flow.id = flow_id WHERE flow.name LIKE 'pivotmt-%'"
+_FLOWS = "SELECT id FROM flow WHERE name LIKE 'pivotmt-%'"
+_RUNS = f"SELECT id FROM flow_run WHERE flow_id IN ({_FLOWS})"
 _TASKS = (
     f"SELECT id FROM task_run WHERE flow_run_id IN ({_RUNS}) "
     f"UNION SELECT parent_task_run_id FROM flow_run WHERE id IN ({_RUNS})"

@@ -82,7 +82,7 @@ def test_an_older_runs_rows_are_forgotten_in_any_form(cli, run, tmp_path):
 
 def test_a_scored_output_that_was_edited_is_forgotten(cli, run, tmp_path):
     output, reference = tmp_path / "in/a.txt", tmp_path / "in/b.txt"
-    scored = cli("score", output, "--reference", reference, "--to", "de", "--metrics", "chrf")
+    scored = cli("score", output, "--ref", reference, "--to", "de", "--metrics", "chrf")
     assert scored.code == 0, scored.err
     output.write_text("Nichts.\n")
     assert_forgets(cli, tmp_path)
