@@ -52,6 +52,7 @@ def test_a_real_server_merges_and_is_asked_once(url, cli, tmp_path):
         (tmp_path / name).write_text(line + "\n", encoding="utf-8")
     command = ["combine", *(tmp_path / name for name in lines), "--from", "de", "--to", "en"]
     command += ["--strategy", "llm", "--ranker", "fixed", "--llm-model", MODEL, "--llm-url", url]
+    command += ["--guards", "flag"]
     first, second = (
         json.loads(cli(*command, "--llm-reply-tokens", 40, "--json").out) for _ in range(2)
     )
