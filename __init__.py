@@ -9,25 +9,25 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from .core.errors import InputError, PivotmtError, RunFailed
-    from .flows.combine import combine
-    from .flows.evaluate import evaluate
-    from .flows.report import write_report
-    from .flows.score import score
-    from .flows.select import select
-    from .flows.train import train
-    from .flows.translate import translate
+    from .evaluation.evaluate import evaluate
+    from .evaluation.score import score
+    from .evaluation.select import select
+    from .evaluation.write_report import write_report
+    from .files.combine import combine
+    from .files.translate import translate
+    from .training.train import train
 
 _HOMES = {
     "InputError": ".core.errors",
     "PivotmtError": ".core.errors",
     "RunFailed": ".core.errors",
-    "combine": ".flows.combine",
-    "evaluate": ".flows.evaluate",
-    "score": ".flows.score",
-    "select": ".flows.select",
-    "train": ".flows.train",
-    "translate": ".flows.translate",
-    "write_report": ".flows.report",
+    "combine": ".files.combine",
+    "evaluate": ".evaluation.evaluate",
+    "score": ".evaluation.score",
+    "select": ".evaluation.select",
+    "train": ".training.train",
+    "translate": ".files.translate",
+    "write_report": ".evaluation.write_report",
 }
 
 __all__ = [

@@ -16,8 +16,8 @@ from timing import processor_name
 
 from pivotmt import translate
 from pivotmt.core.process import tune_process
-from pivotmt.storage.documents import read_lines
-from pivotmt.tasks.loaded import unload_all
+from pivotmt.formats import read_lines
+from pivotmt.models.loaded import unload_all
 
 STAGES = ("generate", "ensemble", "rank")
 

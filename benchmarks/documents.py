@@ -17,7 +17,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from pivotmt.core.settings.files import FileSettings
-from pivotmt.storage.documents import open_document
+from pivotmt.formats import open_document
 
 WORD = "http://schemas.openxmlformats.org/wordprocessingml/2006/main"
 PLURAL = "{n, plural, one {# dog runs} other {# dogs run}} in park"

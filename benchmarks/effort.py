@@ -18,7 +18,7 @@ import sacrebleu
 from pivotmt import translate
 from pivotmt.core.languages import resolve_language
 from pivotmt.core.process import tune_process
-from pivotmt.storage.documents import read_lines
+from pivotmt.formats import read_lines
 
 SYSTEMS = {
     "direct": {"strategy": "direct"},
@@ -45,8 +45,8 @@ def measure(lines: list[str], references: list[str], **settings: object) -> Row:
 
 def forget_recent_results() -> None:
     """Or a system would take over the states, scores and flags of the one before it."""
-    from pivotmt.methods import guards
-    from pivotmt.tasks import loaded
+    from pivotmt import guards
+    from pivotmt.models import loaded
 
     guards._flags.cache_clear()
     for model in loaded._models.values():

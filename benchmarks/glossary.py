@@ -17,8 +17,8 @@ from sacrebleu.significance import PairedTest
 from pivotmt import translate
 from pivotmt.core.languages import resolve_language
 from pivotmt.core.process import tune_process
-from pivotmt.storage.documents import read_lines
-from pivotmt.storage.glossary import read_glossary
+from pivotmt.formats import read_lines
+from pivotmt.memory.glossary import read_glossary
 from pivotmt.text.terms import Glossary, holds
 
 

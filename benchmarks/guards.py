@@ -21,8 +21,8 @@ from pathlib import Path
 from pivotmt.core.errors import InputError
 from pivotmt.core.languages import ENGLISH, arrow, resolve_language, uses_spaces
 from pivotmt.core.records import Flag
-from pivotmt.methods.guards import GUARDS, check
-from pivotmt.methods.language_id import is_off_target
+from pivotmt.guards import GUARDS, check
+from pivotmt.guards.language_id import is_off_target
 
 Corpus = dict[str, list[str]]
 OTHER_SOURCES = ("deu_Latn", "spa_Latn", "rus_Cyrl", "arb_Arab", "zho_Hans")

@@ -21,7 +21,7 @@ from itertools import product
 from pathlib import Path
 
 import pivotmt
-from pivotmt.storage.documents import read_lines
+from pivotmt.formats import read_lines
 
 LINES = 300
 WORD = re.compile(r"\w+(?:-\w+)*")

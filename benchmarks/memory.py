@@ -21,8 +21,8 @@ from pivotmt import translate
 from pivotmt.core.languages import ENGLISH, resolve_language
 from pivotmt.core.process import tune_process
 from pivotmt.core.records import Entry
-from pivotmt.storage.documents import read_lines
-from pivotmt.storage.memory import add_to_memory
+from pivotmt.formats import read_lines
+from pivotmt.memory.file import add_to_memory
 
 
 def entries(lines: list[str], source: str, target: str, count: int) -> list[Entry]:

@@ -84,9 +84,9 @@ def main() -> None:
     environments = {"old": os.environ | {"PYTHONPATH": str(given.against)}, "now": os.environ}
 
     def run(side: str, phase: str) -> dict[str, float]:
-        job = json.dumps([phase, str(given.work / side), lines, options]).encode()
+        plan = json.dumps([phase, str(given.work / side), lines, options]).encode()
         command = [sys.executable, __file__, "--measure"]
-        return json.loads(subprocess.check_output(command, input=job, env=environments[side]))
+        return json.loads(subprocess.check_output(command, input=plan, env=environments[side]))
 
     for side in environments:
         if not (given.work / side / "answers.pickle").exists():

@@ -21,14 +21,14 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from pivotmt.formats import read_lines
 from pivotmt.storage.database import Database
-from pivotmt.storage.documents import read_lines
 
 
 def measure_here(options: dict[str, Any]) -> None:
     from pivotmt.core.process import tune_process
-    from pivotmt.flows import translate
-    from pivotmt.tasks import generate
+    from pivotmt.files import translate
+    from pivotmt.models.chunks import generate
 
     tune_process()
 
@@ -74,11 +74,11 @@ def main() -> None:
 
     def run(some: list[str], database: str) -> dict[str, float]:
         (folder / "in.txt").write_text("\n".join(some) + "\n", encoding="utf-8")
-        job = {"input": str(folder / "in.txt"), "out": str(folder / "out.txt")}
-        job |= {"source": options.source, "target": options.target, "model": options.model}
-        job |= {"strategy": "maxens", "db": str(folder / database)}
+        plan = {"input": str(folder / "in.txt"), "out": str(folder / "out.txt")}
+        plan |= {"source": options.source, "target": options.target, "model": options.model}
+        plan |= {"strategy": "maxens", "db": str(folder / database)}
         environment = os.environ | {"PREFECT_HOME": str(folder / "prefect")}
-        command = [sys.executable, __file__, "--measure", json.dumps(job)]
+        command = [sys.executable, __file__, "--measure", json.dumps(plan)]
         return json.loads(subprocess.check_output(command, env=environment))
 
     if options.only != "database":

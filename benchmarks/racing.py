@@ -8,7 +8,7 @@ import sys
 import numpy as np
 
 from pivotmt.core.evaluation import Standing
-from pivotmt.methods.racing import race
+from pivotmt.pipeline.selection.racing import race
 
 SENTENCES = 2009
 NOISE = 9.0

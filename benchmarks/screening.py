@@ -22,7 +22,7 @@ from pivotmt.engine.loading import load_translator
 from pivotmt.engine.probe import CALIBRATION
 from pivotmt.engine.tuned.heads import PlainHead
 from pivotmt.engine.tuned.screening import ScreenedHead, ScreenedLogits
-from pivotmt.storage.documents import read_lines
+from pivotmt.formats import read_lines
 
 ENCODER, TRANSLATOR = "FacebookAI/xlm-roberta-base", "google/flan-t5-base"
 LANGUAGES = ["deu", "rus", "arb", "hin", "zho-CN", "kor", "tha", "ell", "amh", "tam"]

@@ -20,7 +20,7 @@ from timing import processor_name
 
 from pivotmt import translate
 from pivotmt.core.process import tune_process
-from pivotmt.storage.documents import read_lines
+from pivotmt.formats import read_lines
 
 
 def main() -> None:

@@ -21,7 +21,7 @@ from pivotmt.core.process import tune_process
 from pivotmt.core.recipes import DecodeRecipe
 from pivotmt.engine.loading import load_translator
 from pivotmt.engine.vocabulary import Vocabulary
-from pivotmt.storage.documents import read_lines
+from pivotmt.formats import read_lines
 
 BEAM = 5
 
@@ -58,24 +58,24 @@ def main() -> None:
     parser.add_argument("--to", dest="target", type=resolve_language, required=True)
     parser.add_argument("--rounds", type=int, default=3)
     options = parser.parse_args()
-    job = (read_lines(options.sentences), options.source, options.target)
+    plan = (read_lines(options.sentences), options.source, options.target)
 
     translators = {
         precision: load_translator(options.model, "nllb", precision, "cpu")
         for precision in ("int8", "fp32")
     }
-    works = {f"pivotmt {name}": partial(ours, model, *job) for name, model in translators.items()}
+    works = {f"pivotmt {name}": partial(ours, model, *plan) for name, model in translators.items()}
     with tempfile.TemporaryDirectory() as converted:
         rival = Ctranslate2(options.model, Path(converted), "cpu", torch.get_num_threads())
     vocabulary = translators["fp32"].vocabulary
     for batch in (16, 32, 64, 128):
-        works[f"CTranslate2 int8, batch {batch}"] = partial(theirs, rival, vocabulary, batch, *job)
+        works[f"CTranslate2 int8, batch {batch}"] = partial(theirs, rival, vocabulary, batch, *plan)
 
     print(f"{processor_name()}, {torch.get_num_threads()} threads")
     references = [read_lines(options.references)]
     for name in list(works)[:3]:
         print(f"{name}: {sacrebleu.corpus_bleu(works[name](), references).score:.2f} BLEU")
-    contenders = {name: (work, len(job[0])) for name, work in works.items()}
+    contenders = {name: (work, len(plan[0])) for name, work in works.items()}
     print_table(seconds_per_sentence(contenders, options.rounds), "pivotmt int8")
 
 

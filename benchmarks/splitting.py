@@ -10,7 +10,7 @@ import sys
 from itertools import accumulate, pairwise
 from pathlib import Path
 
-from pivotmt.storage.documents import read_lines
+from pivotmt.formats import read_lines
 from pivotmt.text.sentences import split_sentences
 
 

@@ -13,9 +13,9 @@ from rich.table import Column, Table
 
 from ..core.errors import InputError
 from ..core.settings.load import load_settings
-from ..flows.forget import traces_of
-from ..runtime.results import check_outputs
-from ..runtime.tracking.home import history_file
+from ..files.forget import traces_of
+from ..flows.tracking.home import history_file
+from ..pipeline.results import check_outputs
 from ..storage.database import Database
 from ..storage.upkeep import existing_database, queries
 from ..storage.upkeep.prefect_history import count_quotes, erase_quotes

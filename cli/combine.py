@@ -7,7 +7,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from ..flows.combine import combine
+from ..files.combine import combine
 from .options import AsJson, Details, Options, Source, Summary, Target, given, with_settings
 from .terminal import show_summary
 

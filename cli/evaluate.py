@@ -5,7 +5,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from ..flows.evaluate import evaluate
+from ..evaluation.evaluate import evaluate
 from .options import AsJson, Details, Options, Summary, given, with_settings
 from .tables import Report, show_evaluation
 

@@ -12,12 +12,12 @@ from ..core.errors import PivotmtError
 from ..core.settings import Settings
 from ..core.settings.merging import split_server
 from ..core.version import VERSION
-from ..flows.stages.llm import llm_recipe
-from ..methods.llm.server import OPENAI_URL, read_key
-from ..runtime.tracking.server import configured_url, logged_in, why_unreachable, without_password
+from ..flows.tracking.server import configured_url, logged_in, why_unreachable, without_password
+from ..models.inspection import describe_device, hub_model_state
+from ..models.llm.server import OPENAI_URL, read_key
+from ..pipeline.stages.llm import llm_recipe
 from ..storage.cards import find_card
 from ..storage.database import Database
-from ..tasks.inspection import describe_device, hub_model_state
 
 Status = Literal["ok", "absent", "problem"]
 Verdict = tuple[Status, str]

@@ -9,9 +9,9 @@ from rich.table import Table
 from ..core.errors import InputError
 from ..core.languages import CODES, language_name, resolve_language, short_code
 from ..core.settings.load import load_settings
-from ..methods.guards.number_words import has_number_words
-from ..methods.language_id import can_identify
-from ..runtime.run import Run
+from ..guards.language_id import can_identify
+from ..guards.number_words import has_number_words
+from ..pipeline.run import Run
 from .options import AsJson
 from .terminal import stdout
 

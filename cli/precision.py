@@ -4,8 +4,8 @@ import json
 from pathlib import Path
 
 from ..core.records import Json
-from ..flows.precision import compare_precisions
-from ..report.tables import Cell, Table
+from ..evaluation.precision import compare_precisions
+from ..evaluation.report.tables import Cell, Table
 from .options import AsJson, Options, Source, Target, given, with_settings
 from .tables import show_tables
 

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from ..flows.report import write_report
+from ..evaluation.write_report import write_report
 from .terminal import stderr
 
 

@@ -6,7 +6,7 @@ from typing import Annotated
 from cyclopts import App, Parameter
 
 from ..core.settings.load import load_settings
-from ..flows.review import export_sheet, import_sheet
+from ..files.review import export_sheet, import_sheet
 
 Config = Annotated[Path | None, Parameter(help="A TOML file of settings, for `db` and `memory`.")]
 

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from ..flows.score import score
+from ..evaluation.score import score
 from .options import AsJson, Options, Summary, Target, given, with_settings
 from .tables import Report, show_evaluation
 

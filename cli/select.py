@@ -2,8 +2,8 @@
 
 import json
 
-from ..flows.select import select
-from ..report.tables import selection_table
+from ..evaluation.report.tables import selection_table
+from ..evaluation.select import select
 from .options import AsJson, Options, Source, Summary, Target, given, with_settings
 from .tables import Report, show_tables
 from .terminal import show_summary

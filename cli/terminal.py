@@ -17,8 +17,8 @@ from rich.text import Text
 
 from ..core.errors import RunFailed
 from ..core.records import Json
-from ..runtime import watchers
-from ..runtime.progress import Status
+from ..pipeline import watchers
+from ..pipeline.progress import Status
 
 # In UTF-8: every control character but the tab and the ends of lines.
 _CONTROL = re.compile(rb"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f]|\r(?!\n)|\xc2[\x80-\x9f]")

@@ -9,8 +9,8 @@ from cyclopts import App, Parameter
 
 from ..core.settings.training import TrainingSettings
 from ..core.training import USES, Comparison, Method
-from ..flows.train import train
-from ..report.distillation import comparison_table
+from ..training.comparison_table import comparison_table
+from ..training.train import train
 from .options import AsJson, Options, Source, Summary, Target, given, with_settings
 from .tables import show_tables
 from .terminal import show_summary

@@ -9,8 +9,8 @@ from cyclopts import Parameter
 
 from ..core.errors import InputError
 from ..core.languages import resolve_language
-from ..flows.translate import translate
-from ..flows.translation.languages import check_languages
+from ..files.languages import check_languages
+from ..files.translate import translate
 from .options import AsJson, Details, Options, Summary, given, with_settings
 from .paths_table import show_paths as print_paths
 from .terminal import show_summary

@@ -12,7 +12,7 @@ from datetime import timedelta
 from prefect.automations import Automation, EventTrigger, Posture, SendNotification
 from prefect.blocks.notifications import CustomWebhookNotificationBlock
 
-from pivotmt.runtime.tracking.server import configured_url, logged_in
+from pivotmt.flows.tracking.server import configured_url, logged_in
 
 NAME = "pivotmt-alerts"
 

@@ -11,11 +11,11 @@ from ..core.errors import InputError
 from ..core.records import Json
 from ..core.settings.load import load_settings, load_systems, read_config
 from ..core.settings.training import split_training_settings
-from ..flows.stages.job import resolve_direction
-from ..flows.strategies import check_strategy
-from ..flows.training.plan import with_defaults
-from ..flows.translation.languages import check_languages
-from ..runtime.flow import anchored
+from ..files.languages import check_languages
+from ..flows.tracking.outcome import anchored
+from ..pipeline.plan import resolve_direction
+from ..pipeline.strategies import check_strategy
+from ..training.plan import with_defaults
 
 # What each command takes besides settings.
 _REQUIRED = {

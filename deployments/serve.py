@@ -10,23 +10,23 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 from uuid import UUID
 
+from ..core.environment import prefect_environment
 from ..core.errors import InputError, PivotmtError, RunFailed
 from ..core.records import Json
 from ..core.settings import Settings
 from ..core.settings.load import load_settings
-from ..flows.distil import distil_flow
-from ..flows.evaluate import evaluate_flow
-from ..flows.select import select_flow
-from ..flows.translate import translate_flow
-from ..runtime.environment import prefect_environment
-from ..runtime.tracking.home import PASSWORD_VARIABLE, is_our_server, password_file
-from ..runtime.tracking.server import (
+from ..evaluation.evaluate import evaluate_flow
+from ..evaluation.select import select_flow
+from ..files.translate import translate_flow
+from ..flows.tracking.home import PASSWORD_VARIABLE, is_our_server, password_file
+from ..flows.tracking.server import (
     LocalServer,
     configured_url,
     logged_in,
     require_reachable,
     without_password,
 )
+from ..training.distil import distil_flow
 from .schedules import Deployment, read_deployments
 
 if TYPE_CHECKING:

@@ -3,10 +3,10 @@
 A parameter that is left empty comes from the config or the environment.
 """
 
-from .distil import distil_flow
-from .evaluate import evaluate_flow
-from .select import select_flow
-from .translate import translate_flow
+from ..evaluation.evaluate import evaluate_flow
+from ..evaluation.select import select_flow
+from ..files.translate import translate_flow
+from ..training.distil import distil_flow
 
 translate = translate_flow.in_prefect
 evaluate = evaluate_flow.in_prefect

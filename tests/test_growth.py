@@ -21,11 +21,11 @@ from pivotmt import InputError
 from pivotmt.core.languages import resolve_language
 from pivotmt.core.records import SentenceResult
 from pivotmt.core.settings.files import FileSettings
-from pivotmt.methods.guards import GUARDS
-from pivotmt.methods.guards.passage import Passage
-from pivotmt.methods.llm.disagreement import differ_materially
-from pivotmt.methods.llm.replies import read_reply
-from pivotmt.storage.documents import FORMATS, open_document
+from pivotmt.formats import FORMATS, open_document
+from pivotmt.guards import GUARDS
+from pivotmt.guards.passage import Passage
+from pivotmt.models.llm.disagreement import differ_materially
+from pivotmt.models.llm.replies import read_reply
 from pivotmt.text.segments import translate_segments
 
 TRIED = int(os.environ.get("GROWTH", "2"))

@@ -7,7 +7,7 @@ from setuptools.config.pyprojecttoml import read_configuration
 
 from pivotmt import translate
 from pivotmt.core.version import VERSION
-from pivotmt.flows.stages import freshness
+from pivotmt.pipeline import freshness
 from pivotmt.tasks.ray_worker import Worker
 
 

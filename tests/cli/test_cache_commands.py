@@ -15,9 +15,9 @@ from pivotmt import translate
 from pivotmt.core.merging_recipes import LlmRecipe
 from pivotmt.core.settings.load import load_settings
 from pivotmt.core.stages import MERGE
-from pivotmt.flows.evaluate import evaluate
-from pivotmt.runtime.cache import Dispatch
-from pivotmt.runtime.run import Run
+from pivotmt.evaluation.evaluate import evaluate
+from pivotmt.pipeline.cache import Dispatch
+from pivotmt.pipeline.run import Run
 from pivotmt.storage.database import Database
 from pivotmt.storage.upkeep.removal import remove
 

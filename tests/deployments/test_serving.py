@@ -22,7 +22,7 @@ DEPLOYMENTS = Path(__file__).parents[2] / "deployments"
 FLAKY_RUN = """
 import sys
 from pivotmt import translate
-from pivotmt.tasks.generate import generate
+from pivotmt.models.chunks.generate import generate
 
 errors, real = [OSError("a passing fault")], generate.fn
 
@@ -154,8 +154,8 @@ def test_the_ui_is_served_with_forms_and_to_its_own_pages_only(served):
 
 
 def test_a_command_appears_on_the_configured_server_and_fails_with_one_message(served, tracked):
-    job = ["translate", "--text", "Ein Hund.", "--from", "de", "--to", "fr"]
-    result = processes.run(*job, "--config", served.config, "--out", "/dev/full")
+    plan = ["translate", "--text", "Ein Hund.", "--from", "de", "--to", "fr"]
+    result = processes.run(*plan, "--config", served.config, "--out", "/dev/full")
     run = served.latest("translate text deu→fra")
     assert result.returncode == 1 and result.stderr == f"Error: {run['state']['message']}\n"
     assert run["state_type"] == "FAILED" and run["parameters"]["source"] == "deu_Latn"

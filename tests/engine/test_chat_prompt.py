@@ -6,7 +6,7 @@ from tiny_training import CHAT, save_tiny_llama
 from pivotmt.core.families import family_named
 from pivotmt.core.prompts import TRANSLATE_PROMPT
 from pivotmt.engine.prompted import PromptedVocabulary
-from pivotmt.methods.mergers.local_llm import LocalLlm
+from pivotmt.models.mergers.local_llm import LocalLlm
 
 THINKING = "{% if enable_thinking is false %}off{% else %}on{% endif %}{{ strftime_now('%Y') }}"
 

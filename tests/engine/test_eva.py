@@ -9,7 +9,7 @@ from transformers import AutoModelForCausalLM, AutoModelForSeq2SeqLM
 from pivotmt import InputError, translate
 from pivotmt.engine.eva import vote
 from pivotmt.engine.inspection import load_vocabulary
-from pivotmt.tasks.loaded import unload_all
+from pivotmt.models.loaded import unload_all
 
 DE, FR = "deu_Latn", "fra_Latn"
 TEXTS = ["ein Mann", "da ist es"]
@@ -129,7 +129,7 @@ def test_the_mapping_is_computed_once(tiny, llm, tmp_path, monkeypatch):
     run("da", tiny, strategy="eva", sample_models=str(llm))
     assert len(list((tmp_path / "eva").glob("*.safetensors"))) == 1
     unload_all()
-    monkeypatch.delattr("pivotmt.tasks.eva.map_tokens")
+    monkeypatch.delattr("pivotmt.models.chunks.eva.map_tokens")
     assert run("ja", tiny, strategy="eva", sample_models=str(llm)).path == "eva"
 
 

@@ -82,7 +82,7 @@ def test_a_translation_far_longer_than_the_cap_is_whole(mini, monkeypatch, tmp_p
     options = {"source": "de", "target": "fr", "model": mini, "strategy": "direct"}
     whole = translate(text=text, precision="fp32", **options).text
     monkeypatch.setitem(FAMILIES, "nllb", replace(FAMILIES["nllb"], length_ratio=0))  # 10 tokens.
-    monkeypatch.setattr("pivotmt.tasks.loaded._models", {})
+    monkeypatch.setattr("pivotmt.models.loaded._models", {})
     (segment,) = translate(text=text, precision="fp32", db=tmp_path / "b", **options).segments
     assert (segment.translation, len(whole.split()) > 10) == (whole, True) and not segment.flags
 

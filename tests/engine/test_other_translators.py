@@ -24,7 +24,7 @@ from pivotmt.core.settings import Settings
 from pivotmt.engine.inspection import describe_translator, load_vocabulary
 from pivotmt.engine.loading import load_translator
 from pivotmt.engine.rules import RULES
-from pivotmt.runtime.run import Run
+from pivotmt.pipeline.run import Run
 
 DE, EN, FR = "deu_Latn", "eng_Latn", "fra_Latn"
 TEXTS = [text[:length] for text, length in zip(EVERYDAY_SENTENCES, (9, 30, 17, 22), strict=False)]

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from pivotmt.core.languages import resolve_language
 from pivotmt.core.settings.files import FileSettings
-from pivotmt.storage.documents import open_document
+from pivotmt.formats import open_document
 
 seeded = settings(derandomize=True, max_examples=60, deadline=None, database=None)
 

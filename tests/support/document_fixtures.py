@@ -3,7 +3,7 @@ import io
 import pytest
 
 from pivotmt.core.settings.files import FileSettings
-from pivotmt.storage.documents import open_document
+from pivotmt.formats import open_document
 
 
 @pytest.fixture(scope="session")

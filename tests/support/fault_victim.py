@@ -13,8 +13,8 @@ def run(arguments, environment, lock_wait, hub, pipe):
     os.environ.update(environment)
     from pivotmt.cli.app import run_command
     from pivotmt.engine import translator
-    from pivotmt.flows.stages import windows
-    from pivotmt.runtime import cache
+    from pivotmt.pipeline import cache
+    from pivotmt.pipeline import translator as windows
     from pivotmt.storage import database
 
     store_rows = cache.store_rows

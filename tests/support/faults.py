@@ -2,9 +2,9 @@
 
 from functools import partial
 
-from pivotmt.runtime.runner import Runner
+from pivotmt.pipeline.runner import Runner
 from pivotmt.tasks import CHUNK_TASKS
-from pivotmt.tasks.decorator import Task
+from pivotmt.tasks.prefect_runner import Task
 
 
 def run_task(stage, recipe, inputs, runtime):

@@ -10,8 +10,8 @@ from markdown_it import MarkdownIt
 from mdit_py_plugins.footnote import footnote_plugin
 
 from pivotmt.core.settings.files import FileSettings
-from pivotmt.storage.documents import FORMATS
-from pivotmt.storage.documents.source import Source
+from pivotmt.formats import FORMATS
+from pivotmt.formats.source import Source
 
 SETTINGS = FileSettings()
 TOKEN = re.compile(r"(</?[gxmn]\d+/?>)")

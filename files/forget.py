@@ -1,0 +1,103 @@
+"""Every form in which a file's text may have reached the database."""
+
+import contextlib
+import itertools
+from collections.abc import Sequence
+from pathlib import Path
+
+from ..core.errors import InputError
+from ..core.languages import ENGLISH, resolve_language
+from ..core.records import Sentence, SentenceResult
+from ..core.settings import Settings
+from ..formats import open_document
+from ..storage.database import Database
+from ..storage.upkeep.forget import derived_from, source_languages, target_languages, unknown_marks
+from ..storage.upkeep.readings import Reading, readings_of, segments_read
+from ..storage.upkeep.removal import Mark
+from ..text.alignment import Link
+from ..text.inline import has_tokens
+from ..text.segments import translate_segments
+
+
+def traces_of(
+    database: Database, files: Sequence[Path], source: str | None, settings: Settings
+) -> Mark:
+    """Marks what runs made of these files, whatever they hold now, and their present text too."""
+    named = [resolve_language(source)] if source else []
+    possible = named or source_languages(database) or [ENGLISH]
+    marks = [None, *unknown_marks(database)]
+    targets = target_languages(database)
+    texts: set[str] = set()
+    all_readings: list[Reading] = []
+    for file in files:
+        if file.is_dir():
+            raise InputError(f"{file} is a folder. Name the files in it, as with {file / '*'}.")
+        all_readings += (readings := readings_of(database, file))
+        segments = segments_read(database, readings)
+        try:
+            segments |= _segments(file, settings, possible, targets)
+        except InputError:
+            if not segments and not any(reading.system is None for reading in readings):
+                raise
+        texts |= segments | {segment.strip() for segment in segments}
+        for language in {*named, *source_languages(database, segments)} or possible:
+            texts.update(_forms(list(segments), language, marks))
+    return derived_from({text for text in texts if text.strip()}, all_readings)
+
+
+def _segments(
+    file: Path, settings: Settings, languages: Sequence[str], targets: Sequence[str]
+) -> set[str]:
+    """An old file's encoding is guessed from its language, so each language may read it anew."""
+    segments: set[str] = set()
+    errors: list[InputError] = []
+    for language in languages:
+        try:
+            document = open_document(file, settings, language)
+        except InputError as error:
+            errors.append(error)
+            continue
+        segments.update(document.segments())
+        for target in targets:  # The plural forms of a catalog depend on it.
+            with contextlib.suppress(InputError):
+                segments.update(document.for_target(target).segments())
+        if not document.source.notes:
+            break
+    if errors and not segments:
+        raise errors[0]
+    return segments
+
+
+def _forms(segments: list[str], language: str, marks: Sequence[str | None]) -> set[str]:
+    forms: set[str] = set()
+
+    def describe(_: int, sentence: str) -> Sentence:
+        forms.add(sentence)
+        return Sentence(sentence)
+
+    def record(sentences: list[Sentence]) -> list[SentenceResult]:
+        forms.update(sentence.text for sentence in sentences)
+        # An empty answer loses every placeholder, so the text between them shows up too.
+        return [SentenceResult(sentence.text, "", "") for sentence in sentences]
+
+    def align(pairs: list[tuple[str, str]]) -> list[list[Link] | None]:
+        return [[] for _ in pairs]
+
+    both = [True, False]
+    for split, preprocess, moses, unknown, aligns in itertools.product(
+        both, both, both, marks, both
+    ):
+        if preprocess or any(map(has_tokens, segments)) or not (moses or unknown or aligns):
+            translate_segments(
+                segments,
+                language,
+                ENGLISH,
+                record,
+                split=split,
+                preprocess=preprocess,
+                moses_punctuation=moses,
+                unknown_marks=unknown,
+                describe=describe,
+                align=align if aligns else None,
+            )
+    return forms

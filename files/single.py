@@ -1,0 +1,73 @@
+"""The assignments for one input: a file, standard input, a string or a list."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import BinaryIO
+
+from ..core.arguments import Column, as_texts
+from ..core.errors import InputError
+from ..core.languages import language_name
+from ..formats import (
+    Document,
+    check_output_name,
+    format_written,
+    open_document,
+    text_document,
+    unread_settings,
+)
+from ..formats.items import ItemsDocument
+from ..storage.written_files import WrittenFiles, printable
+from .languages import check_translations, detect_language
+from .work import Work
+
+Destinations = dict[str, Path | BinaryIO | None]
+"""By target."""
+
+
+def assign_single(
+    work: Work, path: Path | None, text: str | Column | None, outs: Destinations
+) -> None:
+    """With neither `path` nor `text`, the input is standard input."""
+    source, work.reads_files = work.languages.source, text is None
+    open_for = _opener(work, path, text)
+    if source is None:
+        source = detect_language(document := open_for(None, next(iter(outs))))
+        name = printable(document.source.name)
+        work.run.note(f"The language of {name} was taken to be {language_name(source)} ({source}).")
+        if list(outs) == [source]:
+            raise InputError(f"{name} is in {source} already. Change --to, or name --from.")
+    for target, out in outs.items():
+        report = work.new_report(path.name if path else "text", target)
+        if target == source:
+            work.skip(report, f"It is in {target} already.")
+        else:
+            document = open_for(source, target)
+            if document.is_binary and getattr(out, "isatty", bool)():
+                raise InputError(f"{report['file']} is a binary file. Name its output with --out.")
+            if isinstance(out, Path) and not (path and path.suffix == out.suffix):
+                check_output_name(out, format_written(document))
+            if unread := unread_settings(document):
+                work.run.note(f"The format of {report['file']} does not use: {', '.join(unread)}.")
+            check_translations(document, target)
+            work.assign(report, source, path, lambda document=document: document, out)
+    work.written = WrittenFiles(work.run.database, [out for _, out in work.due_files()], None)
+
+
+def _opener(
+    work: Work, path: Path | None, text: str | Column | None
+) -> Callable[[str | None, str], Document]:
+    """Gives the document for a source language and a target."""
+    settings, languages = work.run.settings, work.languages
+
+    def read(source: str | None, target: str) -> Document:
+        return open_document(path, settings, source, target, languages.spelling(target))
+
+    if isinstance(text, str):
+        document = text_document(text, settings.unwrap)
+    elif text is not None:
+        document = ItemsDocument(as_texts(text, "text"))
+    elif path and path.is_file():
+        return read
+    else:  # A pipe can be read only once.
+        document = read(languages.source, next(iter(languages.targets.values())))
+    return lambda _, target: document.for_target(target, languages.spelling(target))

@@ -1,0 +1,107 @@
+"""What every run leaves in the Prefect UI, as Markdown."""
+
+import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from ...core.records import Json, Segment
+from ...evaluation.report.tables import Cell, Table
+from ...formats.exports import as_markdown_text, to_markdown
+
+WITHHELD = (
+    "The message may quote your text, so only the process that ran it has printed it. "
+    "--artifact-text sends such messages here."
+)
+
+_MOST_FILES = 200
+_MOST_CHARACTERS = 300
+
+
+class Artifact(NamedTuple):
+    markdown: str
+    description: str = ""
+    """For its card, which has room for about 30 characters."""
+
+
+class Flagged(NamedTuple):
+    origin: str
+    """The file, or else the system, with the target language."""
+    number: int
+    segment: Segment
+
+
+def run_artifacts(summary: Json, notes: Sequence[str], with_text: bool) -> dict[str, Artifact]:
+    artifacts = {"stages": stages_artifact(summary)}
+    if "files" in summary:
+        artifacts["files"] = _files(summary["files"], with_text)
+    if notes:
+        text = verbatim("\n".join(notes)) if with_text else WITHHELD
+        artifacts["notes"] = Artifact(text, f"Warnings: {len(notes):,}")
+    return artifacts
+
+
+def flags_artifact(flags: Mapping[str, int], worst: Sequence[Flagged], with_text: bool) -> Artifact:
+    if not flags:
+        return Artifact("No flags.", "No flags")
+    counts = [[Cell(flag), Cell(f"{count:,}")] for flag, count in flags.items()]
+    table = Table("Flags", ["Flag", "Segments"], counts, "--details FILE lists every segment.")
+    records = [_record(flagged, with_text) for flagged in worst]
+    markdown = "\n".join([to_markdown([table]), "### The worst segments", "", *records])
+    return Artifact(markdown, counted(flags))
+
+
+def _record(flagged: Flagged, with_text: bool) -> str:
+    """No table, since the UI does not wrap its cells."""
+    origin, number, segment = flagged
+    key = (with_text and segment.key) or str(number)  # A key can be text too, as a PO context is.
+    place = f"{origin}, {'line' if key.isdigit() and key == segment.key else 'segment'} {key}"
+    confidence = "" if segment.confidence is None else f"; confidence {segment.confidence:.2f}"
+    lines = [f"- **{_shortened(place)}**: {', '.join(segment.flags)}{confidence}"]
+    if with_text:
+        lines.append(f"  - Source: {_shortened(segment.source)}")
+        lines.append(f"  - Translation: {_shortened(segment.translation)}")
+    return "\n".join(lines)
+
+
+def counted(counts: Mapping[str, int]) -> str:
+    return ", ".join(f"{count:,} {name}" for name, count in Counter(counts).most_common())
+
+
+def verbatim(text: str) -> str:
+    """File names and errors must not be read as Markdown or HTML."""
+    fence = "```" + max(re.findall("`+", text), key=len, default="")
+    return f"{fence}\n{text}\n{fence}"
+
+
+def stages_artifact(summary: Json) -> Artifact:
+    rows = [
+        f"| {name} | {c['computed']:,} | {c['cached']:,} | {c['failed']:,} | {c['seconds']:.1f} |"
+        for name, c in summary["stages"].items()
+        if c["computed"] or c["cached"] or c["failed"]
+    ]
+    header = ["| Stage | Computed | Cached | Failed | Seconds |", "| --- | --: | --: | --: | --: |"]
+    table = "\n".join(header + rows) if rows else "There was nothing to do."
+    computed, cached = (
+        sum(count[kind] for count in summary["stages"].values()) for kind in ("computed", "cached")
+    )
+    markdown = f"{table}\n\nRun `{summary['run']}` in the database."
+    return Artifact(markdown, f"{computed:,} computed, {cached:,} cached")
+
+
+def _files(files: Sequence[Json], with_text: bool) -> Artifact:
+    counts = counted(Counter(entry["status"] for entry in files)) or "No files"
+    news = [entry for entry in files if entry["status"] != "up to date"]
+    news.sort(key=lambda entry: entry["status"] != "skipped")
+    columns = {"File": "file", "Into": "target", "Status": "status"}
+    columns |= {"Reason": "reason"} if with_text else {}  # It may quote the file.
+    rows = [
+        [Cell(entry.get(name) or "") for name in columns.values()] for entry in news[:_MOST_FILES]
+    ]
+    note = "--summary FILE lists them all." if len(rows) < len(files) else ""
+    table = Table(counts, list(columns), rows, note, text_columns=len(columns))
+    return Artifact(to_markdown([table]) if rows else counts, counts)
+
+
+def _shortened(text: str) -> str:
+    return as_markdown_text(text[:_MOST_CHARACTERS] + "…" * (len(text) > _MOST_CHARACTERS))

@@ -1,0 +1,190 @@
+"""What every format has in common."""
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
+from pathlib import Path
+from typing import BinaryIO, ClassVar, NamedTuple, Self
+
+from ..core.errors import InputError
+from ..core.settings.files import FileSettings
+from .language_tags import language_tag
+from .source import Source
+
+MAX_SEGMENT_CHARACTERS = 2_000_000
+_EDITORS_OWN = re.compile(r"""[\s"'\ufeff]+""")
+
+
+class Reviewed(str):
+    """A translation that a person wrote or approved, so that no format marks it for review."""
+
+
+class Slot(NamedTuple):
+    """A place in a file that holds a segment. `render` gives a translation in the file's syntax."""
+
+    line: int
+    text: str
+    render: Callable[[str], str]
+    key: str | None = None
+    """A name that outlasts edits elsewhere in the file, such as a JSON path. Else its line."""
+
+
+def written_together(slots: Sequence[Slot], join: Callable[[list[str]], str]) -> list[str | Slot]:
+    """For text that can be written only when all its slots are translated, such as a plural.
+
+    Each slot keeps what it renders and writes nothing, until the last writes `join` of them all.
+    """
+    kept = [""] * len(slots)
+
+    def keep(index: int, translation: str) -> str:
+        kept[index] = slots[index].render(translation)
+        return join(kept) if index == len(slots) - 1 else ""
+
+    keepers = (slot._replace(render=partial(keep, index)) for index, slot in enumerate(slots))
+    return [*keepers] or [join([])]
+
+
+def unchanged(translation: str) -> str:
+    """Unlike `str`, it leaves a `Reviewed` translation what it is."""
+    return translation
+
+
+class ReadBack(NamedTuple):
+    translations: list[str]
+    frame: str
+    """If this differs between two versions of an output, more than translations was edited."""
+    adopt: Callable[[str, int, str], str]
+    """Given a translation, its place in the list and its source segment: the translation with
+    its markup's tokens numbered as in that segment."""
+    sources: list[str] | None = None
+    """For a new output: the segment that each translation was made from, or "" if none was.
+    None if there is simply one for each segment."""
+    spare: Callable[[int, str], tuple[str, str] | None] = lambda place, segment: None
+    """A second segment and its translation, which an edit of a plural form may need."""
+
+
+class Document(ABC):
+    """A checked file. Each format only divides it into slots and the text between them.
+
+    `target` is the FLORES code that it will be written in, or None if it is only read.
+    `spelling` is how the user typed it, which may name a region too.
+    """
+
+    is_binary: ClassVar[bool] = False
+    encoding_declaration: ClassVar[re.Pattern[bytes] | None] = None
+    """How a file of this format states its encoding. The first group is the name."""
+    output_encoding = "utf-8"
+
+    def __init__(
+        self, source: Source, settings: FileSettings, target: str | None = None, spelling: str = ""
+    ) -> None:
+        self.source = source
+        self.settings = settings
+        self.target = target
+        self._spelling = spelling
+        self.notes = list(source.notes)
+        self.prepare()
+        self.count = 0
+        for slot in self._slots():
+            self.count += 1
+            if len(slot.text) > MAX_SEGMENT_CHARACTERS:
+                raise source.error(
+                    slot.line,
+                    f"the text has {len(slot.text):,} characters, over the limit of "
+                    f"{MAX_SEGMENT_CHARACTERS:,} for a line or cell. Break it into several.",
+                )
+
+    @classmethod
+    def read(
+        cls,
+        path: Path | None,
+        settings: FileSettings,
+        language: str | None,
+        target: str | None,
+        spelling: str = "",
+    ) -> Self:
+        source = Source.read(
+            path, settings.encoding, language, cls.encoding_declaration, cls.is_binary
+        )
+        return cls(source, settings, target, spelling)
+
+    @property
+    def target_tag(self) -> str:
+        """The target as a file states it: `de`, `zh-Hant`, `pt-BR`. Empty if there is none."""
+        return language_tag(self.target, self._spelling) if self.target else ""
+
+    def prepare(self) -> None:  # noqa: B027
+        """Work out the file's layout, before `parts` is first called."""
+
+    @abstractmethod
+    def parts(self) -> Iterator[str | Slot]:
+        """The whole file in order: text to copy, and slots to translate."""
+
+    def segments(self) -> Iterator[str]:
+        return (slot.text for slot in self._slots())
+
+    def keys(self) -> Iterator[str]:
+        """Each segment's key. Segments on one line may share theirs."""
+        return (str(slot.line) if slot.key is None else slot.key for slot in self._slots())
+
+    def write(self, translations: Iterable[str], out: BinaryIO) -> None:
+        """Write the file with one translation in each segment's place."""
+        for text in self._filled(translations):
+            out.write(text.encode(self.output_encoding))
+
+    def for_target(self, target: str, spelling: str = "") -> Self:
+        """The same file, to be written in another language. A pipe need not be read again."""
+        if (target, spelling) == (self.target, self._spelling):
+            return self
+        return type(self)(self.source, self.settings, target, spelling)
+
+    def read_back(self, output: Path) -> ReadBack | None:
+        """A translation of this file, or of an earlier version, as someone may have edited it."""
+        if (edited := self.reopen(output)) is None:
+            return None
+        return ReadBack(edited.translations(), edited.frame(), partial(self._adopt, edited))
+
+    def reopen(self, output: Path) -> Self | None:
+        """An output as a document. None if it can no longer be read in this format."""
+        # `--encoding` describes the input, not what was written from it.
+        settings = self.settings.model_copy(update={"encoding": None})
+        try:
+            edited = self.read(output, settings, self.target, None)
+        except InputError:
+            return None
+        # A wrong guess would put garbled text into the memory, and from there into the output.
+        return None if edited.source.is_guessed else edited
+
+    def translations(self) -> list[str]:
+        """Of an output: what stands where each slot's translation was written."""
+        return list(self.segments())
+
+    def frame(self) -> str:
+        """Of an output: all else that it holds, without what editors change by themselves."""
+        copied = "".join(part for part in self.parts() if isinstance(part, str))
+        return without_editors_changes(copied)
+
+    def _adopt(self, edited: Self, translation: str, place: int, segment: str) -> str:
+        return translation
+
+    def _filled(self, translations: Iterable[str]) -> Iterator[str]:
+        """The text of each part, with the translations rendered."""
+        remaining = iter(translations)
+        for part in self.parts():
+            if isinstance(part, Slot):
+                translation = next(remaining, None)
+                if translation is None:
+                    raise ValueError(f"Fewer translations than the {self.count} segments.")
+                part = part.render(translation)
+            yield part
+        if next(remaining, None) is not None:
+            raise ValueError(f"More translations than the {self.count} segments.")
+
+    def _slots(self) -> Iterator[Slot]:
+        return (part for part in self.parts() if isinstance(part, Slot))
+
+
+def without_editors_changes(text: str) -> str:
+    """Without the spaces, quotes and byte-order marks that saving a file can add or drop."""
+    return _EDITORS_OWN.sub("", text)

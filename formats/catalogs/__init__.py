@@ -1,0 +1,1 @@
+"""Files of a program's messages: PO, XLIFF, JSON, ARB and YAML."""

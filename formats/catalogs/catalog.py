@@ -1,0 +1,113 @@
+"""What files of a program's messages have in common: PO, XLIFF, JSON, ARB and YAML."""
+
+from abc import abstractmethod
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from itertools import islice
+from pathlib import Path
+
+from ...core.errors import InputError
+from ...core.languages import language_name
+from ..base import ReadBack, Reviewed, Slot, unchanged, written_together
+from ..splicing import Edit, SplicedDocument, replacing, splice
+from .edited_messages import Held, read_messages
+from .messages import SPARE, Languages, Message
+from .plurals import has_rules
+from .variables import PLAIN, Syntax
+from .wording import Pieces, has_masks
+
+
+class Catalog(SplicedDocument):
+    """Each message has an address, by which its translation is found again in an output."""
+
+    unlabelled_sample = ""
+    """Some translations that the file keeps, if it does not say which language they are in."""
+
+    def prepare(self) -> None:
+        self._messages: dict[Hashable, Message] = {}
+        self._broken_lines: list[int] = []
+        super().prepare()
+        if self._broken_lines:
+            self.notes.append(
+                f"{self.source.name}: {len(self._broken_lines)} ICU messages are kept as they are, "
+                f"because their braces do not pair up (the first is at line "
+                f"{min(self._broken_lines)})."
+            )
+
+    @abstractmethod
+    def held(self) -> Iterator[Held]:
+        """Of an output: its translations."""
+
+    def read_back(self, output: Path) -> ReadBack | None:
+        if (edited := self.reopen(output)) is None:
+            return None
+        return read_messages(edited.held(), edited.frame(), self._messages)
+
+    def translate(
+        self,
+        span: tuple[int, int],
+        pieces: Pieces,
+        render: Callable[[Pieces], str],
+        *,
+        key: str,
+        address: Hashable,
+        syntax: Syntax = PLAIN,
+        samples: tuple[int, ...] = (),
+    ) -> Iterator[Edit]:
+        """The edits that put the message's translation, as `render` types it, at `span`."""
+        start, end = span
+        if has_masks(pieces):
+            yield Edit(start, end, render(pieces))
+            return
+        message = Message(pieces, Languages(self.source.language, self.target), syntax, samples)
+        self._messages[address] = message
+        if message.is_broken:
+            self._broken_lines.append(self.line_at(start))
+        yield from replacing(start, end, message.slots(self.line_at(start), key, render))
+
+    def with_marks(self, edits: list[Edit], marks: Callable[[bool], list[Edit]]) -> list[Edit]:
+        """An entry's `edits`, and its review marks. `marks` is told whether it needs review.
+
+        That depends on the translations, and a mark can stand before them, so the whole entry is
+        written at once.
+        """
+        places = sorted([*edits, *marks(True), *marks(False)], key=lambda edit: edit[:2])
+        span = places[0].start, max(edit.end for edit in places)
+        slots = [edit.new for edit in places if isinstance(edit.new, Slot)]
+
+        def write(translations: list[str]) -> str:
+            needs_review = not slots or any(
+                not isinstance(text, Reviewed) and not (slot.key or "").endswith(SPARE)
+                for slot, text in zip(slots, translations, strict=True)
+            )
+            parts = splice(self.text, [*marks(needs_review), *edits], span)
+            remaining = iter(translations)
+            return "".join(p if isinstance(p, str) else p.render(next(remaining)) for p in parts)
+
+        waiting = [slot._replace(render=unchanged) for slot in slots]
+        return replacing(*span, written_together(waiting, write))
+
+    def note_missing_rules(self) -> None:
+        """Call it for a file that has plurals."""
+        if self.target and not has_rules(self.target):
+            note = (
+                f"{self.source.name}: no plural rules are known for {language_name(self.target)}, "
+                "so those of English are used."
+            )
+            if note not in self.notes:
+                self.notes.append(note)
+
+    def keep_unlabelled(self, translations: Iterable[str]) -> None:
+        """Call it with the translations of a file that states no language for them."""
+        self.unlabelled_sample = " ".join(islice(filter(str.strip, translations), 100))[:5000]
+        if self.unlabelled_sample and self.target:
+            self.notes.append(
+                f"{self.source.name} states no language, so its translations are taken to be "
+                f"{language_name(self.target)}, and are kept."
+            )
+
+    def wrong_language(self, line: int, stated: str) -> InputError:
+        return self.source.error(
+            line,
+            f"its translations are in {stated!r}, not {language_name(self.target or '')}. "
+            "Give that language with --to, or translate the file's template instead.",
+        )

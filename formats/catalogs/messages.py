@@ -1,0 +1,337 @@
+"""A program's message as slots: one for each whole sentence that it can come out as."""
+
+import math
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import takewhile
+from typing import NamedTuple, TypeAlias
+
+import regex
+
+from ...text.prose import is_prose
+from ..base import Slot, unchanged, written_together
+from . import icu
+from .icu import HASH, Body, Choice
+from .plurals import Recipe, cldr_forms, has_rules, plan_forms
+from .variables import PLAIN, Samples, Syntax, find_count
+from .wording import Code, Pieces, Wording, codes_in, joined, mask, split_edges
+
+SPARE = " (spare)"
+"""Ends the key of a slot that is used only if a sample number is lost."""
+# Choices side by side multiply. Beyond this many sentences, each choice is translated apart.
+_MAX_SENTENCES = 64
+_WORD_OR_SIGN = regex.compile(r"\w+|.", regex.DOTALL)
+
+Keys: TypeAlias = tuple[str, ...] | None
+"""The branches that lead to a whole sentence. None for a part of one."""
+_Reader: TypeAlias = Callable[[Pieces], list[tuple[str, str]]]
+_Writer: TypeAlias = Callable[[Sequence[str]], list[str | Code]]
+"""Gives a part of the message from the translations of all its slots."""
+
+
+class Languages(NamedTuple):
+    source: str | None
+    target: str | None
+
+
+class _Segment(NamedTuple):
+    label: str
+    text: str
+
+
+@dataclass(frozen=True)
+class _Place:
+    """Where a wording stands among a message's choices."""
+
+    keys: tuple[str, ...] = ()
+    counts: dict[Code, tuple[int, ...]] = field(default_factory=dict)
+    inside: Choice | None = None
+    is_whole: bool = True
+
+    @property
+    def in_plural(self) -> bool:
+        return self.inside is not None and self.inside.is_plural
+
+    @property
+    def named_count(self) -> Code | None:
+        """This place's `#`, spelt as `{n, number}`. With an offset, the two would differ."""
+        if self.inside is None or not self.in_plural or self.inside.offset:
+            return None
+        return Code(f"{{{self.inside.variable}, number}}", is_shown=True)
+
+
+class Message:
+    """`samples` are numbers for the count, if the message is one form of a plural.
+
+    Each `_plan` method adds the segments for a part of the message, and returns the function that
+    will write that part from their translations.
+    """
+
+    def __init__(
+        self,
+        pieces: Pieces,
+        languages: Languages,
+        syntax: Syntax = PLAIN,
+        samples: tuple[int, ...] = (),
+    ) -> None:
+        self._typed, self._languages, self._syntax = joined(pieces), languages, syntax
+        self._segments: list[_Segment] = []
+        self._readers: dict[Keys, tuple[str, _Reader]] = {}
+        self.wordings: list[tuple[Keys, Pieces]] = []
+        self._has_new_forms = False
+        self._doubles_apostrophes = "''" in mask(pieces)
+        self._before, stripped, self._after = split_edges(pieces)
+        self.is_icu = icu.has_choice(mask(stripped))
+        body = self._parse(stripped)
+        self.is_broken = body is None
+        if body is not None:
+            count = find_count(_without_choices(body)) if samples else None
+            self._writer = self._plan(body, _Place(counts={count: samples} if count else {}))
+
+    def slots(self, line: int, key: str, render: Callable[[Pieces], str]) -> list[str | Slot]:
+        """`render` types the whole translated message in its file's syntax."""
+        slots = [Slot(line, one.text, unchanged, key + one.label) for one in self._segments]
+        return written_together(slots, lambda translations: render(self._write(translations)))
+
+    def text_at(self, keys: Keys) -> str:
+        """The text of the slot for the sentence that the keys lead to, if it has one."""
+        return self._readers[keys][0] if keys in self._readers else ""
+
+    def read(self, translation: Pieces, keys: Keys) -> list[tuple[str, str]]:
+        """The slots' texts, each with the translation that makes that sentence come out so."""
+        body = self._parse(translation) or translation
+        wording = _follow(body, keys or ()) or _without_choices(body)
+        return self._readers[keys][1](wording)
+
+    def _parse(self, pieces: Pieces) -> Body | None:
+        return icu.parse(pieces) if self.is_icu else self._syntax.split(pieces)
+
+    def _write(self, translations: Sequence[str]) -> Pieces:
+        if not self._has_new_forms and translations == [one.text for one in self._segments]:
+            return self._typed
+        return joined([self._before, *self._writer(translations), self._after])
+
+    def _escape(self, pieces: Pieces, place: _Place) -> list[str | Code]:
+        if not self.is_icu:
+            return self._syntax.escape(pieces)
+        return icu.escape(pieces, place.in_plural, self._doubles_apostrophes)
+
+    def _plan(self, body: Body, place: _Place) -> _Writer:
+        choices = [piece for piece in body if isinstance(piece, Choice)]
+        if not choices:
+            sentence = self._plan_sentence(_without_choices(body), place)
+            return lambda translations: self._escape(sentence(translations), place)
+        # A `#` would show another number inside the next choice, so it needs a name to move there.
+        must_stay_out = HASH in body and place.named_count is None
+        if must_stay_out or (len(choices) > 1 and self._count_sentences(body) > _MAX_SENTENCES):
+            return self._plan_apart(body, place)
+        return self._plan_choice(choices[0], body, place)
+
+    def _plan_sentence(self, pieces: Pieces, place: _Place) -> _Writer:
+        """A slot for the wording. With sample numbers, a spare one in case they do not survive."""
+        keys = place.keys if place.is_whole else None
+        self.wordings.append((keys, pieces))
+        plain = Wording(pieces)
+        if not is_prose(plain.text):
+            return lambda _: list(pieces)
+        label, index = "".join(f"[{key}]" for key in place.keys), len(self._segments)
+        if not place.counts or not (samples := Samples(pieces, place.counts)).is_safe:
+            self._add(label, plain.text, keys, lambda edited: [(plain.text, plain.read(edited))])
+            return lambda translations: plain.write(translations[index])
+        sampled = Wording(samples.pieces)
+
+        def read(edited: Pieces) -> list[tuple[str, str]]:
+            # Only the spare can bring back a person's wording that leaves the count out.
+            spare = [] if samples.fits(edited) else [(plain.text, plain.read(edited))]
+            return [(sampled.text, sampled.read(samples.put_in(edited))), *spare]
+
+        self._add(label, sampled.text, keys, read)
+        self._segments.append(_Segment(label + SPARE, plain.text))
+        return lambda translations: (
+            samples.take_out(sampled.write(translations[index]))
+            or plain.write(translations[index + 1])
+        )
+
+    def _add(self, label: str, text: str, keys: Keys, read: _Reader) -> None:
+        self._segments.append(_Segment(label, text))
+        if keys is not None:
+            self._readers[keys] = text, read
+
+    def _plan_choice(self, choice: Choice, body: Body, place: _Place) -> _Writer:
+        """The text around the choice moves into each branch, so that each is a whole sentence."""
+        if HASH in body and (count := place.named_count):
+            body = [count if piece == HASH else piece for piece in body]
+            counts = {count if code == HASH else code: ns for code, ns in place.counts.items()}
+            place = replace(place, counts=counts)
+        wholes = {
+            recipe: [one for piece in body for one in _chosen(piece, choice, recipe.source)]
+            for recipe in self._recipes(choice)
+        }
+        self._has_new_forms |= [(one.name, one.source) for one in wholes] != [
+            (key, key) for key in choice.branches
+        ]
+        places = {recipe: _enter(place, choice, recipe, whole) for recipe, whole in wholes.items()}
+        if any(isinstance(piece, Choice) for whole in wholes.values() for piece in whole):
+            parts = {one.name: self._plan(wholes[one], places[one]) for one in wholes}
+            return lambda texts: _written(choice, {key: part(texts) for key, part in parts.items()})
+        sentences = {
+            one.name: self._plan_sentence(_without_choices(wholes[one]), places[one])
+            for one in wholes
+        }
+
+        def write(translations: Sequence[str]) -> list[str | Code]:
+            before, rests, after = _factor(
+                [sentence(translations) for sentence in sentences.values()],
+                at_start=body[0] is not choice,
+                at_end=body[-1] is not choice,
+            )
+            escaped = (self._escape(rest, replace(place, inside=choice)) for rest in rests)
+            middle = _written(choice, dict(zip(sentences, escaped, strict=True)))
+            return [*self._escape(before, place), *middle, *self._escape(after, place)]
+
+        return write
+
+    def _plan_apart(self, body: Body, place: _Place) -> _Writer:
+        """Each choice is a variable in its sentence, and its branches are translated alone."""
+        place = replace(place, is_whole=False)
+        pieces: list[str | Code] = []
+        choices: dict[str | Code, _Writer] = {}
+        for piece in body:
+            if isinstance(piece, Choice):
+                stand_in = Code(f"{{{len(choices)}, choice}}")
+                choices[stand_in] = self._plan_choice(piece, [piece], place)
+                piece = stand_in
+            pieces.append(piece)
+        around = self._plan(pieces, place)
+        return lambda translations: [
+            one
+            for piece in around(translations)
+            for one in (choices[piece](translations) if piece in choices else [piece])
+        ]
+
+    def _recipes(self, choice: Choice) -> list[Recipe]:
+        """The translation's branches. They keep their order, and new ones go before `other`."""
+        source, target = self._languages
+        as_typed = [Recipe(key, key) for key in choice.branches]
+        if not (choice.is_plural and "other" in choice.branches and target and has_rules(target)):
+            return as_typed
+        ordinal = choice.kind == "selectordinal"
+        exact = {int(key[1:]) - choice.offset for key in choice.branches if _is_exact(key)}
+        shows_count = {
+            key: _count_in(branch.body, choice) is not None
+            for key, branch in choice.branches.items()
+        }
+        planned = plan_forms(cldr_forms(target, ordinal), source, shows_count, exact, ordinal)
+        needed = {recipe.name: recipe for recipe in planned}
+        # A form that the source's language lacks is meant as an exact number, as Flutter's `zero`.
+        own = {form.name for form in cldr_forms(source or target, ordinal)}
+        recipes = []
+        for kept in as_typed:
+            if kept.name == "other":
+                recipes += [recipe for recipe in planned if recipe.name not in choice.branches]
+            if kept.name in needed or kept.name not in own:
+                recipes.append(needed.get(kept.name, kept))
+        return recipes
+
+    def _count_sentences(self, body: Body) -> int:
+        return math.prod(
+            sum(self._count_sentences(one.branches[r.source].body) for r in self._recipes(one))
+            for one in body
+            if isinstance(one, Choice)
+        )
+
+
+def _is_exact(key: str) -> bool:
+    return re.fullmatch(r"=\d{1,9}", key) is not None
+
+
+def _without_choices(body: Body) -> list[str | Code]:
+    return joined([piece for piece in body if not isinstance(piece, Choice)])
+
+
+def _chosen(piece: str | Code | Choice, choice: Choice, key: str) -> Body:
+    """The piece's branch `key` if it chooses just as `choice` does, or else the piece itself."""
+    if isinstance(piece, Choice) and piece.branches.keys() == choice.branches.keys():
+        same = (piece.variable, piece.kind, piece.offset)
+        if same == (choice.variable, choice.kind, choice.offset):
+            return piece.branches[key].body
+    return [piece]
+
+
+def _count_in(body: Body, choice: Choice) -> Code | None:
+    """The code that shows the number by which a plural chooses."""
+    name = re.compile(rf"\{{\s*{re.escape(choice.variable)}\s*[,}}]")
+    for piece in body:
+        if isinstance(piece, Choice):
+            for branch in piece.branches.values():
+                count = _count_in(branch.body, choice)
+                if count and not (count == HASH and piece.is_plural):
+                    return count
+        elif isinstance(piece, Code) and (
+            piece == HASH or (name.match(piece.typed) and not choice.offset)
+        ):
+            return piece
+    # Angular names its variable by the choice's kind, and shows it with an element.
+    shown = {code for code in codes_in(body) if code.element.startswith("x INTERPOLATION")}
+    return shown.pop() if len(shown) == 1 else None
+
+
+def _enter(place: _Place, choice: Choice, recipe: Recipe, body: Body) -> _Place:
+    counts = {code: ns for code, ns in place.counts.items() if code != HASH or not choice.is_plural}
+    if recipe.samples and (count := _count_in(body, choice)):
+        counts[count] = recipe.samples
+    return replace(place, keys=(*place.keys, recipe.name), counts=counts, inside=choice)
+
+
+def _follow(body: Body, keys: Sequence[str]) -> Pieces | None:
+    """The wording that the keys lead to, one for each choice on the way."""
+    for key in keys:
+        choice = next((piece for piece in body if isinstance(piece, Choice)), None)
+        if choice is None or key not in choice.branches:
+            return None
+        body = [one for piece in body for one in _chosen(piece, choice, key)]
+    return None if any(isinstance(piece, Choice) for piece in body) else _without_choices(body)
+
+
+def _written(choice: Choice, bodies: dict[str, list[str | Code]]) -> list[str | Code]:
+    pieces: list[str | Code] = [choice.head]
+    for key, body in bodies.items():
+        space, opening, _ = choice.branches.get(key) or choice.branches["other"]
+        pieces += [space or (" " if choice.offset else ""), key, opening, *body, "}"]
+    return [*pieces, choice.tail]
+
+
+def _factor(
+    sentences: list[list[str | Code]], at_start: bool, at_end: bool
+) -> tuple[Pieces, Sequence[Pieces], Pieces]:
+    """What all sentences start with, the rest of each, and what all end with."""
+    rows = [
+        [one for p in joined(row) for one in (_WORD_OR_SIGN.findall(p) if type(p) is str else [p])]
+        for row in sentences
+    ]
+    start = _shared_length(rows) if at_start else 0
+    end = _shared_length([row[start:][::-1] for row in rows]) if at_end else 0
+    rests = [row[start : len(row) - end] for row in rows]
+    if not all(rest and _is_balanced(rest) for rest in rests):
+        return [], sentences, []
+    return rows[0][:start], rests, rows[0][len(rows[0]) - end :]
+
+
+def _shared_length(rows: list[list[str | Code]]) -> int:
+    columns = zip(*rows, strict=False)
+    return len([*takewhile(lambda column: len(set(column)) == 1 and HASH not in column, columns)])
+
+
+def _is_balanced(pieces: Pieces) -> bool:
+    """Whether each tag closes where it opens, as a branch needs it to."""
+    depth = 0
+    for code in codes_in(pieces):
+        typed = code.typed
+        if code.role == "close" or typed.startswith("</"):
+            depth -= 1
+        elif code.role == "open" or (not code.element and re.fullmatch("<.*[^/]>", typed)):
+            depth += 1
+        if depth < 0:
+            return False
+    return depth == 0

@@ -1,0 +1,199 @@
+"""gettext's PO and POT: each empty translation is filled, and its entry marked fuzzy."""
+
+import re
+from collections.abc import Hashable, Iterable, Iterator
+from typing import BinaryIO
+
+from ...core.errors import InputError
+from ...core.languages import ENGLISH
+from ..language_tags import is_language
+from ..splicing import Edit
+from .catalog import Catalog
+from .edited_messages import Held
+from .plurals import Recipe, gettext_forms, gettext_rule, plan_forms
+from .po_entries import PoEntry, quoted, read_entries, write_strings
+from .variables import BRACES, JAVA, PLAIN, PRINTF, QT, Syntax, find_count
+from .wording import typed_text
+
+_LANGUAGES_OF_SYNTAX = {
+    PRINTF: "c objc python php javascript perl awk lua go java-printf",
+    BRACES: "python-brace csharp rust c++",
+    JAVA: "java",
+    QT: "qt qt-plural kde",
+}
+_SYNTAX_OF_FLAG = {
+    f"{language}-format": syntax
+    for syntax, languages in _LANGUAGES_OF_SYNTAX.items()
+    for language in languages.split()
+}
+_SOURCE_FIELDS = {"one": "msgid", "other": "msgid_plural"}
+
+
+class PoDocument(Catalog):
+    encoding_declaration = re.compile(rb'(?mi)^"Content-Type:[^"\r\n]*charset=\s*([\w.:-]+)')
+
+    def write(self, translations: Iterable[str], out: BinaryIO) -> None:
+        """gettext reads neither UTF-16, nor a byte-order mark, nor lines that end in CR alone."""
+        line_end = self.line_end if "\n" in self.text else "\n"
+        for text in self._filled(translations):
+            out.write(text.removeprefix("\ufeff").replace(self.line_end, line_end).encode())
+
+    def held(self) -> Iterator[Held]:
+        for entry in self._entries:
+            for name, field in entry.translations.items():
+                yield Held(_address(entry, name), [field.text], "fuzzy" not in entry.flags)
+
+    def frame(self) -> str:
+        """Editors rewrap a file and update its header, so only messages and remarks count."""
+        return repr(
+            [
+                (_address(entry, ""), [found["comment"].strip() for found in entry.comment("# ")])
+                for entry in self._entries
+            ]
+        )
+
+    def edits(self) -> Iterator[Edit]:
+        entries = list(read_entries(self.text, self._syntax_error))
+        self._header = next((entry for entry in entries if entry.is_header), None)
+        self._entries = [entry for entry in entries if not entry.is_header]
+        if not entries:
+            return
+        # `msginit` fills a catalog for the source's own language with copies.
+        self._existing = [
+            field.text
+            for entry in self._entries
+            for field in entry.translations.values()
+            if field.text not in ("", entry.text("msgid"), entry.text("msgid_plural"))
+        ]
+        self._is_template = self._check_language()
+        rule = self._stated("Plural-Forms")
+        changes = self._header_changes()
+        self._forms = gettext_forms(changes.get("Plural-Forms", rule)) or ()
+        yield from self._header_edits(changes)
+        for entry in self._entries:
+            yield from self._entry_edits(entry)
+
+    def _stated(self, name: str) -> str:
+        header = self._header and self._header.text("msgstr")
+        found = re.search(rf"(?mi)^{name}:(.*)", header or "")
+        return found[1].strip() if found else ""
+
+    def _check_language(self) -> bool:
+        """Refuse a file in another language, and say whether this one is a template."""
+        stated = self._stated("Language")
+        if self.target is None or is_language(stated, self.target):
+            return False
+        is_unstated = stated.upper() in ("", "LANGUAGE", "LL", "LL_CC")
+        is_source = is_language(stated, self.source.language) or is_language(stated, ENGLISH)
+        if not is_unstated and (self._existing or not is_source):
+            assert self._header
+            raise self.wrong_language(self.line_at(self._header.fields["msgid"].start), stated)
+        self.keep_unlabelled(self._existing)
+        return not self._existing
+
+    def _header_changes(self) -> dict[str, str]:
+        changes = {}
+        target = self.target or self.source.language or ENGLISH
+        if self.target and not is_language(self._stated("Language"), target):
+            changes["Language"] = self.target_tag.replace("-", "_")
+        if not re.search(r"(?i)charset=\s*utf-8\b", self._stated("Content-Type")):
+            changes["Content-Type"] = "text/plain; charset=UTF-8"
+        stated = gettext_forms(self._stated("Plural-Forms"))
+        needed = gettext_forms(gettext_rule(target)) or ()
+        has_plurals = any("msgid_plural" in entry.fields for entry in self._entries)
+        # A template's rule is that of its source language, and a copy of a template may keep it.
+        is_too_short = len(stated or ()) < len(needed) and not self._existing
+        is_wrong = stated is None or self._is_template or is_too_short
+        if is_wrong and stated != needed and (has_plurals or self._stated("Plural-Forms")):
+            changes["Plural-Forms"] = gettext_rule(target)
+            self.note_missing_rules()
+        return changes
+
+    def _header_edits(self, changes: dict[str, str]) -> Iterator[Edit]:
+        if self._header is None or "msgstr" not in self._header.fields:
+            lines = "".join(f"{name}: {value}\n" for name, value in changes.items())
+            header = ['msgid ""', f"msgstr {write_strings(lines, self.line_end)}", "", ""]
+            yield Edit(0, 0, self.line_end.join(header))
+            return
+        field = self._header.fields["msgstr"]
+        typed = self.text[slice(*field.span)]
+        if field.text and not field.text.endswith("\n") and changes:
+            typed = typed[:-1] + '\\n"'
+        for name, value in changes.items():
+            line = quoted(f"{name}: {value}\n")
+            # A long value runs on over several strings, up to its `\n`.
+            stated = re.search(rf'(?is)(?:(?<=")|(?<=\\n)){name}:.*?\\n', typed)
+            if stated:
+                typed = typed[: stated.start()] + line[1:-1] + typed[stated.end() :]
+            else:
+                typed += self.line_end + line
+        yield Edit(*field.span, typed)
+
+    def _entry_edits(self, entry: PoEntry) -> Iterator[Edit]:
+        syntax = next(filter(None, map(_SYNTAX_OF_FLAG.get, entry.flags)), PLAIN)
+        recipes = self._recipes(entry, syntax)
+        fields = entry.translations
+        empty = [
+            recipe
+            for recipe in recipes
+            if entry.text(_SOURCE_FIELDS[recipe.source])
+            and (self._is_template or not entry.text(recipe.name))
+        ]
+        edits = [edit for recipe in empty for edit in self._fill(entry, recipe, syntax)]
+        # A template has two forms, which is one too many for Japanese.
+        for previous, (name, field) in zip(fields.values(), list(fields.items())[1:], strict=False):
+            if int(name) >= len(recipes) and (self._is_template or not field.text):
+                edits.append(Edit(previous.span[1], field.span[1], ""))
+        flag = [self._fuzzy_flag(entry)] if empty and "fuzzy" not in entry.flags else []
+        if edits:
+            yield from self.with_marks(edits, lambda needs_review: flag if needs_review else [])
+
+    def _recipes(self, entry: PoEntry, syntax: Syntax) -> list[Recipe]:
+        if "msgid_plural" not in entry.fields:
+            return [Recipe("msgstr", "one")]
+        shows_count = {
+            form: find_count(syntax.split([entry.fields[name].text])) is not None
+            for form, name in _SOURCE_FIELDS.items()
+        }
+        # Whatever the source's language, gettext takes `msgid` for 1 and the plural for the rest.
+        return plan_forms(self._forms, ENGLISH, shows_count)
+
+    def _fill(self, entry: PoEntry, recipe: Recipe, syntax: Syntax) -> Iterator[Edit]:
+        if field := entry.fields.get(recipe.name):
+            span, keyword = field.span, ""
+        else:
+            fields = entry.fields.items()
+            end = max(
+                one.span[1] for key, one in fields if not key.isdecimal() or key < recipe.name
+            )
+            span, keyword = (end, end), f"{self.line_end}msgstr[{recipe.name}] "
+        yield from self.translate(
+            span,
+            [entry.fields[_SOURCE_FIELDS[recipe.source]].text],
+            lambda pieces: keyword + write_strings(typed_text(pieces), self.line_end),
+            key=self._key(entry) + (f"[{recipe.name}]" if recipe.name.isdecimal() else ""),
+            address=_address(entry, recipe.name),
+            syntax=syntax,
+            samples=recipe.samples,
+        )
+
+    def _key(self, entry: PoEntry) -> str:
+        """The entry's context, or its first place in the program, or its line."""
+        places = [place for found in entry.comment("#:") for place in found["comment"][2:].split()]
+        line = str(self.line_at(entry.fields["msgid"].start))
+        return entry.text("msgctxt") or next(iter(places), line)
+
+    def _fuzzy_flag(self, entry: PoEntry) -> Edit:
+        if flags := entry.comment("#,"):
+            start = flags[-1].start("comment") + len("#,")
+            return Edit(start, start, " fuzzy," if flags[-1]["comment"][2:].strip() else " fuzzy")
+        previous = [found.start("comment") for found in entry.comment("#|")]
+        start = min(previous + [field.start for field in entry.fields.values()])
+        return Edit(start, start, f"#, fuzzy{self.line_end}")
+
+    def _syntax_error(self, offset: int, problem: str) -> InputError:
+        return self.source.error(self.line_at(offset), f"this is not valid PO: {problem}.")
+
+
+def _address(entry: PoEntry, name: str) -> Hashable:
+    return entry.text("msgctxt"), entry.text("msgid"), name

@@ -1,0 +1,267 @@
+"""Markdown: a segment per paragraph, heading, cell, image description and link title.
+
+pulldown-cmark, through pyromark, parses it and gives the place of each thing that it finds.
+"""
+
+import re
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator
+from functools import partial
+from itertools import accumulate, pairwise
+from typing import Any, NamedTuple
+
+from ..passages import Kind, Passage, PassageDocument, Piece
+from ..splicing import Edit, edited_text
+from .front_matter import FrontMatter
+from .html_tags import HtmlReader
+from .markdown_writing import PARSER, MarkdownWriter, Place
+from .pairing import EMPHASIS, LINK, passages_of
+from .templates import PAINT, TAGS, Page
+
+# Beside template tags, what site generators add to Markdown.
+_TAGS = re.compile(
+    rf"""{TAGS}
+    | (?P<wall>
+        \{{(?::|\ ?[#.][A-Za-z])[^{{}}\n]*\}}                      # {{#id}} and {{: .note}}
+        | ^[ \t]*(?::::|!!!\ \w|\?\?\?\+?\ \w|\*\[[^]\n]+\]:)[^\n]*  # Admonitions, abbreviations
+        | (?<=>\ )\[![\w-]+\][+-]?                                 # Alerts: > [!NOTE]
+    )
+    | (?<!\S)https?://[^\s<>_]*[/=]_[\w/.?=&%\#-]*[^\W_]           # An address with /__a__.py
+    | \\\((?=[^\n()]*[_^=]|\ ?\\[a-z])[^\n]{{1,500}}?\\\) | ^\\\[$.{{1,4000}}?^\\\]$  # Formulas
+    """,
+    re.DOTALL | re.VERBOSE | re.MULTILINE,
+)
+# MkDocs' admonitions and tabs. Their bodies are indented, which CommonMark would take for code.
+_BOX = re.compile(r"""(?m)(^[ \t\r]*+\n[ \t]*+|\A)((?:!!!|\?\?\?\+?|===(?= ")) [\w"][^\r\n]{2,})""")
+# A link definition cannot follow a paragraph's line, which a painted tag looks like.
+_ABOVE_DEFINITION = re.compile(rf"^{PAINT}+(?=\s*^\[[^]\n]+\]:)", re.MULTILINE)
+_TITLE = re.compile(
+    r"""\s(?:"((?:\\.|[^"\\])+)"|'((?:\\.|[^'\\])+)'|\(((?:\\.|[^()\\])+)\))\s*\Z""", re.DOTALL
+)
+_NO_PROSE_BLOCK = re.compile(r"\s*<(?:\?|!\[CDATA)")
+_EMPHASES = {"Emphasis": "em", "Strong": "strong", "Strikethrough": "del"}
+_ATOMS: dict[str, Kind] = {
+    "Code": "word", "InlineMath": "word", "DisplayMath": "wall", "FootnoteReference": "mark",
+    "HardBreak": "break", "SoftBreak": "space",
+}  # fmt: skip
+_MAX_IMAGE_DEPTH = 50
+
+
+class _Event(NamedTuple):
+    edge: str
+    """`Start` or `End` for what holds other things. Else empty."""
+    name: str
+    details: Any
+    start: int
+    end: int
+
+
+class MarkdownDocument(PassageDocument):
+    def changes(self) -> Iterator[Passage | Edit]:
+        front = FrontMatter(self.text)
+        yield from front.changes(self)
+        yield from _Reader(self, front.end).passages()
+
+
+class _Reader:
+    def __init__(self, document: MarkdownDocument, start: int) -> None:
+        self.document, self.text = document, document.text
+        self.page = page = _painted_page(self.text, start)
+        self.definitions = PARSER.reference_definitions(page.painted)
+        self.writer = MarkdownWriter(page, self.definitions)
+        self.html = HtmlReader(page, document)
+        self.offsets = _Offsets(page.painted)
+        self.pieces: list[Piece] = []
+        self.openers: list[tuple[int, _Event]] = []  # Each with its place in `pieces`.
+        self.place: Place = "paragraph"
+        self.position = 0  # Where the last piece ended.
+
+    def passages(self) -> Iterator[Passage]:
+        found = list(_events(self.page.painted, self.offsets))
+        self.page.painted = _without_quote_marks(self.page.painted, found)
+        events = iter(found)
+        for event in events:
+            if event.edge == "Start" and event.name == "Link" and self.text[event.start] == "<":
+                _skip_to_end(events, "Link")
+                self._add(Piece("word", event.start, event.end, self.text[event.start : event.end]))
+            elif event.name in (*_EMPHASES, "Link", "Image"):
+                (self._open if event.edge == "Start" else self._close)(event)
+            elif not event.edge and event.name not in ("Rule", "TaskListMarker"):
+                self._leaf(event)
+            else:
+                yield from self._flush()
+                yield from self._block(event, events)
+        for definition in self.definitions.values():
+            start, end = (self.offsets[definition["span"][key]] for key in ("start", "end"))
+            yield from self._title(start, end, definition["title"])
+
+    def _block(self, event: _Event, events: Iterator[_Event]) -> Iterator[Passage]:
+        self.place = "paragraph"
+        if event.edge != "Start":
+            return
+        if event.name in ("CodeBlock", "HtmlBlock"):
+            _skip_to_end(events, event.name)
+        if event.name == "HtmlBlock" and not _NO_PROSE_BLOCK.match(self.text, event.start):
+            yield from self._html_block(event)
+        elif event.name == "TableCell":
+            self.place = "cell"
+        elif event.name == "Heading" and re.match(r"#+\s", self.text[event.start : event.end]):
+            self.place = "heading"
+
+    def _html_block(self, block: _Event) -> Iterator[Passage]:
+        pieces = list(self.html.pieces(block.start, block.end))
+        # The first tag decides that this is an HTML block, so it stays where it is.
+        first = next((piece for piece in pieces if piece.kind != "space"), None)
+        if first and first.kind != "text":
+            first.kind = "wall"
+            yield from passages_of(self.text, pieces, self.html.write)
+
+    def _flush(self) -> Iterator[Passage]:
+        if self.pieces:
+            write = partial(self.writer.write, place=self.place)
+            yield from passages_of(self.text, self.pieces, write)
+            self.pieces = []
+            self.html.end_paragraph()
+
+    def _add(self, *pieces: Piece) -> None:
+        for piece in pieces:
+            if self.pieces and self.pieces[-1].name == "line end":
+                self.pieces[-1].end = piece.start  # It takes in the next line's indentation.
+            self.pieces.append(piece)
+            self.position = piece.end
+
+    def _leaf(self, event: _Event) -> None:
+        _, name, value, start, end = event
+        typed = self.page.painted[start:end]
+        if name == "InlineHtml" and typed[1] in "!?":
+            self._add(Piece("mark", start, end, self.text[start:end]))
+        elif name == "InlineHtml":
+            self._add(*self.html.pieces(start, end))
+        elif kind := _ATOMS.get(name):
+            is_line_end = name.endswith("Break")
+            seen = {"space": " ", "break": "<br>"}.get(kind, self.text[start:end])
+            self._add(Piece(kind, start, end, seen, "line end" if is_line_end else ""))
+        else:
+            is_escaped = start > self.position and self.text[start - 1] == "\\"
+            if self.html.is_kept:
+                self._add(*self.html.text_pieces(start - is_escaped, end))
+            elif is_escaped:
+                self._add(Piece("text", start - 1, start + 1, typed[0]))
+                self._add(*self.page.pieces(start + 1, end))
+            elif value == typed:
+                self._add(*self.page.pieces(start, end))
+            else:
+                self._add(Piece("text", start, end, re.sub(r"[ \t\r\n]", " ", value)))
+
+    def _open(self, event: _Event) -> None:
+        if event.name in _EMPHASES:
+            width = 1 + (event.name == "Strong" or self.text.startswith("~~", event.start))
+            name, value = EMPHASIS, f"<{_EMPHASES[event.name]}>"
+        else:
+            width, name, value = 1 + (event.name == "Image"), LINK, event.details["dest_url"]
+        self._add(Piece("open", event.start, event.start + width, value, name))
+        self.openers.append((len(self.pieces) - 1, event))
+        if event.name == "Image" and len(self.openers) > _MAX_IMAGE_DEPTH:
+            problem = f"images are nested deeper than the limit of {_MAX_IMAGE_DEPTH}."
+            raise self.document.source.error(self.document.line_at(event.start), problem)
+
+    def _close(self, event: _Event) -> None:
+        place, opening = self.openers.pop()
+        opener, end = self.pieces[place], event.end
+        if opener.name == EMPHASIS:
+            start = end - (opener.end - opener.start)
+            self._add(Piece("close", start, end, f"</{opener.value[1:]}", EMPHASIS))
+            return
+        start, link_type = self.page.painted.index("]", self.position), opening.details["link_type"]
+        end += 2 * (link_type == "Collapsed" and not self.text.endswith("][]", 0, end))
+        has_title = link_type == "Inline" and not self.html.is_kept
+        title = self._title(start, end - 1, opening.details["title"]) if has_title else []
+        self._add(Piece("close", start, end, "]", LINK, title))
+        if event.name == "Image":
+            write = partial(self.writer.write, place="cell" if self.place == "cell" else "heading")
+            inner = list(passages_of(self.text, self.pieces[place:], write))
+            self.pieces[place:] = [Piece("word", opener.start, end, f"!{opener.value}", "", inner)]
+
+    def _title(self, start: int, end: int, title: str | None) -> list[Passage]:
+        found = title and PAINT not in title and _TITLE.search(self.page.painted, start, end)
+        if not title or not found:
+            return []
+        first, last = found.span(found.lastindex or 0)
+        write = partial(self.writer.write_title, quote=self.text[first - 1])
+        return [Passage(self.text, [Piece("text", first, last, " ".join(title.split()))], write)]
+
+
+class _Offsets:
+    """Turns the parser's offsets, which count UTF-8 bytes, into offsets in the text."""
+
+    def __init__(self, text: str) -> None:
+        wide = [(one.start(), len(one[0].encode()) - 1) for one in re.finditer(r"[^\0-\x7f]", text)]
+        self._extra = [0, *accumulate(extra for _, extra in wide)]
+        self._bytes = [
+            offset + extra for (offset, _), extra in zip(wide, self._extra, strict=False)
+        ]
+
+    def __getitem__(self, byte: int) -> int:
+        return byte - self._extra[bisect_left(self._bytes, byte)]
+
+
+def _painted_page(text: str, start: int) -> Page:
+    """The page without its front matter, and with a line feed for each lone carriage return."""
+    plain = " " * max(start - 1, 0) + "\n"[:start] + re.sub(r"\r(?!\n)", "\n", text[start:])
+    # To the parser, a box is a list's item that starts with a rule, so its body holds prose.
+    plain = _BOX.sub(lambda box: box[1] + "-   ".ljust(len(box[2]), "_"), plain)
+    code: list[tuple[int, int]] = []
+    if _TAGS.search(plain):
+        events = _events(plain, _Offsets(plain))
+        code = [one[3:] for one in events if one[:2] in (("", "Code"), ("Start", "CodeBlock"))]
+
+    def code_end(offset: int) -> int:
+        place = bisect_right(code, offset, key=lambda span: span[0])
+        return code[place - 1][1] if place and offset < code[place - 1][1] else 0
+
+    page = Page(plain, _TAGS, code_end)
+    page.text = text
+    page.painted = _ABOVE_DEFINITION.sub(lambda tag: " " * len(tag[0]), page.painted)
+    return page
+
+
+def _events(text: str, offsets: _Offsets) -> Iterator[_Event]:
+    """The parser's events in one shape. Neighbouring texts without escapes are joined."""
+    waiting: _Event | None = None
+    for event, span in PARSER.events_with_range(text):
+        edge, (name, details) = "", _named(event)
+        if name in ("Start", "End"):
+            edge, (name, details) = name, _named(details)
+        start, end = offsets[span["start"]], offsets[span["end"]]
+        is_typed = name == "Text" and details == text[start:end]
+        if waiting and is_typed and waiting.end == start:
+            waiting = waiting._replace(end=end)
+            continue
+        if waiting:
+            yield waiting._replace(details=text[waiting.start : waiting.end])
+        found = _Event(edge, name, details, start, end)
+        waiting = found if is_typed else None
+        if not is_typed:
+            yield found
+
+
+def _named(event: Any) -> tuple[str, Any]:
+    return (event, None) if isinstance(event, str) else next(iter(event.items()))
+
+
+def _skip_to_end(events: Iterator[_Event], name: str) -> None:
+    next(event for event in events if event[:2] == ("End", name))
+
+
+def _without_quote_marks(text: str, events: list[_Event]) -> str:
+    """For the HTML parser: spaces for the `>` of the quotes that HTML's lines stand in."""
+    edits = [
+        Edit(above.end, line.start, " " * (line.start - above.end))
+        for above, line in pairwise(one for one in events if one.name in ("Html", "HtmlBlock"))
+        if above.name == line.name == "Html"
+    ]
+    for tag in (one for one in events if one.name == "InlineHtml" and "\n" in one.details):
+        lines = zip(text[tag.start : tag.end].split("\n"), tag.details.split("\n"), strict=False)
+        typed = "\n".join(typed[-len(seen) :].rjust(len(typed)) for typed, seen in lines)
+        edits.append(Edit(tag.start, tag.start + len(typed), typed))
+    return edited_text(text, edits)

@@ -1,0 +1,40 @@
+"""Guards: signs, read from the texts alone, that a translation cannot be trusted."""
+
+from collections.abc import Callable
+from functools import lru_cache
+
+from ..core.records import Flag
+from .changed_unit import has_changed_unit
+from .copy import is_copy
+from .loop import has_loop
+from .lost_number import has_lost_number
+from .lost_placeholder import has_lost_placeholder
+from .passage import Passage
+from .truncated import is_truncated
+from .unknown_characters import has_unknown_characters
+from .wrong_language import is_wrong_language
+
+GUARDS: dict[Flag, Callable[[Passage, Passage], bool]] = {
+    "copy": is_copy,
+    "wrong_language": is_wrong_language,
+    "loop": has_loop,
+    "lost_number": has_lost_number,
+    "changed_unit": has_changed_unit,
+    "lost_placeholder": has_lost_placeholder,
+    "truncated": is_truncated,
+    "unknown_characters": has_unknown_characters,
+}
+
+# Cached: one source is checked against many outputs, and paths often give the same text.
+_source_passage = lru_cache(maxsize=2048)(Passage)
+
+
+def check(source: str, source_language: str, text: str, language: str) -> list[Flag]:
+    """The flags for `text`, a pivot translation or a candidate, checked against `source`."""
+    return list(_flags(source, source_language, text, language))
+
+
+@lru_cache(maxsize=4096)
+def _flags(source: str, source_language: str, text: str, language: str) -> tuple[Flag, ...]:
+    original, output = _source_passage(source, source_language), Passage(text, language)
+    return tuple(flag for flag, guard in GUARDS.items() if guard(original, output))

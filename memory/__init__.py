@@ -1,0 +1,1 @@
+"""What people wrote: the translation memory, the glossary and review sheets."""

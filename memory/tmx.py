@@ -1,0 +1,136 @@
+"""A memory as TMX. Each language of a unit translates each of the others.
+
+A unit was written out of one of them, its source. Only an edit in that direction changes the
+unit. Any other gets a unit of its own, which outranks what the first one merely implies.
+"""
+
+from collections.abc import Iterator
+from functools import cache
+from itertools import permutations
+from pathlib import Path
+from typing import NamedTuple
+from xml.etree import ElementTree
+
+from ..core.errors import InputError
+from ..core.languages import resolve_language
+from ..core.records import Entry
+from ..core.version import VERSION
+from ..formats.language_tags import language_tag
+from ..formats.source import Source
+from ..formats.splicing import Edit, splice
+from ..formats.xml_tree import escape_text, parse_xml, read_xml_source
+
+_XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
+_EMPTY = """\
+<?xml version="1.0" encoding="UTF-8"?>
+<tmx version="1.4">
+<header creationtool="pivotmt" creationtoolversion="{version}" segtype="block" o-tmf="pivotmt" \
+adminlang="en" srclang="*all*" datatype="plaintext"/>
+<body>
+</body>
+</tmx>
+"""
+
+
+class _Pair(NamedTuple):
+    entry: Entry
+    unit: int
+    side: int
+    """The place of the translation in its unit."""
+    is_direct: bool
+    """Whether the unit was written out of the entry's source language."""
+
+
+class MemoryTmx:
+    def __init__(self, path: Path, is_new: bool, encoding: str | None) -> None:
+        if is_new:
+            source = Source.of_text(_EMPTY.format(version=VERSION))
+        else:
+            source = read_xml_source(path, encoding)
+        self._path, self.source = path, source
+        self._text, self._encoding = source.text(), source.encoding.removesuffix("-sig")
+        root = self._read_quickly()
+        self._namespace = root.tag.removesuffix("tmx")
+        if not root.tag.endswith("tmx") or (body := root.find(f"{self._namespace}body")) is None:
+            raise InputError(f"{path} is not TMX: it needs <tmx>, with a <body> inside.")
+        self._body = body
+        header = root.find(f"{self._namespace}header")
+        self._usual_source = "" if header is None else header.get("srclang", "")
+
+    def entries(self) -> Iterator[Entry]:
+        """The implied entries come first, since of two for one source the later counts."""
+        return (pair.entry for pair in sorted(self._pairs(), key=lambda pair: pair.is_direct))
+
+    def with_entries(self, entries: list[Entry]) -> bytes:
+        new = {entry.key: entry for entry in entries}
+        body = parse_xml(self._text, str(self._path)).elements("body")[0]
+        units, edits, changed = body.elements("tu"), {}, set()
+        for entry, unit, side, is_direct in self._pairs():
+            if is_direct and (key := entry.key) in new:
+                seg = units[unit].elements("tuv")[side].elements("seg")[0]
+                edits[seg] = Edit(seg.inner_start, seg.inner_end, escape_text(new[key].translation))
+                changed.add(key)
+        added = "".join(_unit(entry) for key, entry in new.items() if key not in changed)
+        if body.is_self_closing:
+            edits[body] = Edit(body.start, body.end, f"<{body.tag}>\n{added}</{body.tag}>")
+        else:
+            edits[body] = Edit(body.inner_end, body.inner_end, added)
+        text = "".join(map(str, splice(self._text, edits.values())))
+        return text.encode(self._encoding, "xmlcharrefreplace")
+
+    def _read_quickly(self) -> ElementTree.Element:
+        """Every run reads the memory, and only a change needs the slower tree that knows places.
+
+        Parsing starts at the root, so no DOCTYPE is seen and no entity can grow.
+        """
+        try:
+            return ElementTree.fromstring(self._text[self._text.find("<tmx") :])
+        except ElementTree.ParseError as error:
+            parse_xml(self._text, str(self._path))  # It says what is wrong, and on which line.
+            raise InputError(f"{self._path} is not TMX ({error}).") from None
+
+    def _pairs(self) -> Iterator[_Pair]:
+        for place, unit in enumerate(self._body.findall(f"{self._namespace}tu")):
+            sides = list(self._sides(unit))
+            languages = [language for language, _, _ in sides]
+            stated = _language(unit.get("srclang") or self._usual_source)
+            # Under `*all*`, the source is by custom the first.
+            source = stated if stated in languages else next(iter(languages), None)
+            for (language, text, _), (other, translation, side) in permutations(sides, 2):
+                if language != other:
+                    entry = Entry(language, other, text, translation)
+                    yield _Pair(entry, place, side, language == source)
+
+    def _sides(self, unit: ElementTree.Element) -> Iterator[tuple[str, str, int]]:
+        for place, side in enumerate(unit.findall(f"{self._namespace}tuv")):
+            tag, seg = (
+                side.get(_XML_LANG) or side.get("lang", ""),
+                side.find(f"{self._namespace}seg"),
+            )
+            if (language := _language(tag)) is None:
+                note = f"{self._path}: the language {tag!r} is unknown, and its texts are not used."
+                self.source.notes += [note] * (note not in self.source.notes)
+            # Inline elements hold the document's own markup as text, such as `<b>`.
+            elif seg is not None and (text := "".join(seg.itertext()).strip()):
+                yield language, text, place
+
+
+@cache
+def _language(tag: str) -> str | None:
+    try:
+        return resolve_language(tag)
+    except InputError:
+        return None
+
+
+def _tag(code: str) -> str:
+    """A few languages share their usual tag with a relative."""
+    return language_tag(code) if _language(language_tag(code)) == code else code.replace("_", "-")
+
+
+def _unit(entry: Entry) -> str:
+    sides = "".join(
+        f'  <tuv xml:lang="{_tag(code)}"><seg>{escape_text(text)}</seg></tuv>\n'
+        for code, text in zip(entry[:2], entry[2:], strict=True)
+    )
+    return f'<tu srclang="{_tag(entry.source_language)}">\n{sides}</tu>\n'

@@ -1,0 +1,62 @@
+"""Running the training task, and what a `train` command gives back."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..core.languages import arrow
+from ..core.recipes import Weights
+from ..core.records import Json
+from ..core.settings.training import TrainingSettings
+from ..core.training import Example, TrainingCard, TrainingPlan, read_seen, sentence_hash
+from ..pipeline.cards import folder_of
+from ..pipeline.plan import Plan
+from ..storage.training_folder import TrainingFolder
+from .monitor import RunMonitor
+from .trainers import work as task
+
+
+@dataclass(frozen=True)
+class Training:
+    """The result of `train`."""
+
+    folder: Path
+    """`out`, which for `ranker` is a file."""
+    card: Json | None
+    """What the new model's `training.json`, or the ranker's file, holds; None after a dry run."""
+    summary: Json
+    """What `--summary` writes."""
+
+
+def fit(
+    plan: Plan,
+    training_plan: TrainingPlan,
+    training: TrainingSettings,
+    base: Weights,
+    examples: tuple[list[Example], list[Example]],
+    folder: TrainingFolder,
+    sources: list[str],
+) -> TrainingCard:
+    """Train or resume in a claimed folder, and publish there. `sources` are recorded as seen."""
+    monitor, (train, valid) = RunMonitor(plan, training_plan.method), examples
+    inputs = task.TrainingInputs(
+        training_plan=training_plan,
+        settings=training,
+        base=base,
+        train=train,
+        valid=valid,
+        beam=plan.settings.beam,
+        checkpoints=folder.checkpoints,
+        out=folder.staging,
+    )
+    name = f"train {training_plan.method} {arrow(plan.source, plan.target)}"
+    best, history = plan.run.runner.call(task.train, name, inputs, plan.runtime, monitor)
+    monitor.finished(best, history)
+    card = TrainingCard(
+        **dict(training_plan),
+        validation=best,
+        history=history,
+        bleu_signature=monitor.signature,
+        files=folder.staged_files(),
+    )
+    folder.publish(card, read_seen(folder_of(base)) | set(map(sentence_hash, sources)))
+    return card

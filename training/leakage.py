@@ -1,0 +1,56 @@
+"""Warning when a merger's training candidates are better than any that it will meet later."""
+
+from collections.abc import Callable
+
+from ..core.training import read_seen, sentence_hash
+from ..formats.corpora import Corpus
+from ..pipeline.cards import folder_of
+from ..pipeline.plan import Plan
+from .examples import Examples
+
+_CONSEQUENCE = (
+    "Its candidates for them are better than any that the merger will meet later, so the merger "
+    "will trust candidates too much. If you can, train it on other sentences."
+)
+_FEWEST_SENTENCES = 200
+_MOST_SENTENCES = 2000
+# Two samples of 200 sentences of one corpus differ by up to about 3 BLEU.
+_SUSPICIOUS_GAP = 4.0
+
+
+def candidate_models(plan: Plan) -> list[str]:
+    names = [plan.settings.model, plan.settings.direct_model] if plan.uses_model else []
+    return [name for name in names if name]
+
+
+def note_recorded_leakage(plan: Plan, train: Corpus) -> None:
+    """A model from `pivotmt train` lists the sentences that it has seen."""
+    for name in candidate_models(plan):
+        seen = read_seen(folder_of(plan.run.models.weights(name)))
+        if count := seen and sum(sentence_hash(source) in seen for source in train.sources):
+            plan.run.note(
+                f"{name} was trained on {count:,} of these {len(train.sources):,} sentences. "
+                + _CONSEQUENCE
+            )
+
+
+def note_apparent_leakage(
+    plan: Plan, train: Examples, valid: Examples, bleu: Callable[[list[str], list[str]], float]
+) -> None:
+    """Of any other model, a much higher score on the training data is the only sign."""
+
+    def score(pairs: list[tuple[str, str]]) -> float:
+        sample = pairs[:: len(pairs) // _MOST_SENTENCES + 1]
+        return bleu([pair[0] for pair in sample], [pair[1] for pair in sample])
+
+    scores = [
+        (path, score(pairs), score(valid.by_path[path]))
+        for path, pairs in train.by_path.items()
+        if min(len(pairs), len(valid.by_path[path])) >= _FEWEST_SENTENCES
+    ]
+    path, seen, unseen = max(scores, key=lambda row: row[1] - row[2], default=("", 0.0, 0.0))
+    if seen - unseen >= _SUSPICIOUS_GAP:
+        plan.run.note(
+            f"The path {path} scores {seen:.1f} BLEU on the training data but {unseen:.1f} on the "
+            f"validation data: the model may have been trained on these sentences. {_CONSEQUENCE}"
+        )

@@ -1,0 +1,126 @@
+"""What a student learns from, and what it is tested on."""
+
+import math
+from collections.abc import Collection
+from typing import NamedTuple
+
+from ..core.errors import InputError
+from ..core.languages import uses_spaces
+from ..core.records import Flag, Sentence
+from ..core.settings.training import TrainingSettings
+from ..core.strategy import Strategy
+from ..core.training import sentence_hash
+from ..formats.corpora import Corpus
+from ..memory.file import read_memory
+from ..pipeline.plan import Plan
+from ..pipeline.translator import windows
+from ..storage.model_versions import Pairs
+from ..text.inline import has_tokens
+from .data import load_pairs
+
+MOST_HELD_OUT = 500
+FEWEST_SENTENCES = 10
+PEOPLES_WEIGHT = 2
+"""How often a person's translation is seen in an epoch."""
+_JOINED_SHARE = 0.7
+_LONGEST_TO_JOIN = 100
+"""In characters."""
+_ADDED_TOKENS = 8
+"""Room for the comma, and for the markers of the language and the end."""
+
+
+class Taught(NamedTuple):
+    """All that is kept of a teacher's result, so that a long text needs little memory."""
+
+    source: str
+    translation: str
+    flags: list[Flag]
+    confidence: float | None
+
+
+def translated(
+    plan: Plan, strategy: Strategy, sentences: list[Sentence], label: str
+) -> list[Taught]:
+    found: list[Taught] = []
+    for window in windows(sentences, lambda sentence: sentence.text):
+        with plan.run.progress.part(
+            len(window), len(sentences), label, kind=plan.settings.strategy
+        ):
+            results = strategy(window)
+        plan.run.flush()
+        plan.stop_if_nothing_works(results, "No sentence could be translated.")
+        found += [Taught(r.source, r.translation, r.flags, r.confidence) for r in results]
+    return found
+
+
+def peoples_pairs(plan: Plan, training: TrainingSettings) -> Pairs:
+    """Those of `--train` and of the memory. A segment with markup is not as a model reads it."""
+    pairs: Pairs = []
+    if training.train:
+        pairs += pairs_of(load_pairs(plan, training.train, "train"))
+    memory = plan.settings.memory
+    for entry in read_memory(memory, plan.run.note, plan.settings.encoding) if memory else []:
+        if entry.key[:2] == (plan.source, plan.target) and not has_tokens(entry.source):
+            pairs.append((entry.source, entry.translation))
+    return list(dict.fromkeys(pairs))
+
+
+def to_hold_out(sentences: list[Sentence], held: Pairs, seen: Collection[str]) -> set[str]:
+    """The hashes of more sentences to hold out. No model in use may have been trained on them."""
+    hashes = {sentence_hash(sentence.text) for sentence in sentences}
+    fresh = sorted(hashes.difference(seen, (sentence_hash(source) for source, _ in held)))
+    more = fresh[: max(min(len(hashes) // 10, MOST_HELD_OUT) - len(held), 0)]
+    if not held and not more:
+        raise InputError(
+            f"--text has only {len(fresh)} different new sentences, too few to hold some out for "
+            f"validation. Give at least {FEWEST_SENTENCES}, or name a corpus with --valid."
+        )
+    return set(more)
+
+
+def worth_learning(plan: Plan, taught: list[Taught], training: TrainingSettings) -> Pairs:
+    """Without what is flagged, and without what the teacher is least sure of."""
+    clean = [one for one in taught if not one.flags]
+    kept = clean
+    if all(one.confidence is not None for one in clean):
+        kept = sorted(clean, key=lambda one: (-(one.confidence or 0), one.source))
+        kept = kept[: math.ceil(len(kept) * training.keep_share)]
+    elif "keep_share" in training.model_fields_set:
+        plan.run.note("--keep-share has no effect here. It is for auto, which gives a confidence.")
+    plan.run.extras["lessons"] = {
+        "kept": len(kept),
+        "flagged": len(taught) - len(clean),
+        "unsure": len(clean) - len(kept),
+    }
+    return sorted((one.source, one.translation) for one in kept)
+
+
+def with_short_ones_joined(plan: Plan, pairs: Pairs, most_tokens: int) -> Pairs:
+    """Most short statements, two by two with a comma between, and the other pairs as they are.
+
+    The teacher is surest of short sentences, and from those alone a student learns to stop early.
+    """
+    if not (uses_spaces(plan.source) and uses_spaces(plan.target)):
+        return pairs
+    # No token is shorter than a character, so a joined pair stays within --max-pair-tokens.
+    longest = min(_LONGEST_TO_JOIN, (most_tokens - _ADDED_TOKENS) // 2)
+    short = [pair for pair in pairs if all(_can_be_joined(text, longest) for text in pair)]
+    short.sort(key=lambda pair: sentence_hash(pair[0]))
+    chosen = short[: int(len(short) * _JOINED_SHARE) // 2 * 2]
+    joined = [
+        (f"{first[0].removesuffix('.')}, {second[0]}", f"{first[1].removesuffix('.')}, {second[1]}")
+        for first, second in zip(chosen[::2], chosen[1::2], strict=True)
+    ]
+    return sorted({*pairs}.difference(chosen).union(joined))
+
+
+def _can_be_joined(text: str, longest: int) -> bool:
+    return len(text) <= longest and text.removesuffix(".")[-1:].isalpha()
+
+
+def pairs_of(corpus: Corpus) -> Pairs:
+    return list(zip(corpus.sources, corpus.references, strict=True))
+
+
+def corpus_of(name: str, pairs: Pairs) -> Corpus:
+    return Corpus(name, [source for source, _ in pairs], [target for _, target in pairs])
