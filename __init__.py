@@ -9,31 +9,44 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from .core.errors import InputError, PivotmtError, RunFailed
-    from .evaluation.evaluate import evaluate
-    from .evaluation.score import score
-    from .evaluation.select import select
+    from .evaluation.evaluate import evaluate as _evaluate
+    from .evaluation.score import score as _score
+    from .evaluation.select import select as _select
     from .evaluation.write_report import write_report
-    from .files.combine import combine
-    from .files.translate import translate
-    from .training.train import train
+    from .files.combine import combine as _combine
+    from .files.translate import translate as _translate
+    from .flows.start import with_tracking
+    from .pipeline.translator import Translator
+    from .training.train import train as _train
 
-_HOMES = {
+    combine = with_tracking(_combine)
+    evaluate = with_tracking(_evaluate)
+    score = with_tracking(_score)
+    select = with_tracking(_select)
+    train = with_tracking(_train)
+    translate = with_tracking(_translate)
+
+_PLAIN = {
     "InputError": ".core.errors",
     "PivotmtError": ".core.errors",
     "RunFailed": ".core.errors",
+    "Translator": ".pipeline.translator",
+    "write_report": ".evaluation.write_report",
+}
+_COMMANDS = {
     "combine": ".files.combine",
     "evaluate": ".evaluation.evaluate",
     "score": ".evaluation.score",
     "select": ".evaluation.select",
     "train": ".training.train",
     "translate": ".files.translate",
-    "write_report": ".evaluation.write_report",
 }
 
 __all__ = [
     "InputError",
     "PivotmtError",
     "RunFailed",
+    "Translator",
     "combine",
     "evaluate",
     "score",
@@ -45,6 +58,11 @@ __all__ = [
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
+    if name in _PLAIN:
+        return getattr(import_module(_PLAIN[name], __name__), name)
+    if name not in _COMMANDS:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(_HOMES[name], __name__), name)
+    from .flows.start import with_tracking
+
+    work = getattr(import_module(_COMMANDS[name], __name__), name)
+    return globals().setdefault(name, with_tracking(work))

@@ -31,7 +31,7 @@ def measure_here(phase: str, folder: Path, lines: list[str], options: dict[str, 
     import pivotmt
     from pivotmt import translate
 
-    # The first release kept the runner in `flows`.
+    # The releases that this compares keep the runner in different folders.
     [file] = Path(pivotmt.__file__).parent.glob("*/runner.py")
     Runner = import_module(f"pivotmt.{file.parent.name}.runner").Runner
     recording, compute, model_seconds = folder / "answers.pickle", Runner.compute, [0.0]

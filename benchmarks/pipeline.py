@@ -26,8 +26,8 @@ from pivotmt.storage.database import Database
 
 
 def measure_here(options: dict[str, Any]) -> None:
+    from pivotmt import translate
     from pivotmt.core.process import tune_process
-    from pivotmt.files import translate
     from pivotmt.models.chunks import generate
 
     tune_process()
@@ -43,9 +43,8 @@ def measure_here(options: dict[str, Any]) -> None:
 
         return wrapper
 
-    generate.generate.fn = timed("decoding", generate.generate.fn)
-    translate.translate_batch = timed("total", translate.translate_batch)
-    translate.translate(**options)
+    generate.generate = timed("decoding", generate.generate)
+    timed("total", lambda: translate(**options))()
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     print(json.dumps({"decoding": 0, **seconds, "memory": peak}))
 

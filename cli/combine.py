@@ -8,6 +8,7 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from ..files.combine import combine
+from ..flows.start import with_tracking
 from .options import AsJson, Details, Options, Source, Summary, Target, given, with_settings
 from .terminal import show_summary
 
@@ -39,7 +40,7 @@ def command(
     out
         Where to write. The default is standard output.
     """
-    result = combine(
+    result = with_tracking(combine)(
         input,
         files,
         source=source,

@@ -6,6 +6,7 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from ..evaluation.evaluate import evaluate
+from ..flows.start import with_tracking
 from .options import AsJson, Details, Options, Summary, given, with_settings
 from .tables import Report, show_evaluation
 
@@ -29,7 +30,7 @@ def command(
     pivotmt evaluate --corpus flores200 --directions af:hr,hr:af --strategies direct,pivot:en,maxens
     """
     show_evaluation(
-        lambda: evaluate(
+        lambda: with_tracking(evaluate)(
             out=out, details=details, summary=summary, outputs=outputs, **given(options)
         ),
         as_json,

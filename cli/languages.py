@@ -11,7 +11,7 @@ from ..core.languages import CODES, language_name, resolve_language, short_code
 from ..core.settings.load import load_settings
 from ..guards.language_id import can_identify
 from ..guards.number_words import has_number_words
-from ..pipeline.run import Run
+from ..pipeline.workspace import Workspace
 from .options import AsJson
 from .terminal import stdout
 
@@ -36,7 +36,7 @@ def command(
     """
     codes = CODES
     if model is not None or family is not None:
-        run = Run("languages", load_settings({"model": model, "family": family, "db": db}))
+        run = Workspace("languages", load_settings({"model": model, "family": family, "db": db}))
         codes = sorted(run.models.facts(run.settings.model, run.settings.family).languages)
     rows = [
         {

@@ -5,7 +5,8 @@ from pathlib import Path
 
 from ..core.records import Json
 from ..evaluation.precision import compare_precisions
-from ..evaluation.report.tables import Cell, Table
+from ..flows.start import with_tracking
+from ..formats.exports import Cell, Table
 from .options import AsJson, Options, Source, Target, given, with_settings
 from .tables import show_tables
 
@@ -33,7 +34,7 @@ def command(
     segments
         How many of the first segments to use.
     """
-    rows = compare_precisions(input, source, target, ref, segments, **given(options))
+    rows = with_tracking(compare_precisions)(input, source, target, ref, segments, **given(options))
     if as_json:
         print(json.dumps(rows, indent=2))
         return

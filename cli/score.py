@@ -6,6 +6,7 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from ..evaluation.score import score
+from ..flows.start import with_tracking
 from .options import AsJson, Options, Summary, Target, given, with_settings
 from .tables import Report, show_evaluation
 
@@ -38,7 +39,7 @@ def command(
         The source language. tng needs it for a script without spaces.
     """
     show_evaluation(
-        lambda: score(
+        lambda: with_tracking(score)(
             outputs,
             reference=reference,
             target=target,

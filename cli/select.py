@@ -4,6 +4,7 @@ import json
 
 from ..evaluation.report.tables import selection_table
 from ..evaluation.select import select
+from ..flows.start import with_tracking
 from .options import AsJson, Options, Source, Summary, Target, given, with_settings
 from .tables import Report, show_tables
 from .terminal import show_summary
@@ -24,7 +25,9 @@ def command(
     The ranking is stored for --pivots selected. See --corpus, --pool, --select-metric,
     --select-top and --exhaustive.
     """
-    result = select(source=source, target=target, out=out, summary=summary, **given(options))
+    result = with_tracking(select)(
+        source=source, target=target, out=out, summary=summary, **given(options)
+    )
     if as_json:
         print(json.dumps(result.selection and result.selection.to_json(), indent=2))
     elif result.selection:

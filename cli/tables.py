@@ -10,9 +10,9 @@ import rich.table
 from cyclopts import Parameter
 from rich.text import Text
 
-from ..evaluation.report.tables import Table, comparison_tables, model_mean_tables, score_tables
+from ..evaluation.report.tables import comparison_tables, model_mean_tables, score_tables
 from ..evaluation.scoreboard import Evaluation, EvaluationFailed
-from ..formats.exports import to_markdown
+from ..formats.exports import Table, to_markdown
 from .terminal import show_summary, stderr, stdout
 
 Report = Annotated[Path | None, Parameter(help="Write the report too: .html, .md, .csv or .tex.")]

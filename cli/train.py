@@ -9,6 +9,7 @@ from cyclopts import App, Parameter
 
 from ..core.settings.training import TrainingSettings
 from ..core.training import USES, Comparison, Method
+from ..flows.start import with_tracking
 from ..training.comparison_table import comparison_table
 from ..training.train import train
 from .options import AsJson, Options, Source, Summary, Target, given, with_settings
@@ -37,7 +38,9 @@ def _command_for(method: Method) -> Callable[..., None]:
         options: Options = None,
     ) -> None:
         settings = given(options) | given(training)
-        result = train(method, source=source, target=target, out=out, summary=summary, **settings)
+        result = with_tracking(train)(
+            method, source=source, target=target, out=out, summary=summary, **settings
+        )
         show_summary(result.summary)
         if as_json:
             print(json.dumps(result.card, indent=2))
@@ -65,7 +68,9 @@ def _ranker(
     options: Options = None,
 ) -> None:
     places = {"train": corpus, "out": out, "summary": summary}
-    result = train("ranker", source=source, target=target, **places, **given(options))
+    result = with_tracking(train)(
+        "ranker", source=source, target=target, **places, **given(options)
+    )
     show_summary(result.summary)
     if as_json:
         print(json.dumps(result.card, indent=2))

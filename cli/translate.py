@@ -9,8 +9,9 @@ from cyclopts import Parameter
 
 from ..core.errors import InputError
 from ..core.languages import resolve_language
-from ..files.languages import check_languages
+from ..files.arguments import check_languages
 from ..files.translate import translate
+from ..flows.start import with_tracking
 from .options import AsJson, Details, Options, Summary, given, with_settings
 from .paths_table import show_paths as print_paths
 from .terminal import show_summary
@@ -57,7 +58,7 @@ def command(
     is_printed = not (out or show_paths or as_json)
     if has_several and is_printed and text is None:
         raise InputError("Several targets need an --out with {lang} in it, as in 'site/{lang}'.")
-    result = translate(
+    result = with_tracking(translate)(
         input,
         source=source,
         target=target,

@@ -146,3 +146,10 @@ def uses_spaces(code: str) -> bool:
 def arrow(source: str, target: str) -> str:
     """A direction as shown in names and progress bars: `deu→eng`."""
     return f"{source[:3]}→{target[:3]}"
+
+
+def resolve_direction(source: str, target: str) -> tuple[str, str]:
+    source, target = resolve_language(source), resolve_language(target)
+    if source == target:
+        raise InputError(f"The source and the target are both {source}. Change one of them.")
+    return source, target

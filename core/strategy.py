@@ -1,4 +1,4 @@
-"""What a strategy is, once it has been prepared for a job."""
+"""What a strategy is, once it has been prepared for a plan."""
 
 from collections.abc import Callable
 

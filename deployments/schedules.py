@@ -8,12 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from ..core.errors import InputError
+from ..core.languages import resolve_direction
 from ..core.records import Json
 from ..core.settings.load import load_settings, load_systems, read_config
 from ..core.settings.training import split_training_settings
-from ..files.languages import check_languages
-from ..flows.tracking.outcome import anchored
-from ..pipeline.plan import resolve_direction
+from ..files.arguments import check_languages
+from ..flows.forms import anchored
 from ..pipeline.strategies import check_strategy
 from ..training.plan import with_defaults
 

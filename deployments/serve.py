@@ -5,7 +5,7 @@ import contextlib
 import logging
 import signal
 import socket
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 from uuid import UUID
@@ -15,9 +15,7 @@ from ..core.errors import InputError, PivotmtError, RunFailed
 from ..core.records import Json
 from ..core.settings import Settings
 from ..core.settings.load import load_settings
-from ..evaluation.evaluate import evaluate_flow
-from ..evaluation.select import select_flow
-from ..files.translate import translate_flow
+from ..flows.start import FLOWS
 from ..flows.tracking.home import PASSWORD_VARIABLE, is_our_server, password_file
 from ..flows.tracking.server import (
     LocalServer,
@@ -26,18 +24,11 @@ from ..flows.tracking.server import (
     require_reachable,
     without_password,
 )
-from ..training.distil import distil_flow
 from .schedules import Deployment, read_deployments
 
 if TYPE_CHECKING:
     from prefect.deployments.runner import RunnerDeployment
 
-FLOWS = {
-    "translate": translate_flow,
-    "evaluate": evaluate_flow,
-    "select": select_flow,
-    "distil": distil_flow,
-}
 
 Announce = Callable[[str, str | None, Sequence[Deployment]], None]
 """Is told the UI's address, where our own server's password is, and what is served."""
@@ -138,15 +129,15 @@ async def _for_prefect(deployment: Deployment) -> "RunnerDeployment":
     from prefect.schedules import Cron, Interval
     from prefect.types.entrypoint import EntrypointType
 
-    flow, schedules = FLOWS[deployment.command], []
+    flow, schedules = FLOWS.load(deployment.command), []
     if deployment.cron:
         schedules.append(Cron(deployment.cron, timezone=deployment.timezone))
     elif deployment.interval:
         schedules.append(Interval(deployment.interval, timezone=deployment.timezone))
-    served = await flow.in_prefect.ato_deployment(
+    served = await flow.ato_deployment(
         deployment.name,
         description=deployment.description,
-        parameters=flow.form(_canonical(deployment.arguments)),
+        parameters=_parameters(flow.parameters.properties, deployment.arguments),
         schedules=schedules,
         # Queueing instead would pile up a run per tick behind a long one.
         concurrency_limit=ConcurrencyLimitConfig(
@@ -158,10 +149,12 @@ async def _for_prefect(deployment: Deployment) -> "RunnerDeployment":
     return served
 
 
-def _canonical(arguments: Json) -> Json:
-    """The settings in the types that a form expects: a list for `"a,b"`, say."""
+def _parameters(fields: Collection[str], arguments: Json) -> Json:
+    """A form's values, each in the type that the form expects: a list for `"a,b"`, say."""
     given = {key: value for key, value in arguments.items() if key in Settings.model_fields}
-    return arguments | load_settings(given).model_dump(mode="json", include=set(given))
+    typed = arguments | load_settings(given).model_dump(mode="json", include=set(given))
+    others = {name: value for name, value in typed.items() if name not in fields}
+    return {name: value for name, value in typed.items() if name in fields} | {"settings": others}
 
 
 async def _crash_leftovers(deployments: Sequence[UUID]) -> None:

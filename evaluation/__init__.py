@@ -1,1 +1,1 @@
-"""What `evaluate` and `score` are made of."""
+"""The commands that measure: evaluate, score, select and precision, and their report."""

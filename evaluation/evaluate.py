@@ -1,43 +1,38 @@
 """Translate a corpus with several systems, and score them side by side."""
 
-import json
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 from ..core.errors import InputError
 from ..core.evaluation import SystemRecord
-from ..core.languages import resolve_language
+from ..core.languages import resolve_direction, resolve_language
+from ..core.records import Json
 from ..core.settings import Settings
 from ..core.settings.load import load_settings
+from ..core.settings.unused import Use
 from ..core.stages import ENSEMBLE, GENERATE, MERGE, RANK
 from ..core.strategy import Strategy
-from ..flows.tracking.outcome import Request, flow, running
 from ..formats.corpora import Corpus, load_corpus
-from ..pipeline.plan import Plan, resolve_direction
+from ..pipeline.prepared import Prepared
 from ..pipeline.progress import cost_of
-from ..pipeline.results import PathLike, as_path, check_outputs, optional_file
-from ..pipeline.run import Run
+from ..pipeline.results import PathLike, as_path, check_outputs, optional_file, write_details
+from ..pipeline.run import NewRun, Run
 from ..pipeline.selection.choosing import warn_of_overlap
-from ..pipeline.stages.score import (
-    Metrics,
-    SystemOutput,
-    build_metrics,
-    check_metrics,
-    score_system,
-)
-from ..pipeline.strategies import prepare_strategy
-from ..pipeline.translator import translate_stream
+from ..pipeline.stages.score import Metrics, build_metrics, check_metrics
+from ..pipeline.translator import Translator
+from ..pipeline.unread import uses_by_strategy
+from ..pipeline.window import Item
 from .failures import Failures
 from .overlap import record_overlaps
 from .plain_outputs import PlainOutputs
 from .report.labels import direction_label
 from .reports import check_format
 from .scoreboard import Evaluation, Scoreboard
+from .scoring import SystemOutput, score_system
 from .systems import (
     distinguishing_options,
-    overridden_options,
+    note_overridden,
     recorded_models,
     recorded_settings,
     systems_to_evaluate,
@@ -50,10 +45,14 @@ _SCORING_SHARE = 0.05
 class _Direction:
     """A direction that is ready to run."""
 
-    name: str
+    pair: tuple[str, str]
     corpus: Corpus
     metrics: Metrics
-    systems: dict[str, tuple[Plan, Strategy]] = field(default_factory=dict)
+    systems: dict[str, Translator] = field(default_factory=dict)
+
+    @property
+    def name(self) -> str:
+        return ":".join(self.pair)
 
     @property
     def label(self) -> str:
@@ -63,109 +62,73 @@ class _Direction:
     def shares(self) -> dict[str, float]:
         """Each system's estimated work."""
         lines = len(self.corpus.sources)
-        return {n: lines * cost_of(plan.settings.strategy) for n, (plan, _) in self.systems.items()}
+        return {name: lines * cost_of(one.settings.strategy) for name, one in self.systems.items()}
+
+    @property
+    def uses(self) -> list[Use]:
+        prepared = (translator.prepare(*self.pair) for translator in self.systems.values())
+        return [use for one in prepared for use in uses_by_strategy(one)]
 
 
 def evaluate(
+    new_run: NewRun,
     *,
     out: PathLike | None = None,
     details: PathLike | None = None,
     summary: PathLike | None = None,
     outputs: PathLike | None = None,
-    **settings: Any,
+    **given: Any,
 ) -> Evaluation:
     """Evaluate `strategies`, or a config's `[[systems]]`, on `directions` of a `corpus`.
 
-    `settings` are the command line's options in snake case. `out` is a report to write: a name
+    Other keywords are the command line's options in snake case. `out` is a report to write: a name
     ending in .html, .md, .csv or .tex. `details` gets a JSON line for each system and segment,
     and the folder `outputs` a text file for each system and direction.
 
     Raises `InputError` for bad input or settings, and `RunFailed` if any part failed or, with
     `fail_on_regression`, a score dropped. The other parts are scored and stored all the same.
     """
-    return evaluate_flow.start(EvaluateRequest(out, details, summary, outputs, **settings))
+    shared = load_settings(given, "evaluate")
+    if (corpus := shared.corpus) is None:
+        raise InputError("Give a corpus, such as --corpus flores200 or --corpus 'val.{lang}'.")
+    pairs = _parse_directions(shared.directions)
+    check_metrics(shared.metrics)
+    systems = systems_to_evaluate(given, shared)
+    files = {
+        "out": check_format(as_path(out)),
+        "details": as_path(details),
+        "summary": as_path(summary),
+    }
+    run, failures = new_run("evaluate", shared), Failures()
+    options = distinguishing_options(given, shared)
+    experiment = shared.experiment or _default_experiment(shared, corpus)
+    board = Scoreboard(run, experiment)
+    directions = _prepare(run, corpus, pairs, systems, failures)
+    note_overridden(run, given, systems)
+    run.note_unused(use for one in directions for use in one.uses)
+    inputs = [shared.published, *(file for one in directions for file in one.corpus.files)]
+    plain = PlainOutputs(folder, systems) if (folder := as_path(outputs)) else None
+    texts = plain and [path for one in directions for path in plain.files(one.name)]
+    check_outputs(shared, inputs, **files, outputs=texts)
+    name = f"evaluate {shared.experiment or Path(experiment).name}"
+    shown = {"corpus": corpus, "directions": list(shared.directions), "systems": list(systems)}
 
-
-@flow(name="pivotmt-evaluate", run_name="evaluate")
-def evaluate_flow(
-    config: str | None = None,
-    experiment: str | None = None,
-    corpus: str | None = None,
-    directions: list[str] | None = None,
-    strategies: list[str] | None = None,
-    model: str | None = None,
-    fail_on_regression: bool | None = None,
-    out: str | None = None,
-    summary: str | None = None,
-    settings: dict[str, Any] | None = None,
-) -> Evaluation:
-    """Evaluate an experiment, and compare it with its previous run.
-
-    Args:
-        config: A TOML file of settings and systems.
-        experiment: The name under which runs are compared.
-        corpus: A parallel corpus, such as flores200 or data/val.{lang}.
-        directions: Each as SOURCE:TARGET, such as de:cs.
-        strategies: The strategies to compare; the first is the baseline.
-        model: A Hugging Face id or a folder.
-        fail_on_regression: Fail the run if a score dropped significantly.
-        out: A report to write: .html, .md, .csv or .tex. {run} in its name is the run's id.
-        summary: A JSON file to write, with what was computed and cached.
-        settings: Any other settings by name, such as {"limit": 100}.
-    """
-    with running(EvaluateRequest, locals()) as request:
-        run, board, failures = request.run, request.board, request.failures
-        with optional_file(run, request.details) as details:
-            sizes = [sum(direction.shares.values()) for direction in request.directions]
-            for number, direction in enumerate(request.directions, 1):
+    with run.recorded(name, shown):
+        with optional_file(run, files["details"]) as details_file:
+            sizes = [sum(direction.shares.values()) for direction in directions]
+            for number, direction in enumerate(directions, 1):
                 for message in failures.messages:  # A long run should not keep these to its end.
                     run.note(f"Going on without {message}")
-                label = _nth("direction", number, len(request.directions), direction.label)
+                label = _nth("direction", number, len(directions), direction.label)
                 with run.progress.part(sizes[number - 1], sum(sizes), label):
-                    outputs = _evaluate_direction(request, direction)
-                if request.outputs:
-                    request.outputs.write(run.database, outputs)
-                if details:
-                    details.writelines(line for one in outputs for line in _detail_lines(one))
-            if failures.first and not board.scores and not run.settings.dry_run:
+                    made = _evaluate_direction(direction, board, failures, options)
+                if plain and not shared.dry_run:
+                    plain.write(run.database, made)
+                for output in made:
+                    _write_details(details_file, output)
+            if failures.first and not board.scores and not shared.dry_run:
                 raise failures.first
-        return board.conclude(request.out, request.summary, failures.messages)
-
-
-class EvaluateRequest(Request):
-    def __init__(
-        self,
-        out: PathLike | None = None,
-        details: PathLike | None = None,
-        summary: PathLike | None = None,
-        outputs: PathLike | None = None,
-        **given: Any,
-    ) -> None:
-        shared = load_settings(given, "evaluate")
-        corpus = shared.corpus
-        if corpus is None:
-            raise InputError("Give a corpus, such as --corpus flores200 or --corpus 'val.{lang}'.")
-        pairs = _parse_directions(shared.directions)
-        check_metrics(shared.metrics)
-        systems = systems_to_evaluate(given, shared)
-        self.out, self.summary = check_format(as_path(out)), as_path(summary)
-        self.details = None if shared.dry_run else as_path(details)
-        self.run, self.failures = Run("evaluate", shared), Failures()
-        for warning in overridden_options(given, shared, systems):
-            self.run.note(warning)
-        self.options = distinguishing_options(given, shared)
-        experiment = shared.experiment or _default_experiment(shared, corpus)
-        self.board = Scoreboard(self.run, experiment)
-        self.directions = _prepare(self.run, corpus, pairs, systems, self.failures)
-        inputs = [shared.published, *(file for one in self.directions for file in one.corpus.files)]
-        plain = PlainOutputs(folder, systems) if (folder := as_path(outputs)) else None
-        texts = plain and [path for one in self.directions for path in plain.files(one.name)]
-        files = {"out": self.out, "details": as_path(details), "summary": self.summary}
-        check_outputs(shared, inputs, **files, outputs=texts)
-        self.outputs = None if shared.dry_run else plain
-        self.name = f"evaluate {shared.experiment or Path(experiment).name}"
-        shown = {"directions": list(shared.directions), "systems": list(systems)}
-        self.parameters = {"corpus": corpus, **shown}
+        return board.conclude(files["out"], files["summary"], failures.messages)
 
 
 def _parse_directions(names: tuple[str, ...]) -> list[tuple[str, str]]:
@@ -195,84 +158,87 @@ def _prepare(
         with failures.isolating(f"{source}:{target}"):
             corpus = load_corpus(spec, source, target, settings).head(settings.limit)
             metrics = build_metrics(run, settings, settings.metrics, source, target)
-            directions.append(_Direction(f"{source}:{target}", corpus, metrics))
+            directions.append(_Direction((source, target), corpus, metrics))
     if failures.first and not directions:
         raise failures.first
     for name, system in systems.items():
-        own = Failures()
+        own, translator = Failures(), Translator.within(run, system)
         for direction in directions:
-            plan = Plan(run, system, *direction.name.split(":"))
-            if len(directions) > 1 and _pivots_through_own_language(plan):
+            if len(directions) > 1 and _pivots_through(system, direction.pair):
                 run.note(f"{name} is left out of {direction.name}, which has that language.")
                 continue
             with own.isolating(direction.name, name):
-                direction.systems[name] = plan, prepare_strategy(plan)
+                translator.prepare(*direction.pair)
+                direction.systems[name] = translator
         if not any(name in direction.systems for direction in directions):
             raise own.first or InputError(f"{name} fits none of the directions.")
         failures.messages += own.messages
     return directions
 
 
-def _pivots_through_own_language(plan: Plan) -> bool:
-    kind, _, language = plan.settings.strategy.partition(":")
-    return kind == "pivot" and resolve_language(language) in (plan.source, plan.target)
+def _pivots_through(settings: Settings, languages: tuple[str, str]) -> bool:
+    kind, _, language = settings.strategy.partition(":")
+    return kind == "pivot" and resolve_language(language) in languages
 
 
 def _nth(what: str, number: int, count: int, name: str) -> str:
     return f"{what} {number} of {count}: {name}" if count > 1 else name
 
 
-def _evaluate_direction(request: EvaluateRequest, direction: _Direction) -> list[SystemOutput]:
-    run, failures, shares, scored = request.run, request.failures, direction.shares, []
-    for number, (name, (plan, strategy)) in enumerate(direction.systems.items(), 1):
+def _evaluate_direction(
+    direction: _Direction, board: Scoreboard, failures: Failures, options: Json
+) -> list[SystemOutput]:
+    run, shares, scored = board.run, direction.shares, []
+    for number, (name, translator) in enumerate(direction.systems.items(), 1):
         if failures.is_hopeless(name):
             failures.skip(direction.name, name)
             continue
         label = _nth("system", number, len(shares), name)
         with run.progress.part(shares[name], sum(shares.values()), label):
-            uses = f"model {_model_of(plan)}, strategy {plan.settings.strategy}"
+            model = _model_of(translator.prepare(*direction.pair))
+            uses = f"model {model}, strategy {translator.settings.strategy}"
             run.log(f"Evaluating {label} on {direction.label}, with {uses}.")
             with failures.isolating(direction.name, name):
                 with run.progress.part(1 - _SCORING_SHARE, 1):
-                    output = _translate(name, plan, strategy, direction.corpus)
-                output.record.options = request.options
+                    output = _translate(name, translator, direction)
+                output.record.options = options
                 with run.progress.part(_SCORING_SHARE, 1):
                     scored.append(score_system(run, direction.metrics, output))
     outputs = [one.system for one in scored]
     with failures.isolating(direction.name):
         warn_of_overlap(run, direction.name, direction.corpus)
         record_overlaps(outputs)
-        request.board.add(direction.metrics, scored)
+        board.add(direction.metrics, scored)
     return outputs
 
 
-def _detail_lines(output: SystemOutput) -> Iterator[bytes]:
+def _write_details(details: BinaryIO | None, output: SystemOutput) -> None:
     whose = {"system": output.record.system, "direction": output.record.direction}
     for segment, reference in zip(output.segments, output.references, strict=True):
-        yield json.dumps(whose | {"reference": reference} | segment.to_json()).encode() + b"\n"
+        write_details(details, segment, whose | {"reference": reference})
 
 
-def _translate(name: str, plan: Plan, strategy: Strategy, corpus: Corpus) -> SystemOutput:
-    run, sources, references = plan.run, corpus.sources, corpus.references
-    run.flush()  # Rows that another system used just before count for this one too.
-    seconds, tokens = dict(run.cache.seconds_used), dict(run.cache.tokens_used)
-    segments = list(
-        translate_stream(plan, strategy, sources, len(sources), system=name, references=references)
-    )
+def _translate(name: str, translator: Translator, direction: _Direction) -> SystemOutput:
+    corpus, cache = direction.corpus, translator.workspace.cache
+    translator.workspace.end_window()  # Rows that the last system used count for this one too.
+    seconds, tokens = dict(cache.seconds_used), dict(cache.tokens_used)
+    lines = enumerate(zip(corpus.sources, corpus.references, strict=True))
+    items = (Item(text, name, place, reference=reference) for place, (text, reference) in lines)
+    segments = list(translator.stream(items, len(corpus.sources), *direction.pair))
+    prepared = translator.prepare(*direction.pair).ready
     record = SystemRecord(
         name,
-        plan.direction,
+        direction.name,
         corpus.name,
-        recorded_settings(plan),
-        recorded_models(plan),
-        seconds=sum(
-            run.cache.seconds_used[s] - seconds[s] for s in (GENERATE, ENSEMBLE, RANK, MERGE)
-        ),
-        tokens=sum(run.cache.tokens_used[s] - tokens[s] for s in (GENERATE, ENSEMBLE)),
-        llm_tokens=run.cache.tokens_used[MERGE] - tokens[MERGE],
+        recorded_settings(prepared),
+        recorded_models(prepared),
+        seconds=sum(cache.seconds_used[s] - seconds[s] for s in (GENERATE, ENSEMBLE, RANK, MERGE)),
+        tokens=sum(cache.tokens_used[s] - tokens[s] for s in (GENERATE, ENSEMBLE)),
+        llm_tokens=cache.tokens_used[MERGE] - tokens[MERGE],
     )
-    return SystemOutput(record, _model_of(plan), segments, references)
+    return SystemOutput(record, _model_of(prepared), segments, corpus.references)
 
 
-def _model_of(plan: Plan) -> str | None:
-    return plan.settings.model if plan.uses_model else plan.settings.llm_model
+def _model_of(prepared: Prepared[Strategy]) -> str | None:
+    settings = prepared.plan.settings
+    return settings.model if prepared.uses_model else settings.llm_model

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import combinations
 
-from ..pipeline.stages.score import SystemOutput
+from .scoring import SystemOutput
 
 
 def record_overlaps(systems: Sequence[SystemOutput]) -> None:

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from ..core.errors import InputError
-from ..pipeline.stages.score import SystemOutput
 from ..storage.database import Database
 from ..storage.user_files import write_user_file
+from .scoring import SystemOutput
 
 
 class PlainOutputs:

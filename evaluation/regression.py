@@ -13,8 +13,9 @@ from ..core.settings.effects import changing
 from ..models.metrics.base import Metric, Table
 from ..models.metrics.significance import ALPHA, bootstrap, holm, tail_p_value
 from ..pipeline.run import Run
-from ..pipeline.stages.score import Metrics, Scored, segment_scores, table_of
+from ..pipeline.stages.score import Metrics, segment_scores, table_of
 from ..storage.evaluations import Output, PreviousResult, previous_result
+from .scoring import Scored
 
 _MOST_WORSE_SEGMENTS = 20
 

@@ -8,23 +8,18 @@ from ..core.languages import resolve_language
 from ..core.records import Json, Segment
 from ..core.settings import Settings
 from ..core.settings.load import load_settings
-from ..flows.tracking.outcome import Request, flow, running
 from ..pipeline.results import PathLike, as_path, check_outputs
-from ..pipeline.run import Run
-from ..pipeline.stages.score import (
-    SystemOutput,
-    build_metrics,
-    check_metrics,
-    metric_class,
-    score_system,
-)
+from ..pipeline.run import NewRun
+from ..pipeline.stages.score import build_metrics, check_metrics, metric_class
 from ..storage.runs import Outputs
 from .given_texts import Column, are_texts, check_columns, columns_of
 from .reports import check_format
 from .scoreboard import Evaluation, Scoreboard
+from .scoring import SystemOutput, score_system
 
 
 def score(
+    new_run: NewRun,
     outputs: Any,
     *,
     reference: Any = None,
@@ -33,81 +28,54 @@ def score(
     source_file: Any = None,
     out: PathLike | None = None,
     summary: PathLike | None = None,
-    **settings: Any,
+    **given: Any,
 ) -> Evaluation:
     """Score each system's `outputs`, in the language `target`, against each `reference`.
 
     Both are a file, a list of texts or a column, or several of those; systems may be named in a
     dict. The first is the baseline of the p-values. Some metrics need the source text,
-    `source_file`, whose language is `source`. `out` and `settings` are as for `evaluate`, but runs
-    are compared only under a named `experiment`.
+    `source_file`, whose language is `source`. `out` and the other keywords are as for `evaluate`,
+    but runs are compared only under a named `experiment`.
     """
-    files = {"source_file": source_file, "out": out, "summary": summary}
-    return score_flow.start(ScoreRequest(outputs, reference, target, source, **files, **settings))
+    settings = load_settings(given, "score")
+    source, target = source and resolve_language(source), resolve_language(target)
+    report, summary = check_format(as_path(out)), as_path(summary)
+    _check_settings(settings, {"source": source_file, "reference": reference})
+    # Beside files, a list of strings names files, so that a mistyped name is not scored.
+    has_lists = any(map(_holds_texts, (reference, source_file)))
+    are_files = isinstance(outputs, list | tuple) and not has_lists
+    systems = columns_of(outputs, "outputs", settings.encoding, target, are_files=are_files)
+    references = columns_of(reference, "reference", settings.encoding, target)
+    sources = columns_of(source_file, "source_file", settings.encoding, source)
+    if not systems or len(sources) > 1:
+        raise InputError("Give at least one file of translations, and at most one source.")
+    check_columns(columns := [*references, *systems, *sources])
+    check_outputs(settings, [one.path for one in columns], out=report, summary=summary)
+    blank = [""] * len(systems[0].lines[: settings.limit])
+    texts = sources[0].lines[: settings.limit] if sources else blank
+    expected = _joined(references)[: settings.limit] or blank
+    corpus = ", ".join(one.name for one in references) or "no reference"
+    direction = f"{source or UNKNOWN_LANGUAGE}:{target}"
+    run = new_run("score", settings)
+    metrics = build_metrics(run, settings, settings.metrics, source, target, len(references))
+    board, scored = Scoreboard(run, settings.experiment), []
+    parameters = {
+        "outputs": [str(one.path or one.name) for one in systems],
+        "reference": ", ".join(str(one.path or one.name) for one in references),
+        "target": target,
+    }
 
-
-@flow(name="pivotmt-score")
-def score_flow(outputs: list[str], reference: str, target: str, settings: Json) -> Evaluation:
-    """Score existing translations against a reference."""
-    with running(ScoreRequest, locals()) as request:
-        run, scored, count = request.run, [], len(request.systems)
-        for number, (record, lines) in enumerate(request.systems, 1):
-            segments = list(map(Segment, request.sources, lines))
-            output = SystemOutput(record, None, segments, request.references)
-            with run.progress.part(1, count, f"system {number} of {count}"):
-                scored.append(score_system(run, request.metrics, output))
-            run.flush(Outputs(record.system, record.direction, 0, segments, request.references))
-        request.board.add(request.metrics, scored)
-        return request.board.conclude(request.out, request.summary)
-
-
-class ScoreRequest(Request):
-    def __init__(
-        self,
-        outputs: Any,
-        reference: Any,
-        target: str,
-        source: str | None = None,
-        source_file: Any = None,
-        out: PathLike | None = None,
-        summary: PathLike | None = None,
-        **given: Any,
-    ) -> None:
-        settings = load_settings(given, "score")
-        source, target = source and resolve_language(source), resolve_language(target)
-        self.out, self.summary = check_format(as_path(out)), as_path(summary)
-        _check_settings(settings, {"source": source_file, "reference": reference})
-        # Beside files, a list of strings names files, so that a mistyped name is not scored.
-        has_lists = any(map(_holds_texts, (reference, source_file)))
-        are_files = isinstance(outputs, list | tuple) and not has_lists
-        systems = columns_of(outputs, "outputs", settings.encoding, target, are_files=are_files)
-        references = columns_of(reference, "reference", settings.encoding, target)
-        sources = columns_of(source_file, "source_file", settings.encoding, source)
-        if not systems or len(sources) > 1:
-            raise InputError("Give at least one file of translations, and at most one source.")
-        check_columns(columns := [*references, *systems, *sources])
-        check_outputs(settings, [one.path for one in columns], out=self.out, summary=self.summary)
-
-        blank = [""] * len(systems[0].lines[: settings.limit])
-        self.sources = sources[0].lines[: settings.limit] if sources else blank
-        self.references = _joined(references)[: settings.limit] or blank
-        corpus = ", ".join(one.name for one in references) or "no reference"
-        direction = f"{source or UNKNOWN_LANGUAGE}:{target}"
-        self.systems = [
-            (SystemRecord(one.name, direction, corpus=corpus), one.lines[: settings.limit])
-            for one in systems
-        ]
-        self.run = run = Run("score", settings)
-        self.metrics = build_metrics(
-            run, settings, settings.metrics, source, target, len(references)
-        )
-        self.board = Scoreboard(run, settings.experiment)
-        self.name = f"score against {corpus}"
-        self.parameters = {
-            "outputs": [str(one.path or one.name) for one in systems],
-            "reference": ", ".join(str(one.path or one.name) for one in references),
-            "target": target,
-        }
+    with run.recorded(f"score against {corpus}", parameters):
+        for number, system in enumerate(systems, 1):
+            segments = list(map(Segment, texts, system.lines))
+            output = SystemOutput(
+                SystemRecord(system.name, direction, corpus), None, segments, expected
+            )
+            with run.progress.part(1, len(systems), f"system {number} of {len(systems)}"):
+                scored.append(score_system(run, metrics, output))
+            run.end_window(Outputs(system.name, direction, 0, segments, expected))
+        board.add(metrics, scored)
+        return board.conclude(report, summary)
 
 
 def _check_settings(settings: Settings, given: Json) -> None:

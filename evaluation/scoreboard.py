@@ -10,13 +10,14 @@ from ..core.records import Json
 from ..formats.exports import as_markdown_text, to_markdown
 from ..pipeline.results import finish
 from ..pipeline.run import Run
-from ..pipeline.stages.score import Metrics, Scored, side_by_side
+from ..pipeline.stages.score import Metrics
 from ..storage.evaluations import store_comparisons, store_results
 from .published import read_published
 from .regression import compare, correct_together
 from .report.tables import comparison_tables, model_mean_tables, score_tables
 from .report.verdict import since_previous_run, winner
 from .reports import publish_report
+from .scoring import Scored, side_by_side
 
 REGRESSION_EVENT = "pivotmt.regression"
 
@@ -66,7 +67,7 @@ class Scoreboard:
         store_results(run.database, run.id, experiment, scores, records)
         self.scores += scores
         self.systems += records
-        run.flush()
+        run.end_window()
 
     def conclude(
         self, out: Path | None, summary: Path | None, failures: Sequence[str] = ()

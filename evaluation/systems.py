@@ -1,6 +1,6 @@
 """Which systems an evaluation compares, and what is recorded about each."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 from ..core.errors import InputError
@@ -9,14 +9,16 @@ from ..core.settings import Settings
 from ..core.settings.changes import OUTPUT
 from ..core.settings.effects import changing, contents
 from ..core.settings.load import (
-    flag,
     load_settings,
     load_systems,
     read_config,
     revise,
     taking_lines_as_they_are,
 )
-from ..pipeline.plan import Plan
+from ..core.settings.unused import Use, flag
+from ..core.strategy import Strategy
+from ..pipeline.prepared import Prepared
+from ..pipeline.run import Run
 from ..pipeline.strategies import check_strategy
 
 
@@ -45,16 +47,17 @@ def systems_to_evaluate(given: Mapping[str, Any], shared: Settings) -> dict[str,
     return systems
 
 
-def overridden_options(
-    given: Mapping[str, Any], shared: Settings, systems: Mapping[str, Settings]
-) -> Iterator[str]:
-    """A warning for each option that a system's own entry beats."""
+def note_overridden(run: Run, given: Mapping[str, Any], systems: Mapping[str, Settings]) -> None:
+    """Warn of each option that a system's own entry beats."""
     for name in (name for name in Settings.model_fields if given.get(name) is not None):
-        others = [n for n, one in systems.items() if getattr(one, name) != getattr(shared, name)]
-        if len(others) == len(systems):
-            yield f"{flag(name)} has no effect, as every system sets its own. Change it there."
-        elif others:
-            yield f"{flag(name)} does not apply to systems that set their own: {', '.join(others)}."
+        shared = getattr(run.settings, name)
+        others = [n for n, one in systems.items() if getattr(one, name) != shared]
+        is_read = len(others) < len(systems)
+        run.note_unused([Use(flag(name), is_read, "Every system sets its own. Change it there.")])
+        if others and is_read:
+            run.note(
+                f"{flag(name)} does not apply to systems that set their own: {', '.join(others)}."
+            )
 
 
 def distinguishing_options(given: Mapping[str, Any], shared: Settings) -> Json:
@@ -77,15 +80,17 @@ def _per_strategy(settings: Settings) -> list[tuple[str, Settings]]:
     return [(strategy, revise(settings, strategy=strategy)) for strategy in strategies]
 
 
-def recorded_settings(plan: Plan) -> Json:
+def recorded_settings(prepared: Prepared[Strategy]) -> Json:
     """The settings that can change an output. `pivots` holds the paths that were used."""
-    return changing(plan.settings, OUTPUT) | {"pivots": plan.chosen_paths}
+    paths = prepared.plan.paths if prepared.needs.pivots else None
+    return changing(prepared.plan.settings, OUTPUT) | {"pivots": paths}
 
 
-def recorded_models(plan: Plan) -> dict[str, str]:
+def recorded_models(prepared: Prepared[Strategy]) -> dict[str, str]:
     """Fingerprints of the models and files, since their content can change under one name."""
-    models = contents(plan.settings, OUTPUT, plan.run.models.weights)
+    plan = prepared.plan
+    models = contents(plan.settings, OUTPUT, plan.workspace.models.weights)
     models.pop("model", None)  # It is recorded as the translator, with its precision.
-    if plan.uses_model:
+    if prepared.uses_model:
         models["translator"] = f"{plan.model.weights.fingerprint} in {plan.model.precision}"
     return models

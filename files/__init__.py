@@ -1,1 +1,1 @@
-"""What `translate` is made of: its inputs and outputs, and keeping people's edits."""
+"""The commands that work on users' files: translate, combine, review and forget."""

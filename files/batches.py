@@ -1,22 +1,22 @@
-"""Translating the assignments, small files together, since a window's cost is mostly fixed."""
+"""Reading the inputs in batches. Small files go together, since a window's cost is mostly fixed."""
 
 import contextlib
+import json
 import os
-from collections.abc import Callable, Iterable, Iterator
-from io import BytesIO
-from itertools import islice
+from collections.abc import Callable, Iterator
+from itertools import chain, islice, repeat
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, Self
 
-from ..core.records import MEMORY, Json, Segment
+from ..core.records import MEMORY, Segment
 from ..formats import Document, Reviewed
-from ..pipeline import translator as windows
-from ..pipeline.results import open_output, with_details
+from ..pipeline import workspace
+from ..pipeline.results import write_details
+from ..pipeline.window import Item
 from ..storage.atomic import check_writable
 from ..storage.written_files import printable
-from ..text.inline import without_tokens
-from .drafts import Draft
 from .languages import check_translations, doubt_about_source
+from .scratch import Scratch
 from .work import Assignment, Work
 
 # Each keeps its input and its draft open until the batch is written.
@@ -24,28 +24,80 @@ _MOST_FILES = 256
 # Another run might translate a segment with one of these flags better.
 _FAULTS = frozenset({"failed", "llm_fallback"})
 
-Batch = dict[Assignment, Document]
-"""Assignments in one direction, each with its input."""
+
+class Batch:
+    """Documents in one direction, and their translations until those are written.
+
+    The translations wait in a temporary file, so that memory does not grow with a text file.
+    """
+
+    def __init__(
+        self, work: Work, documents: dict[Assignment, Document], details: BinaryIO | None
+    ) -> None:
+        self._work, self.documents, self._details = work, documents, details
+        self.direction = next(iter(documents)).direction
+        self.count = sum(document.count for document in documents.values())
+        self._owners = chain.from_iterable(repeat(one, d.count) for one, d in documents.items())
+        self._kept = Scratch()
+        self._read_back = self._lines()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._kept.close()
+
+    def items(self) -> Iterator[Item]:
+        for assignment, document in self.documents.items():
+            system = assignment.name if self._work.folder else self._work.run.settings.strategy
+            segments = zip(document.segments(), document.keys(), strict=True)
+            for position, (text, key) in enumerate(segments):
+                yield Item(text, system, position, key, file=assignment.name)
+
+    def keep(self, segment: Segment) -> None:
+        """Take the translation of the next item."""
+        work, assignment = self._work, next(self._owners)
+        if work.run.settings.dry_run:
+            return
+        whose = {"file": assignment.name} if work.folder else {}
+        whose |= {"target": assignment.target} if len(work.languages.targets) > 1 else {}
+        write_details(self._details, segment, whose)
+        if not _FAULTS.isdisjoint(segment.flags):
+            assignment.made_from = None
+        if assignment.out is None:
+            assignment.segments.append(segment)
+        is_remembered = {sentence.chosen for sentence in segment.sentences} == {MEMORY}
+        self._kept.write(json.dumps([segment.translation, is_remembered]).encode() + b"\n")
+
+    def translations(self, count: int) -> Iterator[str]:
+        """The next `count` translations, once all have been kept."""
+        return islice(self._read_back, count)
+
+    def _lines(self) -> Iterator[str]:
+        self._kept.flush()
+        self._kept.seek(0)
+        for text, is_remembered in map(json.loads, self._kept):
+            yield Reviewed(text) if is_remembered else text
 
 
-def batches(work: Work) -> Iterator[Batch]:
+def read_batches(work: Work, details: BinaryIO | None) -> Iterator[Batch]:
     writable: set[Path] = set()
-    for plan in dict.fromkeys(assignment.plan for assignment in work.due()):
-        batch: Batch = {}
+    for direction in dict.fromkeys(assignment.direction for assignment in work.due()):
+        documents: dict[Assignment, Document] = {}
         count = 0
-        for assignment in [one for one in work.due() if one.plan is plan]:
+        for assignment in [one for one in work.due() if one.direction == direction]:
             with work.this_file_only(assignment.report):
                 # A new file beside one that could be written needs no check of its own.
                 if (out := assignment.out_file) and (out.parent not in writable or out.exists()):
                     check_writable(out)
                     writable.add(out.parent)
-                batch[assignment] = document = _open(work, assignment)
+                documents[assignment] = document = _open(work, assignment)
                 count += document.count
-            if count >= windows.WINDOW_SEGMENTS or len(batch) == _MOST_FILES:
-                yield batch
-                batch, count = {}, 0
-        if batch:
-            yield batch
+            if count >= workspace.WINDOW_SEGMENTS or len(documents) == _MOST_FILES:
+                yield Batch(work, documents, details)
+                documents, count = {}, 0
+        if documents:
+            yield Batch(work, documents, details)
 
 
 def progress_of(work: Work) -> Callable[[Batch], contextlib.AbstractContextManager[None]]:
@@ -55,55 +107,23 @@ def progress_of(work: Work) -> Callable[[Batch], contextlib.AbstractContextManag
 
     def part_for(batch: Batch) -> contextlib.AbstractContextManager[None]:
         nonlocal done
-        first, start, done = next(iter(batch)), done + 1, done + len(batch)
+        first, *others = batch.documents
+        start, done = done + 1, done + len(batch.documents)
         which = f"file {start}" if start == done else f"files {start}–{done}"
-        more = f" and {len(batch) - 1} more" if len(batch) > 1 else ""
+        more = f" and {len(others)} more" if others else ""
         words = [f"{which} of {len(sizes)}: {first.name}{more}"] if work.folder else []
-        words += [f"into {first.plan.target}"] if len(work.languages.targets) > 1 else []
-        return work.run.progress.part(sum(sizes[one] for one in batch), total, " ".join(words))
+        words += [f"into {first.target}"] if len(work.languages.targets) > 1 else []
+        size = sum(sizes[one] for one in batch.documents)
+        return work.run.progress.part(size, total, " ".join(words))
 
     return part_for
-
-
-def translate_batch(work: Work, batch: Batch, details: BinaryIO | None) -> list[Draft]:
-    """Streams are written at once, and segments without an output are kept. Files get a draft."""
-    first = next(iter(batch))
-    items = (item for one, document in batch.items() for item in _items(work, one, document))
-    count = sum(document.count for document in batch.values())
-    stream = windows.translate_items(first.plan, first.strategy, items, count)
-    drafts = []
-    for assignment, document in batch.items():
-        segments = with_details(islice(stream, document.count), details, _whose(work, assignment))
-        translations = _translations(assignment, segments)
-        if work.run.settings.dry_run:
-            for _ in segments:  # It writes nothing, but counts everything.
-                pass
-        elif assignment.out is None:
-            assignment.segments = list(segments)
-            if work.reads_files:
-                assignment.document = _as_text(
-                    document, _translations(assignment, assignment.segments)
-                )
-        elif assignment.out_file:
-            drafts.append(Draft(assignment, document, assignment.out_file, translations))
-        else:
-            with open_output(work.run, assignment.out) as out:
-                document.write(translations, out)
-    return drafts
-
-
-def _as_text(document: Document, translations: Iterable[str]) -> str:
-    if document.is_binary:
-        return "\n".join(map(without_tokens, translations))
-    document.write(translations, whole := BytesIO())
-    return whole.getvalue().decode(document.output_encoding)
 
 
 def _open(work: Work, assignment: Assignment) -> Document:
     with work.reading(assignment.report):
         document = assignment.open()
-    check_translations(document, assignment.plan.target)
-    for note in [*document.notes, doubt_about_source(document, assignment.plan.source)]:
+    check_translations(document, assignment.target)
+    for note in [*document.notes, doubt_about_source(document, assignment.source)]:
         if note:
             work.run.note(printable(note))
     return document
@@ -111,23 +131,3 @@ def _open(work: Work, assignment: Assignment) -> Document:
 
 def _size(path: Path | None) -> int:
     return 1 + (os.path.getsize(path) if path and os.path.isfile(path) else 0)
-
-
-def _items(work: Work, assignment: Assignment, document: Document) -> Iterator[windows.Item]:
-    system = assignment.name if work.folder else work.run.settings.strategy
-    for position, (text, key) in enumerate(zip(document.segments(), document.keys(), strict=True)):
-        yield windows.Item(text, system, position, key, file=assignment.name)
-
-
-def _whose(work: Work, assignment: Assignment) -> Json:
-    """The fields that tell this assignment's rows of `--details` from the others'."""
-    file = {"file": assignment.name} if work.folder else {}
-    return file | ({"target": assignment.plan.target} if len(work.languages.targets) > 1 else {})
-
-
-def _translations(assignment: Assignment, segments: Iterable[Segment]) -> Iterator[str]:
-    for segment in segments:
-        if not _FAULTS.isdisjoint(segment.flags):
-            assignment.made_from = None
-        is_remembered = {sentence.chosen for sentence in segment.sentences} == {MEMORY}
-        yield Reviewed(segment.translation) if is_remembered else segment.translation

@@ -1,20 +1,16 @@
 """Rank and merge other systems' translations of one file."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, BinaryIO
 
 from ..core.arguments import Column, as_texts, check_path, is_path
 from ..core.errors import InputError
-from ..core.languages import arrow
-from ..core.records import Json, Segment, Sentence
+from ..core.languages import arrow, resolve_direction
 from ..core.settings import Settings
 from ..core.settings.load import load_settings, revise
-from ..core.strategy import Strategy
-from ..flows.tracking.outcome import Request, flow, running
 from ..formats import check_output_name, read_lines
-from ..pipeline.plan import Plan, resolve_direction
 from ..pipeline.results import (
     PathLike,
     Translation,
@@ -24,12 +20,14 @@ from ..pipeline.results import (
     finish,
     open_output,
     optional_file,
-    with_details,
+    write_details,
 )
-from ..pipeline.run import Run
-from ..pipeline.stages.candidates import CombinePlan, Offered
-from ..pipeline.strategies import prepare_strategy
-from ..pipeline.translator import Item, recorded_windows
+from ..pipeline.run import NewRun
+from ..pipeline.stages.candidates import Offered
+from ..pipeline.strategies import OWN, check_strategy
+from ..pipeline.translator import Translator
+from ..pipeline.unread import uses_by_strategy
+from ..pipeline.window import Item
 from ..storage.written_files import printable
 
 _STRATEGIES = ("mbr", "best", "fuse", "genfuser", "llm", "fid", "trice")
@@ -39,6 +37,7 @@ Lines = PathLike | Column
 
 
 def combine(
+    new_run: NewRun,
     input: Lines,
     candidates: Sequence[Lines] | Mapping[str, Lines],
     *,
@@ -48,7 +47,7 @@ def combine(
     out: PathLike | BinaryIO | None = None,
     details: PathLike | None = None,
     summary: PathLike | None = None,
-    **settings: Any,
+    **given: Any,
 ) -> Translation:
     """Choose or merge, line by line, among the translations of `input` in `candidates`.
 
@@ -56,60 +55,43 @@ def combine(
     The default strategy is `mbr`. Only the `oracle` ranker reads `reference`. The other arguments,
     the result and the errors are those of `translate`.
     """
-    paths = {"reference": reference, "out": out, "details": details, "summary": summary}
-    request = CombineRequest(input, candidates, source, target, **paths, **settings)
-    return combine_flow.start(request)
+    destination = as_destination(out)
+    out_path = destination if isinstance(destination, Path) else None
+    beside = {"details": as_path(details, "details"), "summary": as_path(summary, "summary")}
+    settings = _settings(given, has_reference=reference is not None)
+    source, target = resolve_direction(source, target)
+    systems = _systems(candidates)
+    path, *paths = (_file(lines) for lines in (input, *(lines for _, lines in systems)))
+    check_outputs(settings, [path, *paths, _file(reference)], out=out_path, **beside)
+    if out_path and out_path.suffix not in [one.suffix for one in paths if one]:
+        check_output_name(out_path, "text")
+    lines = _read(input, systems, reference, settings, source, target)
+    translator = Translator.within(run := new_run("combine", settings))
+    run.note_unused(uses_by_strategy(translator.prepare(source, target)))
+    file = printable(path.name) if path else "text"
+    parameters = {
+        "input": path and printable(path),
+        "files": [printable(one) for one in paths if one],
+        "out": out_path and printable(out_path),
+        "source": source,
+        "target": target,
+    }
 
-
-@flow(name="pivotmt-combine")
-def combine_flow(
-    input: str, files: list[str], source: str, target: str, out: str, settings: Json
-) -> Translation:
-    """Rank and merge other systems' translations."""
-    with running(CombineRequest, locals()) as request:
-        with optional_file(request.run, request.details) as details:
-            stream = _combine_stream(request.plan, request.strategy, request.lines, request.file)
-            segments = _write(request.run, with_details(stream, details), request.out)
-        finish(request.run, request.summary)
-    return Translation(request.run.summary(), segments)
-
-
-class CombineRequest(Request):
-    def __init__(
-        self,
-        input: Lines,
-        files: Sequence[Lines] | Mapping[str, Lines],
-        source: str,
-        target: str,
-        **given: Any,
-    ) -> None:
-        self.out, reference = as_destination(given.pop("out", None)), given.pop("reference", None)
-        details, self.summary = (
-            as_path(given.pop(name, None), name) for name in ("details", "summary")
+    with run.recorded(f"combine {file} {arrow(source, target)}", parameters):
+        items = (
+            Item(line.text, settings.strategy, place, str(place + 1), line.reference, file, line)
+            for place, line in enumerate(lines)
         )
-        settings = _settings(given, has_reference=reference is not None)
-        source, target = resolve_direction(source, target)
-        systems = _systems(files)
-        path, *paths = (_file(lines) for lines in (input, *(lines for _, lines in systems)))
-        out_path = self.out if isinstance(self.out, Path) else None
-        self.details = None if settings.dry_run else details
-        inputs = [path, *paths, _file(reference)]
-        check_outputs(settings, inputs, out=out_path, details=details, summary=self.summary)
-        if out_path and out_path.suffix not in [one.suffix for one in paths if one]:
-            check_output_name(out_path, "text")
-        self.lines = _read(input, systems, reference, settings, source, target)
-        self.run = Run("combine", settings)
-        self.plan = CombinePlan(self.run, settings, source, target)
-        self.strategy = prepare_strategy(self.plan)
-        self.file = printable(path.name) if path else "text"
-        self.name = f"combine {self.file} {arrow(source, target)}"
-        self.parameters = {
-            "input": path and printable(path),
-            "files": [printable(one) for one in paths if one],
-            "out": out_path and printable(out_path),
-            "source": source,
-            "target": target,
-        }
+        segments = list(translator.stream(items, len(lines), source, target))
+        with optional_file(run, beside["details"]) as details_file:
+            for segment in segments:
+                write_details(details_file, segment)
+        if destination is not None and not settings.dry_run:
+            with open_output(run, destination) as written:
+                for segment in segments:
+                    written.write(segment.translation.replace("\n", " ").encode() + b"\n")
+        finish(run, beside["summary"])
+    return Translation(run.summary(), segments if out is None and not settings.dry_run else [])
 
 
 def _settings(given: dict[str, Any], has_reference: bool) -> Settings:
@@ -118,7 +100,7 @@ def _settings(given: dict[str, Any], has_reference: bool) -> Settings:
         # Whoever names a ranker expects it to choose.
         named_ranker = "ranker" in settings.model_fields_set
         settings = revise(settings, strategy="best" if named_ranker else "mbr")
-    if settings.strategy not in _STRATEGIES:
+    if settings.strategy not in _STRATEGIES and check_strategy(settings.strategy) != OWN:
         raise InputError(
             f"The strategy {settings.strategy!r} cannot combine given translations. "
             f"Choose one of: {', '.join(_STRATEGIES)}."
@@ -182,47 +164,3 @@ def _read(
         Offered(text, expected, tuple(zip(names, offers, strict=True)))
         for text, expected, *offers in zip(texts, references, *columns, strict=True)
     ]
-
-
-def _combine_stream(
-    plan: Plan, strategy: Strategy, lines: list[Offered], file: str
-) -> Iterator[Segment]:
-    items = (
-        Item(line.text, plan.settings.strategy, place, str(place + 1), line.reference, file)
-        for place, line in enumerate(lines)
-    )
-
-    def combined(window: list[Item]) -> list[Segment]:
-        return _combine_window(strategy, [lines[item.position] for item in window])
-
-    return recorded_windows(plan, items, len(lines), combined, "No line could be combined.")
-
-
-def _combine_window(strategy: Strategy, lines: list[Offered]) -> list[Segment]:
-    worded: list[Sentence] = [line for line in lines if any(map(str.isalpha, line.text))]
-    results = dict(zip(worded, strategy(worded), strict=True))
-    return [
-        Segment(line.text, result.translation, result.flags, result.confidence, [result])
-        if (result := results.get(line))
-        else Segment(line.text, _commonest(line))
-        for line in lines
-    ]
-
-
-def _commonest(line: Offered) -> str:
-    """A line without letters never reaches a model. The systems may have localised its numbers."""
-    if not line.text.strip():
-        return line.text
-    votes = Counter(text for _, text in line.offers if text.strip())
-    return votes.most_common(1)[0][0] if votes else line.text
-
-
-def _write(run: Run, segments: Iterator[Segment], out: Path | BinaryIO | None) -> list[Segment]:
-    """Without `out`, return the segments instead. A dry run only counts them."""
-    if (dry := run.settings.dry_run) or out is None:
-        kept = list(segments)
-        return [] if dry else kept
-    with open_output(run, out) as file:
-        for segment in segments:
-            file.write(segment.translation.replace("\n", " ").encode() + b"\n")
-    return []

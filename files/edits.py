@@ -8,7 +8,7 @@ from pathlib import Path
 from ..core.errors import InputError
 from ..core.records import Entry
 from ..formats import Document
-from ..pipeline.recall import remember
+from ..memory.file import add_to_memory
 from ..storage.written_files import (
     Written,
     digest_of,
@@ -33,7 +33,7 @@ def keep_edits(work: Work) -> None:
                 edited[assignment] = out, *found
     entries = {entry.key: entry for *_, own in edited.values() for entry in own}
     if entries:
-        remember(work.run, list(entries.values()))
+        _remember(work, list(entries.values()))
     adopted = {}
     for assignment, (out, version, own) in edited.items():
         assignment.report["edits"] = len(own)
@@ -49,6 +49,16 @@ def keep_edits(work: Work) -> None:
             adopted[out] = [version]
     if not work.run.settings.dry_run:
         work.written.record(adopted)
+
+
+def _remember(work: Work, entries: list[Entry]) -> None:
+    run, path = work.run, work.run.settings.memory
+    assert path, "Edits are looked for only with a memory."
+    if not run.settings.dry_run:
+        add_to_memory(path, entries, run.settings.encoding)
+        run.library.forget_changed()
+    verb = "would go" if run.settings.dry_run else "went"
+    run.note(f"Edits that {verb} into {printable(path)}: {len(entries):,}.")
 
 
 def with_slots(written: Written, document: Document, out: Path) -> Written:
@@ -88,7 +98,7 @@ def _examine(work: Work, assignment: Assignment, out: Path) -> tuple[Written, li
 def _check_owner(work: Work, assignment: Assignment, out: Path, written: Written) -> Written:
     """In a folder, an output belongs to one input and one language."""
     assert assignment.input
-    target = assignment.plan.target
+    target = assignment.target
     if written.input != work.written.key(assignment.input) and os.path.exists(written.input):
         raise InputError(
             f"{out} is the translation of {written.input}, so it is kept. "

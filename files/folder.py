@@ -109,7 +109,7 @@ def pass_over_up_to_date(work: Work, wants_details: bool) -> None:
     revisit = wants_details or settings.strict or settings.refresh_models
     for assignment, out in work.due_files() if work.folder else []:
         assert assignment.input
-        recipe = recipe_of(assignment.plan)
+        recipe = recipe_of(work.translator.prepare(*assignment.direction))
         with work.this_file_only(assignment.report):
             assignment.made_from = hashlib.sha256(recipe + digest_of(assignment.input)).digest()
             wanted = assignment.replaceable, assignment.made_from

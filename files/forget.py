@@ -16,7 +16,7 @@ from ..storage.upkeep.readings import Reading, readings_of, segments_read
 from ..storage.upkeep.removal import Mark
 from ..text.alignment import Link
 from ..text.inline import has_tokens
-from ..text.segments import translate_segments
+from ..text.segments import Segmented
 
 
 def traces_of(
@@ -75,11 +75,6 @@ def _forms(segments: list[str], language: str, marks: Sequence[str | None]) -> s
         forms.add(sentence)
         return Sentence(sentence)
 
-    def record(sentences: list[Sentence]) -> list[SentenceResult]:
-        forms.update(sentence.text for sentence in sentences)
-        # An empty answer loses every placeholder, so the text between them shows up too.
-        return [SentenceResult(sentence.text, "", "") for sentence in sentences]
-
     def align(pairs: list[tuple[str, str]]) -> list[list[Link] | None]:
         return [[] for _ in pairs]
 
@@ -88,11 +83,10 @@ def _forms(segments: list[str], language: str, marks: Sequence[str | None]) -> s
         both, both, both, marks, both
     ):
         if preprocess or any(map(has_tokens, segments)) or not (moses or unknown or aligns):
-            translate_segments(
+            segmented = Segmented(
                 segments,
                 language,
                 ENGLISH,
-                record,
                 split=split,
                 preprocess=preprocess,
                 moses_punctuation=moses,
@@ -100,4 +94,8 @@ def _forms(segments: list[str], language: str, marks: Sequence[str | None]) -> s
                 describe=describe,
                 align=align if aligns else None,
             )
+            while sentences := segmented.wanted():
+                forms.update(sentence.text for sentence in sentences)
+                # An empty answer loses every placeholder, so the text between them shows up too.
+                segmented.take(sentences, [SentenceResult(one.text, "", "") for one in sentences])
     return forms

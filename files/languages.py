@@ -1,69 +1,17 @@
-"""The languages of a run: `--from`, which may be `auto`, and one or more for `--to`."""
+"""Telling a document's language, for `--from auto` and to catch a wrong `--from` or `--to`."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import islice
-from pathlib import Path
-from typing import BinaryIO
 
-from ..core.arguments import wrong_type
 from ..core.errors import InputError
-from ..core.languages import language_name, resolve_language
-from ..core.settings.fields import split_commas
+from ..core.languages import language_name
 from ..formats import Document
 from ..formats.catalogs.catalog import Catalog
 from ..guards import language_id
-from ..pipeline.plan import resolve_direction
 
-AUTO = "auto"
-LANG = "{lang}"
 _SAMPLE_SEGMENTS = 200
 _SAMPLE_CHARACTERS = 4000
 # A few words may be a name or a quotation.
 _FEWEST_BYTES_TO_WARN = 40
-
-
-@dataclass(frozen=True)
-class Languages:
-    source: str | None
-    """None where each input's language is to be detected."""
-    targets: dict[str, str]
-    """Each target's code, by its spelling as typed."""
-
-    @property
-    def arrow(self) -> str:
-        """As shown in a run's name: `deu→eng+fra`."""
-        targets = "+".join(code[:3] for code in self.targets.values())
-        return f"{self.source[:3] if self.source else AUTO}→{targets}"
-
-    def spelling(self, code: str) -> str:
-        """A target as typed, which may name a region too."""
-        return next(typed for typed, own in self.targets.items() if own == code)
-
-    def outputs(self, out: Path | BinaryIO | None) -> dict[str, Path | BinaryIO | None]:
-        """Where each target goes, by its code."""
-        if not isinstance(out, Path):
-            return dict.fromkeys(self.targets.values(), out)
-        return {code: Path(str(out).replace(LANG, typed)) for typed, code in self.targets.items()}
-
-
-def check_languages(source: str, target: str | Sequence[str], out: object = None) -> Languages:
-    spellings = split_commas(target)
-    if not isinstance(source, str):
-        raise wrong_type("source", "a language or 'auto'", source)
-    if not isinstance(spellings, tuple) or not all(isinstance(one, str) for one in spellings):
-        raise wrong_type("target", "a language or a list of them", target)
-    named = None if source.strip().lower() == AUTO else resolve_language(source)
-    targets = {typed: resolve_language(typed) for typed in spellings or [""]}
-    seen: dict[str, str] = {}
-    for typed, code in targets.items():
-        if named:
-            resolve_direction(named, code)
-        if (other := seen.setdefault(code, typed)) != typed:
-            raise InputError(f"The targets {other} and {typed} are both {code}. Drop one of them.")
-    if len(targets) > 1 and out is not None and LANG not in str(out):
-        raise InputError(f"Several targets need {LANG} in --out, as in --out 'site/{LANG}'.")
-    return Languages(named, targets)
 
 
 def detect_language(document: Document) -> str:

@@ -7,9 +7,10 @@ from ..core.errors import InputError
 from ..core.languages import resolve_language
 from ..core.settings import Settings
 from ..memory.file import add_to_memory
-from ..memory.review import find_run, read_corrections, review_rows, write_sheet
+from ..memory.review import read_corrections, review_rows, write_sheet
 from ..memory.sheets import SUFFIXES, delimiter_of
 from ..pipeline.results import check_outputs
+from ..storage.outputs import find_run
 from ..storage.upkeep import existing_database
 from ..storage.user_files import Protected, holds_others_work, write_user_file
 

@@ -13,7 +13,7 @@ from ..formats import (
     format_written,
     open_document,
     text_document,
-    unread_settings,
+    uses_by_format,
 )
 from ..formats.items import ItemsDocument
 from ..storage.written_files import WrittenFiles, printable
@@ -46,8 +46,7 @@ def assign_single(
                 raise InputError(f"{report['file']} is a binary file. Name its output with --out.")
             if isinstance(out, Path) and not (path and path.suffix == out.suffix):
                 check_output_name(out, format_written(document))
-            if unread := unread_settings(document):
-                work.run.note(f"The format of {report['file']} does not use: {', '.join(unread)}.")
+            work.run.note_unused(uses_by_format(document))
             check_translations(document, target)
             work.assign(report, source, path, lambda document=document: document, out)
     work.written = WrittenFiles(work.run.database, [out for _, out in work.due_files()], None)

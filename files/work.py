@@ -9,15 +9,14 @@ from typing import BinaryIO
 
 from ..core.errors import InputError
 from ..core.records import Json, Segment
-from ..core.strategy import Strategy
 from ..formats import Document
-from ..pipeline.plan import Plan
 from ..pipeline.results import Translation
 from ..pipeline.run import Run
-from ..pipeline.strategies import prepare_strategy
+from ..pipeline.translator import Translator
+from ..pipeline.unread import uses_by_strategy
 from ..storage.atomic import is_stream
 from ..storage.written_files import WrittenFiles, printable
-from .languages import Languages
+from .arguments import Languages
 
 TO_WRITE, WRITTEN, UP_TO_DATE, SKIPPED = "to write", "written", "up to date", "skipped"
 
@@ -26,8 +25,8 @@ TO_WRITE, WRITTEN, UP_TO_DATE, SKIPPED = "to write", "written", "up to date", "s
 class Assignment:
     """One input, to be translated into one target."""
 
-    plan: Plan
-    strategy: Strategy
+    source: str
+    target: str
     input: Path | None
     open: Callable[[], Document]
     """A folder's file is read only when its turn comes."""
@@ -47,6 +46,10 @@ class Assignment:
     @property
     def name(self) -> str:
         return self.report["file"]
+
+    @property
+    def direction(self) -> tuple[str, str]:
+        return self.source, self.target
 
     @cached_property
     def out_file(self) -> Path | None:
@@ -69,7 +72,7 @@ class Work:
         self.refused = 0
         self.unreadable: set[str] = set()
         """The names of the files that were refused for their format or content."""
-        self._prepared: dict[tuple[str, str], tuple[Plan, Strategy]] = {}
+        self.translator = Translator.within(run)
 
     def assign(
         self,
@@ -80,14 +83,17 @@ class Work:
         out: Path | BinaryIO | None,
     ) -> None:
         """Refuses a direction that the settings cannot serve."""
-        direction = source, report["target"]
-        if direction not in self._prepared:
-            plan = Plan(self.run, self.run.settings, *direction)
-            self._prepared[direction] = plan, prepare_strategy(plan)
+        self.translator.prepare(source, report["target"])
         may_set_aside = self.overwrite or not self.folder
         self.assignments.append(
-            Assignment(*self._prepared[direction], input, open, out, report, may_set_aside)
+            Assignment(source, report["target"], input, open, out, report, may_set_aside)
         )
+
+    def note_unused(self) -> None:
+        """Warn of each setting that the strategy reads in none of the directions."""
+        directions = dict.fromkeys(one.direction for one in self.assignments)
+        prepared = (self.translator.prepare(*direction) for direction in directions)
+        self.run.note_unused(use for one in prepared for use in uses_by_strategy(one))
 
     def new_report(self, name: object, target: str) -> Json:
         report = {"file": printable(name), "target": target, "status": TO_WRITE, "reason": None}
@@ -102,7 +108,7 @@ class Work:
 
     def result(self) -> Translation:
         summary = self.run.summary()
-        kept = {one.plan.target: one for one in self.assignments}
+        kept = {one.target: one for one in self.assignments}
         targets = {
             typed: Translation(summary, one.segments, document=one.document)
             if (one := kept.get(code))

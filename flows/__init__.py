@@ -1,1 +1,1 @@
-"""What runs, in which order. The only writer of results."""
+"""Prefect's flows, one for each command, and what shows a run in Prefect."""

@@ -3,12 +3,9 @@
 A parameter that is left empty comes from the config or the environment.
 """
 
-from ..evaluation.evaluate import evaluate_flow
-from ..evaluation.select import select_flow
-from ..files.translate import translate_flow
-from ..training.distil import distil_flow
+from .evaluate import evaluate
+from .select import select
+from .train import distil
+from .translate import translate
 
-translate = translate_flow.in_prefect
-evaluate = evaluate_flow.in_prefect
-select = select_flow.in_prefect
-distil = distil_flow.in_prefect
+__all__ = ["distil", "evaluate", "select", "translate"]

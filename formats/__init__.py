@@ -2,12 +2,14 @@
 
 import logging
 import re
+from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
 from ..core.errors import InputError
 from ..core.registry import Registry
 from ..core.settings.files import FileSettings
+from ..core.settings.unused import Use, flag
 from .base import Document, Reviewed
 from .refusals import is_never_written, refusal_by_content, refusal_by_name
 from .source import Source
@@ -22,7 +24,7 @@ __all__ = [
     "open_document",
     "read_lines",
     "text_document",
-    "unread_settings",
+    "uses_by_format",
 ]
 
 FORMATS = Registry(
@@ -127,14 +129,12 @@ def check_output_name(path: Path, written: str, flag: str = "out") -> None:
         )
 
 
-def unread_settings(document: Document) -> list[str]:
-    """The settings that were given, and mean nothing to this file's format."""
-    return [
-        name
-        for name, formats in _READ_ONLY_BY.items()
-        if getattr(document.settings, name) != FileSettings.model_fields[name].default
-        and not isinstance(document, tuple(map(FORMATS.load, formats)))
-    ]
+def uses_by_format(document: Document) -> Iterator[Use]:
+    """For each given setting that depends on the format: whether this file's reads it."""
+    for name, formats in _READ_ONLY_BY.items():
+        if getattr(document.settings, name) != FileSettings.model_fields[name].default:
+            is_read = isinstance(document, tuple(map(FORMATS.load, formats)))
+            yield Use(flag(name), is_read, f"It is for the formats {', '.join(formats)}.")
 
 
 def _format_named(name: str) -> type[Document]:

@@ -1,12 +1,12 @@
-"""Tables as Markdown and LaTeX, and records as CSV. Users' names stay text in each."""
+"""Tables of results as Markdown and LaTeX, and records as CSV. Users' names stay text in each."""
 
 import csv
 import io
 import re
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
 from ..core.records import Json
-from ..evaluation.report.tables import Cell, Table
 
 _LATEX = {character: f"\\{character}" for character in "&%$#_{}"} | {
     "\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}",
@@ -16,6 +16,31 @@ _LATEX = {character: f"\\{character}" for character in "&%$#_{}"} | {
 # An underscore inside a word, as in deu_Latn, means nothing to Markdown.
 _MARKDOWN_SYNTAX = re.compile(r"[\\`*\[\]<>|~&$]|(?<![^\W_])_|_(?![^\W_])")
 _LINK = re.compile(r"://|www\.|\w@\w", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Cell:
+    text: str
+    bold: bool = False
+    aside: str = ""
+    """A remark shown after the text, in a fainter style."""
+
+
+@dataclass(frozen=True)
+class Table:
+    """The first `text_columns` are aligned left, and the others, being numbers, right."""
+
+    title: str
+    header: list[str]
+    rows: list[list[Cell]]
+    note: str = ""
+    text_columns: int = 1
+    groups: Sequence[str] = ()
+    """Headings above the header, which share the columns of numbers equally."""
+
+    @property
+    def group_width(self) -> int:
+        return (len(self.header) - self.text_columns) // len(self.groups)
 
 
 def to_markdown(tables: Sequence[Table]) -> str:

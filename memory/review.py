@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable, Iterator
-from pathlib import Path, PurePath
+from pathlib import Path
 from typing import BinaryIO
 
 from ..core.errors import InputError
@@ -10,6 +10,7 @@ from ..core.languages import resolve_language
 from ..core.records import Entry, Json, wording
 from ..formats.source import Source
 from ..storage.database import Database
+from ..storage.outputs import worst_outputs
 from .sheets import Sheet, cell_of, text_of
 
 COLUMNS = (
@@ -19,48 +20,13 @@ COLUMNS = (
 _OTHER_CANDIDATES = 3
 
 
-def find_run(database: Database, run: str | None) -> str:
-    """The run whose id begins with `run`, or else the latest that translated anything."""
-    with database.connect(read_only=True) as connection:
-        found = connection.execute(
-            "SELECT id FROM runs WHERE starts_with(id, ?) AND command IN ('translate', 'combine') "
-            "AND id IN (SELECT run FROM run_outputs) ORDER BY started_at DESC LIMIT 2",
-            [run or ""],
-        ).fetchall()
-    if not found:
-        which = f"run {run!r}" if run else "run"
-        raise InputError(
-            f"{database.path} has no {which} of translate or combine with segments. "
-            "`pivotmt cache sql runs` lists the runs; --db names another database."
-        )
-    if run and len(found) > 1:
-        raise InputError(f"Several runs begin with {run!r}. Give more of the id.")
-    return found[0][0]
-
-
 def review_rows(database: Database, run: str, limit: int | None) -> Iterator[dict[str, str]]:
-    """The untranslated first, then by the number of flags, then by confidence."""
-    with database.connect(read_only=True) as connection:
-        [(input, is_folder)] = connection.execute(
-            "SELECT settings ->> 'input', contains(name, '/ ') FROM runs WHERE id = ?", [run]
-        ).fetchall()
-        rows = connection.execute(
-            r"""
-            SELECT system, direction, position, details FROM run_outputs
-            WHERE run = ? AND regexp_matches(source, '\pL')
-            ORDER BY json_contains(details -> 'flags', '"failed"') DESC,
-                json_array_length(details, 'flags') DESC,
-                (details ->> 'confidence')::DOUBLE NULLS FIRST, direction, system, position
-            LIMIT ?
-            """,
-            [run, limit],
-        ).fetchall()
-    for system, direction, position, details in rows:
+    for file, direction, position, details in worst_outputs(database, run, limit):
         segment = json.loads(details)
         source_language, _, target_language = direction.partition(":")
         confidence = segment["confidence"]
         yield {
-            "file": system if is_folder else PurePath(input or "").name,
+            "file": file,
             "key": segment.get("key") or str(position + 1),
             "source": segment["source"],
             "translation": segment["translation"],

@@ -1,4 +1,4 @@
-"""A researcher's own ranker, metric or MBR utility, named as `FILE.py:CLASS`."""
+"""A researcher's own strategy, ranker, metric or MBR utility, named as `FILE.py:CLASS`."""
 
 import ast
 import math
@@ -16,7 +16,7 @@ from ..core.errors import InputError
 from ..core.merging_recipes import PluginRecipe
 from ..core.recipes import digest
 
-Role = Literal["ranker", "metric", "utility"]
+Role = Literal["ranker", "metric", "utility", "strategy"]
 
 
 def is_plugin(name: str) -> bool:
@@ -51,28 +51,43 @@ def is_lower_better(recipe: PluginRecipe) -> bool:
 
 
 class Plugin:
-    """Runs the code that was hashed, even if the file has since changed or is out of reach."""
+    """A user's object, whose faults become errors that name it. `name` may be its file."""
 
-    def __init__(self, recipe: PluginRecipe, role: Role) -> None:
-        self.path, self.role = recipe.path, role
+    def __init__(self, instance: Any, name: str, role: Role) -> None:
+        self.instance, self.name, self.role = instance, name, role
+
+    @classmethod
+    def load(cls, recipe: PluginRecipe, role: Role) -> "Plugin":
+        """Runs the code that was hashed, even if the file has since changed or is out of reach."""
         module = ModuleType(f"pivotmt_plugin_{recipe.fingerprint}")
         module.__file__ = recipe.path
         sys.modules[module.__name__] = module
         if (folder := str(Path(recipe.path).parent)) not in sys.path:
             sys.path.append(folder)
-        with self._explained():
+        plugin = cls(None, recipe.path, role)
+        with plugin._explained():
             exec(compile(recipe.code, recipe.path, "exec"), module.__dict__)
-            self.instance = getattr(module, recipe.class_name)()
+            plugin.instance = getattr(module, recipe.class_name)()
+        return plugin
 
     def score(self, sources: list[str], texts: list[str], *more: Any) -> list[float]:
         with self._explained():
             scores = [float(score) for score in self.instance.score(sources, texts, *more)]
         if len(scores) != len(texts) or not all(map(math.isfinite, scores)):
             raise InputError(
-                f"The {self.role} in {self.path} must return one finite number for each candidate. "
+                f"The {self.role} in {self.name} must return one finite number for each candidate. "
                 f"For {len(texts)} candidates it returned {len(scores)}, beginning {scores[:3]}."
             )
         return scores
+
+    def translate(self, sources: list[str], *more: Any) -> list[str]:
+        with self._explained():
+            texts = list(self.instance.translate(sources, *more))
+        if len(texts) != len(sources) or not all(isinstance(text, str) for text in texts):
+            raise InputError(
+                f"The strategy in {self.name} must return a list with one string for each source."
+            )
+        return texts
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
@@ -80,14 +95,15 @@ class Plugin:
             yield
         except Exception as error:
             frames = traceback.extract_tb(error.__traceback__)
-            lines = [frame.lineno for frame in frames if frame.filename == self.path]
+            lines = [frame.lineno for frame in frames if frame.filename == self.name]
             cause = f"{type(error).__name__}: {error}"
             if lines:
-                raise InputError(f"{self.path}, line {lines[-1]}, raised {cause}") from error
-            more = "" if self.role == "ranker" else ", references"
+                raise InputError(f"{self.name}, line {lines[-1]}, raised {cause}") from error
+            method = "translate" if self.role == "strategy" else "score"
+            more = ", references" if self.role in ("metric", "utility") else ""
             raise InputError(
-                f"Cannot use the {self.role} in {self.path} ({cause}). Its class takes no "
-                "arguments, and has score(self, sources, candidates, source_language, "
+                f"Cannot use the {self.role} in {self.name} ({cause}). Its class takes no "
+                f"arguments, and has {method}(self, sources, candidates, source_language, "
                 f"target_language{more})."
             ) from error
 
@@ -98,5 +114,5 @@ _loaded: dict[tuple[str, str, Role], Plugin] = {}
 def load_plugin(recipe: PluginRecipe, role: Role) -> Plugin:
     key = (recipe.path, recipe.to_json(), role)
     if key not in _loaded:
-        _loaded[key] = Plugin(recipe, role)
+        _loaded[key] = Plugin.load(recipe, role)
     return _loaded[key]

@@ -1,1 +1,1 @@
-"""How work is run: the run, the cache, runners, Ray, Prefect and progress."""
+"""The `Translator`, and all that lies between it and the models: strategies, stages, the cache."""

@@ -139,17 +139,19 @@ class StageCache:
                     count.seconds += time.perf_counter() - started if missing else 0.0
         return [window[key] for key in keys]
 
-    def end_window(self) -> list[tuple[str, bytes]]:
-        """Forget the rows met so far, and give the table and key of each that is stored."""
-        used = [
+    def used_rows(self) -> list[tuple[str, bytes]]:
+        """The table and key of each stored row that this window has met."""
+        return [
             (stage.table, key)
             for stage, rows in self.window.items()
             for key, row in rows.items()
             if not isinstance(row, Failure)
         ]
+
+    def end_window(self) -> None:
+        self._database.let_go()
         for rows in self.window.values():
             rows.clear()
-        return used
 
     def _compute(
         self,
@@ -162,8 +164,9 @@ class StageCache:
         """Gives the number of rows of each commit."""
         if not missing:
             return
+        self._database.let_go()
         runtime = dispatch.runtime or self._runtime
-        workers = 1 if dispatch.compute else self._runner.slots
+        workers = 1 if dispatch.compute else self._runner.workers.slots
         groups = _grouped(missing, dispatch, workers)
 
         def work(number: int, keys: list[bytes], refusal: Failure | None) -> _Chunk:

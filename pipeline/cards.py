@@ -5,7 +5,7 @@ from pathlib import Path
 from ..core.recipes import Weights
 from ..core.training import TrainingCard, read_card
 from ..storage.weights import local_folder
-from .run import Run
+from .workspace import Workspace
 
 
 def folder_of(weights: Weights) -> Path:
@@ -13,13 +13,13 @@ def folder_of(weights: Weights) -> Path:
     return local_folder(weights) if weights.revision else Path(weights.location)
 
 
-def card_for(run: Run, name: str, direction: str) -> TrainingCard | None:
+def card_for(workspace: Workspace, name: str, direction: str) -> TrainingCard | None:
     """The model's card, if it has one, with a warning if it was trained for another direction."""
-    card = read_card(folder_of(run.models.weights(name)))
+    card = read_card(folder_of(workspace.models.weights(name)))
     if card and (trained := f"{card.source}:{card.target}") != direction:
         advice = f" Use it as --direct-model for {trained} alone."
         advice *= card.method in ("direct", "distil")
-        run.note(
+        workspace.note(
             f"{name} was trained for {trained}, not {direction}. Expect worse translations.{advice}"
         )
     return card

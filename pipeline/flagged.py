@@ -1,11 +1,19 @@
 """A run's worst segments, for its page in Prefect."""
 
 import heapq
+from typing import NamedTuple
 
-from ..flows.tracking.run_summary import Flagged
+from ..core.records import Segment
 from ..storage.runs import Outputs
 
 MOST_SEGMENTS = 50
+
+
+class Flagged(NamedTuple):
+    origin: str
+    """The file, or else the system, with the target language."""
+    number: int
+    segment: Segment
 
 
 def worst(known: list[Flagged], outputs: Outputs) -> list[Flagged]:

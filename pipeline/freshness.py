@@ -3,28 +3,27 @@
 from ..core.recipes import canonical_json
 from ..core.settings.changes import FILES
 from ..core.settings.effects import contents, key_settings
+from ..core.strategy import Strategy
 from ..core.version import VERSION
-from ..memory.library import glossary_digest
-from .plan import SELECTED, Plan
-from .recall import memory_digest
-from .selection.choosing import paths_of
+from .prepared import Prepared
 
 
-def file_recipe(plan: Plan) -> bytes:
+def file_recipe(prepared: Prepared[Strategy]) -> bytes:
     """Everything that decides a file's translation, apart from the file itself."""
-    settings, pin = plan.settings, plan.run.models.weights
+    plan, needs = prepared.ready.plan, prepared.ready.needs
+    settings, pin, library = plan.settings, plan.workspace.models.weights, plan.workspace.library
     chosen = key_settings(settings, FILES, pin) | contents(settings, FILES, pin)
     if settings.memory:  # As this run read it, since another may have added to it by now.
-        chosen["memory"] = memory_digest(plan.run, settings.memory)
+        chosen["memory"] = library.memory(settings).digest
     if settings.glossary:
-        chosen["glossary"] = glossary_digest(plan.run, settings.glossary)
+        chosen["glossary"] = library.glossary(settings).digest
     recipe = {
         "version": VERSION,
         "direction": plan.direction,
         "settings": chosen,
-        "model": plan.model.model_dump(mode="json") if plan.uses_model else None,
-        "paths": paths_of(plan) if SELECTED in (settings.pivots or ()) else None,
+        "model": plan.model.model_dump(mode="json") if prepared.uses_model else None,
+        "paths": plan.paths if prepared.selects else None,
     }
     if settings.routes:
-        recipe["routed"] = [each.model.model_dump(mode="json") for each in plan.in_use]
+        recipe["routed"] = [each.model.model_dump(mode="json") for each in needs.in_use(plan)]
     return canonical_json(recipe).encode()

@@ -63,6 +63,7 @@ class Models:
         if precision == "auto":
             card, machine = self._card(weights.location), machine_name(settings.device)
             if machine not in card.auto_precision:
+                self._database.let_go()
                 runtime = Runtime(device=settings.device, threads=settings.threads)
                 card.auto_precision[machine] = choose_precision(weights, family, runtime)
                 store_card(self._database, weights.location, card)

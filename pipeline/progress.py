@@ -1,7 +1,7 @@
 """How far a run is: one figure that never falls, and the time that the rest will take.
 
-A flow divides its run into parts, and those into smaller ones. In the smallest, such as a window,
-each chunk that the cache computes moves the figure by its estimated share of the work.
+A command divides its run into parts, and those into smaller ones. In the smallest, such as a
+window, each chunk that the cache computes moves the figure by its estimated share of the work.
 """
 
 import contextlib
@@ -62,7 +62,7 @@ class Status:
         return f"{self.computed:,} computed, {self.cached:,} cached"
 
 
-@dataclass
+@dataclass(eq=False)
 class _Part:
     start: float
     end: float
@@ -91,7 +91,7 @@ class Progress:
     def part(
         self, size: float, of: float, label: str = "", *, kind: str | None = None
     ) -> Iterator[None]:
-        """The block is the next `size / of` of the enclosing part. It must not hold a `yield`.
+        """The block is the next `size / of` of the enclosing part.
 
         `kind` marks a smallest part, whose stages move the figure: it is the strategy's name,
         `select` or `score`.
@@ -158,7 +158,9 @@ class Progress:
         try:
             yield
         finally:
-            self._parts.pop()
+            # After an error, a generator may leave its part later than the part around it.
+            if part in self._parts:
+                del self._parts[self._parts.index(part) :]
             self._stage = ""
 
     def _move(self, fraction: float, is_free: bool = False) -> None:

@@ -5,7 +5,7 @@ import io
 import json
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import BinaryIO, cast
@@ -19,6 +19,7 @@ from ..storage.atomic import check_writable
 from ..storage.user_files import Protected, write_user_file
 from ..storage.written_files import ABOUT_A_RUN
 from .run import Run
+from .workspace import Workspace
 
 PathLike = str | Path
 _FORMAT_OF_FLAG = {"details": "jsonl", "summary": "json"}
@@ -96,8 +97,8 @@ def check_outputs(
 def optional_file(
     run: Run, path: Path | None
 ) -> contextlib.AbstractContextManager[BinaryIO | None]:
-    """The file of `--details`, if one was asked for."""
-    if path is None:
+    """The file of `--details`, if one was asked for and this is no dry run."""
+    if path is None or run.settings.dry_run:
         return contextlib.nullcontext()
     return write_user_file(run.database, path, run.note, ABOUT_A_RUN)
 
@@ -109,15 +110,11 @@ def open_output(run: Run, out: Path | BinaryIO) -> contextlib.AbstractContextMan
     return contextlib.nullcontext(out)
 
 
-def with_details(
-    segments: Iterable[Segment], details: BinaryIO | None, whose: Json | None = None
-) -> Iterator[Segment]:
-    """Pass the segments on, writing a JSON line for each. It begins with the fields of `whose`."""
-    for segment in segments:
-        if details:
-            line = json.dumps((whose or {}) | segment.to_json(), ensure_ascii=False)
-            details.write(line.translate(_LINE_BREAKS).encode() + b"\n")
-        yield segment
+def write_details(details: BinaryIO | None, segment: Segment, whose: Json | None = None) -> None:
+    """Write a segment's JSON line, which begins with the fields of `whose`."""
+    if details:
+        line = json.dumps((whose or {}) | segment.to_json(), ensure_ascii=False)
+        details.write(line.translate(_LINE_BREAKS).encode() + b"\n")
 
 
 # JSON allows these raw, but many readers would end the line there.
@@ -129,10 +126,14 @@ def finish(run: Run, summary: Path | None) -> None:
     if summary:
         with write_user_file(run.database, summary, run.note, ABOUT_A_RUN) as file:
             file.write(json.dumps(run.summary(), ensure_ascii=False, indent=2).encode() + b"\n")
-    if run.verdict:
-        raise RunFailed(run.verdict)
-    if run.settings.strict and run.flags:
-        counts = ", ".join(f"{flag} {count}" for flag, count in run.flags.most_common())
+    raise_if_failed(run)
+
+
+def raise_if_failed(workspace: Workspace) -> None:
+    if workspace.verdict:
+        raise RunFailed(workspace.verdict)
+    if workspace.settings.strict and workspace.flags:
+        counts = ", ".join(f"{flag} {count}" for flag, count in workspace.flags.most_common())
         raise RunFailed(
             f"Segments were flagged ({counts}), and --strict is on. The output was written; "
             "--details FILE shows which segments."

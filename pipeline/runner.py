@@ -1,59 +1,77 @@
-"""Where a task runs, and how the rows at fault are found when a chunk keeps failing."""
+"""Computing a chunk: where it runs, its retries, and finding the rows at fault if it fails."""
 
 import logging
+import time
 from collections.abc import Callable
-from typing import Any, TypeVar
+from functools import partial
+from typing import TypeVar
 
 from ..core.errors import PivotmtError
 from ..core.recipes import Recipe, Runtime
 from ..core.records import Failure, Json, Row
-from ..tasks import CHUNK_TASKS
-from ..tasks.prefect_runner import Task
+from ..models.chunks import CHUNKS
 
 Result = TypeVar("Result")
+Compute = Callable[[Recipe, list[Json], Runtime], list[Row]]
 
+BACKOFF_SECONDS = 1.0
 # After this many rows fail alone with none succeeding, the fault is not a row's.
 _MOST_LONE_FAILURES = 8
 
 logger = logging.getLogger("pivotmt")
 
 
-class Runner:
-    """Runs tasks in this process. `RayRunner` sends the chunks away."""
-
-    def __init__(self, retries: int) -> None:
-        self.retries = retries
-        self.is_tracked: Callable[[], bool] = lambda: False
-        """Whether Prefect is listening just now."""
+class Workers:
+    """Where chunks are computed: here, in this process. `RayWorkers` sends them away."""
 
     @property
     def slots(self) -> int:
-        """How many chunks may be in flight at once. Asked only when there is work."""
+        """How many chunks may be in flight at once. It is asked only when there is work."""
         return 1
 
-    def task_for(self, stage: str) -> Task[list[Row]]:
-        return CHUNK_TASKS.load(stage)
+    def function_for(self, stage: str) -> Compute:
+        return CHUNKS.load(stage)
 
     def close(self) -> None:
         """Stop whatever was started."""
 
-    def call(self, task: Task[Result], label: str, *arguments: Any) -> Result:
-        return task.run(arguments, label, self.retries, self.is_tracked())
+
+class Runner:
+    """The local runner, which retries by itself. `PrefectRunner` leaves that to Prefect's tasks."""
+
+    def __init__(self, retries: int, workers: Workers | None = None) -> None:
+        self.pauses = [BACKOFF_SECONDS * 2**retry for retry in range(retries)]
+        self.workers = workers or Workers()
+
+    def close(self) -> None:
+        self.workers.close()
+
+    def call(
+        self, stage: str, label: str, work: Callable[[], Result], retry: bool = True
+    ) -> Result:
+        """Do the work, and after a fault again. A `PivotmtError` would only recur."""
+        for pause in self.pauses if retry else []:
+            try:
+                return work()
+            except PivotmtError:
+                raise
+            except Exception:
+                time.sleep(pause)
+        return work()
 
     def compute(
         self, stage: str, label: str, recipe: Recipe, inputs: list[Json], runtime: Runtime
     ) -> list[Row]:
         """One chunk. If its retries fail too, halve it until the rows at fault stand alone."""
-        task = self.task_for(stage)
+        function = self.workers.function_for(stage)
         rows: list[Row] = []
         pending, lone_failures = [inputs], 0
         while pending:
             part = pending.pop(0)
-            name, retries = label, self.retries
-            if part is not inputs:
-                name, retries = f"{label}, rows {len(rows) + 1}–{len(rows) + len(part)}", 0
+            is_whole = part is inputs
+            name = label if is_whole else f"{label}, rows {len(rows) + 1}–{len(rows) + len(part)}"
             try:
-                rows += task.run((recipe, part, runtime), name, retries, self.is_tracked())
+                rows += self.call(stage, name, partial(function, recipe, part, runtime), is_whole)
                 lone_failures = 0
             except PivotmtError:
                 raise

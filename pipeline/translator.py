@@ -1,149 +1,142 @@
-"""Running a strategy over a stream of segments, a bounded window at a time."""
+"""The `Translator`: segments in, translations out. It knows nothing of files or of Prefect."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+import contextlib
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from itertools import groupby
-from typing import NamedTuple, TypeVar
+from typing import Any, Self
 
-from ..core.records import MEMORY, Segment, Sentence, SentenceResult, merge_flags
+from ..core.arguments import Column, as_texts
+from ..core.errors import RunFailed
+from ..core.languages import resolve_direction
+from ..core.records import MEMORY, Segment, SentenceResult, merge_flags
+from ..core.settings import Settings
+from ..core.settings.load import load_settings
 from ..core.strategy import Strategy
 from ..core.terms import GLOSSARY
 from ..storage.runs import Outputs
 from .plan import Plan
-from .recall import Recall
-from .stages.markup import segment_translator
-
-WINDOW_SEGMENTS = 1024
-WINDOW_CHARACTERS = 250_000
-
-Member = TypeVar("Member")
-
-
-class Item(NamedTuple):
-    """A segment to translate, and where its translation is recorded."""
-
-    text: str
-    system: str
-    position: int
-    key: str | None = None
-    reference: str | None = None
-    file: str | None = None
+from .prepared import Prepared
+from .results import Translation, raise_if_failed
+from .strategies import check_strategy, prepare_strategy
+from .unread import uses_by_strategy, uses_of_a_translator
+from .window import Item, SentenceWindow, Window
+from .workspace import Workspace
 
 
-def windows(
-    members: Iterable[Member], text_of: Callable[[Member], str] = str
-) -> Iterator[list[Member]]:
-    window: list[Member] = []
-    characters = 0
-    for member in members:
-        window.append(member)
-        characters += len(text_of(member))
-        if len(window) == WINDOW_SEGMENTS or characters >= WINDOW_CHARACTERS:
-            yield window
-            window, characters = [], 0
-    if window:
-        yield window
+class Translator:
+    """Holds what lasts between translations: the models, the cache, the memory and the glossary.
 
+        with Translator(strategy="auto", memory="memory.csv") as translator:
+            result = translator.translate(["Guten Tag."], source="de", target="cs")
 
-def translate_stream(
-    plan: Plan,
-    strategy: Strategy,
-    texts: Iterable[str],
-    count: int,
-    *,
-    system: str,
-    references: Sequence[str] | None = None,
-) -> Iterator[Segment]:
-    """Translate `count` segments, and record them as the outputs of `system`."""
-    items = (
-        Item(text, system, position, reference=references[position] if references else None)
-        for position, text in enumerate(texts)
-    )
-    return translate_items(plan, strategy, items, count)
+    `settings` are the command line's options in snake case. The memory and the glossary are read
+    again when their files change. Threads can share a translator.
+    """
 
+    def __init__(self, **settings: Any) -> None:
+        resolved = load_settings(settings, "translate")
+        check_strategy(resolved.strategy)
+        self._start(Workspace("translate", resolved), resolved)
+        self._keywords = settings
+        self.workspace.note_unused(uses_of_a_translator(settings))
 
-def translate_items(
-    plan: Plan, strategy: Strategy, items: Iterable[Item], count: int
-) -> Iterator[Segment]:
-    recall = Recall(plan, plan.settings.memory)
+    @classmethod
+    def within(cls, workspace: Workspace, settings: Settings | None = None) -> Self:
+        """A command's translator, which works in the command's own workspace."""
+        translator = cls.__new__(cls)
+        translator._start(workspace, settings or workspace.settings)
+        return translator
 
-    def translate(window: list[Item]) -> list[Segment]:
-        texts, references = [item.text for item in window], [item.reference for item in window]
-        return translate_window(plan, strategy, texts, references, recall)
+    def _start(self, workspace: Workspace, settings: Settings) -> None:
+        self.workspace, self.settings = workspace, settings
+        self._prepared: dict[tuple[str, str], Prepared[Strategy]] = {}
+        self._fruitful: set[str] = set()
+        """The directions in which a sentence has been translated."""
+        if settings.memory and settings.about()["memory"].belongs_to(workspace.command):
+            workspace.library.memory(settings)  # A damaged file is refused before any long work.
 
-    return recorded_windows(plan, items, count, translate, "No sentence could be translated.")
+    def __enter__(self) -> Self:
+        return self
 
+    def __exit__(self, *_: object) -> None:
+        self.workspace.runner.close()
 
-def recorded_windows(
-    plan: Plan,
-    items: Iterable[Item],
-    count: int,
-    translate: Callable[[list[Item]], list[Segment]],
-    failure: str,
-) -> Iterator[Segment]:
-    """Give `translate` a window at a time, and store its segments. `failure` is if all fail."""
-    run, done = plan.run, 0
-    for window in windows(items, lambda item: item.text):
-        label = f"segments {done + 1:,}–{done + len(window):,} of {count:,}"
-        with run.progress.part(len(window), count, label, kind=plan.settings.strategy):
-            segments = translate(window)
-        run.flush(*_outputs(plan, window, segments))
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Only the settings are pickled, so `Dataset.map` sees the same function at every run."""
+        return partial(Translator, **self._keywords), ()
+
+    def translate(self, texts: str | Column, *, source: str, target: str) -> Translation:
+        """Translate a list or column, which has a segment per item, or a single string.
+
+        Raises `InputError` for bad input or settings, before any long work, and else `RunFailed`.
+        """
+        texts = [texts] if isinstance(texts, str) else as_texts(texts, "texts")
+        workspace = self.workspace.afresh()
+        call = self.within(workspace, self.settings)
+        direction = resolve_direction(source, target)
+        workspace.note_unused(uses_by_strategy(call.prepare(*direction)))
+        items = (Item(text, "", place, str(place + 1)) for place, text in enumerate(texts))
+        with workspace.database.staying_open():
+            segments = list(call.stream(items, len(texts), *direction))
+        raise_if_failed(workspace)
+        return Translation(workspace.summary(), segments)
+
+    def prepare(self, source: str, target: str) -> Prepared[Strategy]:
+        """Work out and check a direction's plan, once. The languages are FLORES codes."""
+        if (source, target) not in self._prepared:
+            plan = Plan(self.workspace, self.settings, source, target)
+            self._prepared[source, target] = Prepared(plan, prepare_strategy)
+        return self._prepared[source, target]
+
+    def stream(
+        self, items: Iterable[Item], count: int, source: str, target: str, label: str = ""
+    ) -> Iterator[Segment]:
+        """Translate `count` items, a window at a time. `label` names them in the progress."""
+        workspace, settings = self.workspace, self.settings
+        windows = workspace.windows(items, count, settings.strategy, lambda one: one.text, label)
+        with contextlib.closing(windows):
+            for own in windows:
+                prepared = self.prepare(source, target).ready
+                plan, strategy = prepared.plan, prepared.function
+                window = (
+                    SentenceWindow(own) if own[0].sentence else Window(plan, prepared.needs, own)
+                )
+                while sentences := window.wanted():
+                    workspace.cache.hops.sentences += len(sentences)
+                    window.take(sentences, _with_doubts(strategy(sentences), settings))
+                segments = window.segments()
+                workspace.end_window(*_outputs(plan.direction, own, segments))
+                self._stop_if_nothing_works(plan, segments)
+                yield from segments
+
+    def _stop_if_nothing_works(self, plan: Plan, segments: list[Segment]) -> None:
+        """A few failures are flagged. If nothing ever came out, the fault is not a sentence's."""
         sentences = (sentence for segment in segments for sentence in segment.sentences)
         made = [one for one in sentences if one.chosen not in (MEMORY, GLOSSARY)]
-        plan.stop_if_nothing_works(made, failure)
-        done += len(window)
-        yield from segments
+        if any("failed" not in one.flags for one in made):
+            self._fruitful.add(plan.direction)
+        failure = self.workspace.cache.first_failure
+        if made and failure and plan.direction not in self._fruitful:
+            what = "line could be combined" if plan.combines else "sentence could be translated"
+            raise RunFailed(f"No {what}. {failure.reason}")
 
 
-def translate_window(
-    plan: Plan,
-    strategy: Strategy,
-    texts: Sequence[str],
-    references: Sequence[str | None] | None = None,
-    recall: Recall | None = None,
-    places_markup: bool = True,
-) -> list[Segment]:
-    """What the memory holds is used as it stands, and the rest goes to the strategy."""
-    recall = recall or Recall(plan, None)
-    hits = list(map(recall.segment, texts))
-    places = [place for place, hit in enumerate(hits) if hit is None]
-    if references and any(references) and any(hits):
-        plan.run.note(
-            "--memory holds some of the sentences being evaluated, which flatters the scores."
-        )
-
-    def describe(index: int, sentence: str) -> Sentence | SentenceResult:
-        known = recall.sentence(sentence, references[places[index]] if references else None)
-        term = plan.glossary and plan.glossary.whole(sentence, plan.target)
-        if term and isinstance(known, Sentence):
-            return SentenceResult(sentence, term, GLOSSARY, confidence=1.0)
-        return known
-
-    def translate(sentences: list[Sentence]) -> list[SentenceResult]:
-        return _with_doubts(strategy(sentences), plan.settings.min_confidence)
-
-    rest = [texts[place] for place in places]
-    made = iter(
-        segment_translator(plan, places_markup)(rest, translate=translate, describe=describe)
-    )
-    return [hit or next(made) for hit in hits]
-
-
-def _with_doubts(results: list[SentenceResult], least: float | None) -> list[SentenceResult]:
+def _with_doubts(results: list[SentenceResult], settings: Settings) -> list[SentenceResult]:
+    least = settings.min_confidence
     for result in results:
         if least and result.confidence is not None and result.confidence < least:
             result.flags = merge_flags(result.flags, ["low_confidence"])
     return results
 
 
-def _outputs(plan: Plan, window: list[Item], segments: list[Segment]) -> Iterator[Outputs]:
-    """One for each file in the window. Each segment gets its key."""
-    for item, segment in zip(window, segments, strict=True):
+def _outputs(direction: str, items: Sequence[Item], segments: list[Segment]) -> Iterator[Outputs]:
+    """The window's segments, grouped by their system and file. Each segment gets its key."""
+    for item, segment in zip(items, segments, strict=True):
         segment.key = item.key
-    start = 0
-    for system, group in groupby(window, lambda item: item.system):
-        items = list(group)
-        own, start = segments[start : start + len(items)], start + len(items)
-        references = [item.reference for item in items if item.reference is not None]
-        yield Outputs(
-            system, plan.direction, items[0].position, own, references or None, items[0].file
-        )
+    pairs = zip(items, segments, strict=True)
+    for (system, file), group in groupby(pairs, lambda pair: (pair[0].system, pair[0].file)):
+        own, made = zip(*group, strict=True)
+        references = [item.reference for item in own if item.reference is not None]
+        if system is not None:
+            yield Outputs(system, direction, own[0].position, made, references or None, file)

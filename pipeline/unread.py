@@ -1,21 +1,23 @@
-"""Warning of a setting that was typed, and that no strategy of the run reads."""
+"""Which settings each strategy reads, so that one that is typed in vain draws a warning."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
-from weakref import WeakKeyDictionary
 
 from ..core.errors import InputError
-from ..core.records import DIRECT, Sentence, SentenceResult
+from ..core.records import DIRECT, Json
 from ..core.settings import Settings
-from ..core.settings.load import flag, load_settings
+from ..core.settings.files import FileSettings
+from ..core.settings.load import load_settings
 from ..core.settings.merging import split_server
+from ..core.settings.unused import Use, flag
 from ..core.strategy import Strategy
 from ..models.rankers import RANKERS
+from .needs import Needs
 from .plan import SELECTED, Plan
-from .run import Run
-from .stages.candidates import LLM, PIVOTS, RULES, SAMPLED, CombinePlan, is_local, sampled_llms
+from .prepared import Prepared
+from .stages.candidates import LLM, PIVOTS, SAMPLED, is_local, sampled_llms
 from .stages.features import names_weights
 from .stages.llm import main_url
+from .strategies import OWN, check_strategy
 
 _MERGERS = ("fuse", "genfuser", "llm", "fid")
 _GATHERING = ("best", "mbr", *_MERGERS)
@@ -27,72 +29,89 @@ Groups = Iterator[tuple[str, bool, str]]
 """Settings' names, whether the plan reads them, and what they are for."""
 
 
-def readers(plan: Plan) -> dict[str, tuple[bool, str]]:
+def uses_by_strategy(prepared: Prepared[Strategy]) -> Iterator[Use]:
+    """For each typed setting that depends on the strategy: whether this one reads it."""
+    plan, needs, typed = prepared.plan, prepared.needs, _typed(prepared.plan)
+    for name, (is_read, what) in readers(plan, needs).items():
+        if is_read or name in typed:
+            yield Use(flag(name), is_read, f"It is for {what}.", str(getattr(plan.settings, name)))
+    for route in plan.routes if "routes" in typed else []:
+        is_taken = route in needs.routes or prepared.selects
+        yield Use(f"The route {route}", is_taken, "No path takes it.")
+
+
+def uses_of_a_translator(given: Json) -> Iterator[Use]:
+    """A `Translator` reads no files, records no run, and computes in its caller's process."""
+    of_files = FileSettings.model_fields.keys() - {"split", "preprocess", "encoding"}
+    for name in sorted(
+        of_files | {"tracking", "artifact_text", "runner", "ray_address", "workers"}
+    ):
+        if given.get(name) not in (None, False):
+            yield Use(flag(name), False, "It is for pivotmt.translate, not for a Translator.")
+
+
+def readers(plan: Plan, needs: Needs) -> dict[str, tuple[bool, str]]:
     """For each setting that depends on the strategy: whether this plan reads it, and what does."""
-    groups = [*_of_paths(plan), *_of_ranking(plan), *_of_llms(plan)]
+    groups = [*_of_paths(plan, needs), *_of_ranking(plan, needs), *_of_llms(plan, needs)]
     return {name: (is_read, what) for names, is_read, what in groups for name in names.split()}
 
 
 def _gathers(plan: Plan) -> bool:
-    strategy = plan.settings.strategy
-    return strategy in _GATHERING or (strategy == "trice" and isinstance(plan, CombinePlan))
+    strategy = check_strategy(plan.settings.strategy)
+    return strategy in (*_GATHERING, OWN) or (strategy == "trice" and plan.combines)
 
 
 def _origins(plan: Plan) -> set[str]:
     """In `combine`, the files take the place of the paths and the ensembles."""
     origins = set(plan.settings.candidates if _gathers(plan) else ())
-    return origins & {SAMPLED, LLM} if isinstance(plan, CombinePlan) else origins
+    return origins & {SAMPLED, LLM} if plan.combines else origins
 
 
 def _ranker(plan: Plan) -> str:
     if plan.settings.strategy == "auto":
-        is_read = names_weights(plan.settings.ranker) and plan.can_score(plan.planned_paths())
+        is_read = names_weights(plan.settings.ranker) and plan.can_score(plan.pivots)
         return plan.settings.ranker if is_read else ""
-    return plan.settings.ranker if _gathers(plan) and plan.settings.strategy != "mbr" else ""
-
-
-def _takes_pivots(plan: Plan) -> bool:
-    is_candidate = bool(_origins(plan) & {PIVOTS, *RULES})
-    return plan.settings.strategy in ("auto", *RULES) or is_candidate or _ranks_by_views(plan)
+    ranks = check_strategy(plan.settings.strategy) not in ("mbr", OWN)
+    return plan.settings.ranker if _gathers(plan) and ranks else ""
 
 
 def _ranks_by_views(plan: Plan) -> bool:
     return _ranker(plan) == "agreement" or names_weights(_ranker(plan))
 
 
-def _selects(plan: Plan) -> bool:
-    return _takes_pivots(plan) and SELECTED in (plan.named_paths or ())
+def _selects(plan: Plan, needs: Needs) -> bool:
+    return needs.pivots and SELECTED in (plan.named_paths or ())
 
 
-def _of_paths(plan: Plan) -> Groups:
-    strategy, origins, selects = plan.settings.strategy, _origins(plan), _selects(plan)
-    in_process = any(each.facts.gives_tokens for each in plan.in_use)
+def _of_paths(plan: Plan, needs: Needs) -> Groups:
+    strategy, origins, selects = plan.settings.strategy, _origins(plan), _selects(plan, needs)
+    in_process = any(each.facts.gives_tokens for each in needs.models)
     only_samples = origins == {SAMPLED} and not _ranks_by_views(plan)
     searches = in_process and strategy != "eva" and not only_samples
     if PIVOTS in origins and (selects or DIRECT in (plan.named_paths or ())):
         origins.add(DIRECT)
     is_direct = strategy in ("auto", "direct", "eva", "trice") or bool(origins & {DIRECT, SAMPLED})
-    downloads = selects or strategy == "eva" or plan.run.command == "evaluate"
+    downloads = selects or strategy == "eva" or plan.workspace.command == "evaluate"
 
-    yield "model family", plan.uses_model, "the hops that no other model takes"
+    yield "model family", needs.uses_model(plan), "the hops that no other model takes"
     yield "precision", in_process, "a translation model in this process"
     yield "beam", searches or strategy in _WRITERS, "a beam search"
     yield "source_contrast language_contrast", searches, "a translation model's beam search"
     yield "direct_model", is_direct, "the direct path outside an ensemble"
-    yield "pivots", _takes_pivots(plan), "auto, the ensembles, and candidates through pivots"
+    yield "pivots", needs.pivots, "auto, the ensembles, and candidates through pivots"
     yield "pool select_corpus select_metric select_top exhaustive", selects, "--pivots selected"
     yield "download_dir", downloads, "corpora and eva's mappings"
     yield "min_confidence effort", strategy == "auto", "auto"
 
 
-def _of_ranking(plan: Plan) -> Groups:
+def _of_ranking(plan: Plan, needs: Needs) -> Groups:
     settings, strategy, ranker = plan.settings, plan.settings.strategy, _ranker(plan)
     gathering, mergers = ", ".join(_GATHERING), ", ".join(_MERGERS)
     is_guarded = settings.guards == "enforce" if strategy == "auto" else strategy not in _UNGUARDED
     has_weights = ranker in RANKERS and not ranker.startswith("oracle")
     scorers = {ranker, settings.utility if strategy == "mbr" else ""}
-    scorers |= {settings.select_metric} if _selects(plan) else set()
-    scorers |= set(settings.metrics) if plan.run.command == "evaluate" else set()
+    scorers |= {settings.select_metric} if _selects(plan, needs) else set()
+    scorers |= set(settings.metrics) if plan.workspace.command == "evaluate" else set()
 
     yield "guards", is_guarded, "choosing among candidates, and auto always enforces them"
     yield "candidates", bool(_origins(plan)), f"{gathering}, where no files give them"
@@ -106,12 +125,12 @@ def _of_ranking(plan: Plan) -> Groups:
     yield "merger_model", strategy in (*_PROMPTERS, *_WRITERS), ", ".join(_PROMPTERS + _WRITERS)
 
 
-def _of_llms(plan: Plan) -> Groups:
+def _of_llms(plan: Plan, needs: Needs) -> Groups:
     settings, strategy = plan.settings, plan.settings.strategy
     prompts, sampled = strategy in _PROMPTERS, sampled_llms(settings) if _gathers(plan) else []
     asks_named = prompts and not settings.merger_model
     served_samples = [name for name in sampled if name and not is_local(settings, name)]
-    served = [each.settings.model for each in plan.in_use if not each.facts.gives_tokens]
+    served = [each.settings.model for each in needs.models if not each.facts.gives_tokens]
     served += [*served_samples, *([settings.llm_model or ""] if asks_named else [])]
     has_main = any(split_server(name)[1] in (None, main_url(settings)) for name in served)
     asks_named |= bool(sampled and not settings.sample_models)
@@ -127,49 +146,13 @@ def _of_llms(plan: Plan) -> Groups:
     yield "llm_thinking", bool(served), "a served model"
 
 
-@dataclass
-class _Ledger:
-    """By a setting's name and value, since each system of an evaluation may have its own."""
-
-    read: set[tuple[str, str]] = field(default_factory=set)
-    unread: dict[tuple[str, str], str] = field(default_factory=dict)
-
-
-_ledgers: WeakKeyDictionary[Run, _Ledger] = WeakKeyDictionary()
-
-
-def warning_of_unread(plan: Plan, strategy: Strategy) -> Strategy:
-    """The prepared strategy, warning before its first window: by then all the run's are known."""
-    ledger, typed = _ledgers.setdefault(plan.run, _Ledger()), _typed(plan)
-    for name, (is_read, what) in readers(plan).items():
-        key = name, str(getattr(plan.settings, name, None))
-        if is_read:
-            ledger.read.add(key)
-        elif name in typed:
-            ledger.unread[key] = f"{flag(name)} has no effect here. It is for {what}."
-    for route in plan.routes:
-        key = "routes", str(route)
-        if route in plan.used_routes or (SELECTED in (plan.named_paths or ()) and plan.in_use):
-            ledger.read.add(key)
-        elif "routes" in typed:
-            ledger.unread[key] = f"The route {route} has no effect here. No path takes it."
-
-    def translate(sentences: list[Sentence]) -> list[SentenceResult]:
-        for key, warning in ledger.unread.items():
-            if key not in ledger.read:
-                plan.run.note(warning)
-        return strategy(sentences)
-
-    return translate
-
-
 def _typed(plan: Plan) -> set[str]:
     """Flags, keywords and a system's own keys. The rest of a config, and presets, are shared.
 
     One that belongs to another command has drawn its warning already.
     """
     settings, about = plan.settings, Settings.about()
-    command = "train distil" if plan.run.command == "train" else plan.run.command
+    command = "train distil" if plan.workspace.command == "train" else plan.workspace.command
     try:
         shared = load_settings({"config": settings.config, "preset": settings.preset})
     except InputError:  # A flag has put right what is wrong in the config.

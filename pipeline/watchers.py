@@ -3,6 +3,7 @@
 import logging
 from contextvars import ContextVar
 
+from ..core.evaluation import Selection
 from .progress import Progress, Status
 
 logger = logging.getLogger("pivotmt")
@@ -23,6 +24,9 @@ class Watcher:
     def artifact(self, key: str, markdown: str, description: str = "") -> None:
         """A table or text worth keeping with the run."""
 
+    def selected(self, selection: Selection) -> None:
+        """A direction's paths have been ranked."""
+
     def report(self, verdict: str) -> None:
         """The run's results are stored, so its report can be drawn."""
 
@@ -37,9 +41,10 @@ terminal: ContextVar[Watcher | None] = ContextVar("terminal", default=None)
 class Watchers(Watcher):
     """All who watch one run."""
 
-    def __init__(self) -> None:
+    def __init__(self, notes: list[str] | None = None) -> None:
+        """`notes` are the warnings that were given already, and are not to be repeated."""
         self.members = [watcher] if (watcher := terminal.get()) else []
-        self.notes: list[str] = []
+        self.notes = [] if notes is None else notes
         self.progress = Progress(self.show)
 
     def note(self, message: str) -> None:
@@ -49,10 +54,6 @@ class Watchers(Watcher):
             logger.warning(message)
             for watcher in self.members:
                 watcher.note(message)
-
-    def overall(self, label: str, done: int, total: int) -> None:
-        """For work outside the cache, such as training: how much of the current part is done."""
-        self.progress.reach(done, total, label)
 
     def show(self, status: Status) -> None:
         for watcher in self.members:
@@ -65,6 +66,10 @@ class Watchers(Watcher):
     def artifact(self, key: str, markdown: str, description: str = "") -> None:
         for watcher in self.members:
             watcher.artifact(key, markdown, description)
+
+    def selected(self, selection: Selection) -> None:
+        for watcher in self.members:
+            watcher.selected(selection)
 
     def report(self, verdict: str) -> None:
         for watcher in self.members:

@@ -51,11 +51,19 @@ if hasattr(os, "register_at_fork"):  # DuckDB's threads do not survive a fork.
     os.register_at_fork(before=_instance.cache_clear)
 
 
+class _Kept(threading.local):
+    def __init__(self) -> None:
+        self.stays_open = False
+        self.connection: DuckDBPyConnection | None = None
+        self.closing = contextlib.ExitStack()
+
+
 class Database:
     """A file at the current schema version. Creating this object creates or migrates it."""
 
     def __init__(self, path: Path) -> None:
         self.path = path.absolute()
+        self._kept = _Kept()
         with _TURN, _interruptible():
             try:
                 if not self.path.exists() or self.path.stat().st_size == 0:
@@ -71,17 +79,53 @@ class Database:
     @contextlib.contextmanager
     def connect(self, *, read_only: bool = False) -> Iterator[DuckDBPyConnection]:
         """A connection that locks other processes out, so never hold it while a model works."""
-        with _TURN:
-            try:
-                with _interruptible(), self._attached(read_only) as connection:
-                    yield connection
-            except (duckdb.OperationalError, duckdb.FatalException) as error:
-                if any(sign in str(error).lower() for sign in ("corrupt", "could not read")):
-                    raise self._damaged(_first_line(error)) from error
-                raise RunFailed(
-                    f"The database {self.path} failed: {_first_line(error)}. Is the disk full? "
-                    "What was stored is kept, and the next run goes on from there."
-                ) from error
+        self.let_go()
+        with _TURN, self._explained(), self._attached(read_only) as connection:
+            yield connection
+
+    @contextlib.contextmanager
+    def staying_open(self) -> Iterator[None]:
+        """Let this thread's look-ups share a connection, since attaching takes most of their time.
+
+        Call `let_go` before any long work in the block.
+        """
+        self._kept.stays_open = True
+        try:
+            yield
+        finally:
+            self._kept.stays_open = False
+            self.let_go()
+
+    @contextlib.contextmanager
+    def looking_up(self) -> Iterator[DuckDBPyConnection]:
+        """A connection that only reads, and that `staying_open` keeps for the next look-up."""
+        kept = self._kept
+        if kept.connection is None:
+            kept.connection = kept.closing.enter_context(self.connect(read_only=True))
+        try:
+            with self._explained():
+                yield kept.connection
+        finally:
+            if not kept.stays_open:
+                self.let_go()
+
+    def let_go(self) -> None:
+        """Close the connection that this thread's look-ups have left open, if there is one."""
+        self._kept.connection = None
+        self._kept.closing.close()
+
+    @contextlib.contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            with _interruptible():
+                yield
+        except (duckdb.OperationalError, duckdb.FatalException) as error:
+            if any(sign in str(error).lower() for sign in ("corrupt", "could not read")):
+                raise self._damaged(_first_line(error)) from error
+            raise RunFailed(
+                f"The database {self.path} failed: {_first_line(error)}. Is the disk full? "
+                "What was stored is kept, and the next run goes on from there."
+            ) from error
 
     @contextlib.contextmanager
     def transaction(self) -> Iterator[DuckDBPyConnection]:

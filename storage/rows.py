@@ -34,7 +34,7 @@ def find_rows(database: Database, table: str, keys: Sequence[bytes]) -> dict[byt
     if not keys:
         return {}
     select = f"SELECT key, output, seconds, run FROM {table} WHERE key IN"
-    with database.connect(read_only=True) as connection:
+    with database.looking_up() as connection:
         if _is_index_faster(connection, table, len(keys)):
             wanted = ", ".join("'\\x" + key.hex(" ").replace(" ", "\\x") + "'" for key in keys)
         else:  # One string is parsed far faster than many literals.

@@ -13,10 +13,9 @@ from ..core.records import Json, Row
 from ..core.settings import Settings
 from ..core.startup import started_elsewhere, starting
 from ..core.version import VERSION
-from ..pipeline.runner import Runner
+from ..pipeline.runner import Compute, Workers
 from . import ray_cluster
-from .prefect_runner import Task
-from .ray_worker import Worker
+from .ray_actor import Worker
 
 _START_SECONDS = 600
 # For tasks that mostly wait, such as an LLM's. Models take turns all the same.
@@ -32,11 +31,10 @@ class _Actor:
     busy: int = 0
 
 
-class RayRunner(Runner):
+class RayWorkers(Workers):
     def __init__(self, settings: Settings) -> None:
         if find_spec("ray") is None:
             raise InputError("--runner ray needs Ray. In pivotmt's clone: pip install '.[ray]'.")
-        super().__init__(settings.retries)
         self._settings = settings
         self._actors: list[_Actor] = []
         self._placement: ray_cluster.Placement | None = None
@@ -49,8 +47,8 @@ class RayRunner(Runner):
             self._start()
         return len(self._actors)
 
-    def task_for(self, stage: str) -> Task[list[Row]]:
-        return Task(partial(self._compute_on_actor, stage), stage)
+    def function_for(self, stage: str) -> Compute:
+        return partial(self._compute_on_actor, stage)
 
     def _compute_on_actor(
         self, stage: str, recipe: Recipe, inputs: list[Json], runtime: Runtime

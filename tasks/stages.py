@@ -1,22 +1,113 @@
-"""The select stage: a direction's paths in, their ranking out."""
+"""A Prefect task for each stage, and one for training.
 
-from collections.abc import Callable, Sequence
+A task is handed its work ready to run, because the same work also runs without Prefect and on
+Ray's workers. What each one computes is in `models/chunks/`.
+"""
 
-from ..core.evaluation import Standing
-from ..models.metrics.base import Metric, Table
-from ..pipeline.selection.racing import race, rank_exhaustively
-from .prefect_runner import task
+from collections.abc import Callable
+from typing import Any
+
+from prefect import task
+from prefect.cache_policies import NO_CACHE
+from prefect.exceptions import TerminationSignal
+from prefect.states import Cancelled, State
+
+from ..core.errors import PivotmtError
+
+OPTIONS: dict[str, Any] = {
+    "cache_policy": NO_CACHE,  # DuckDB is the cache.
+    "persist_result": False,
+    "retry_condition_fn": lambda _, __, state: not isinstance(state.data, Refused),
+}
 
 
-@task
-def select(
-    paths: list[str],
-    sentences: int,
-    measure: Callable[[Sequence[str], Sequence[int]], list[Table]],
-    metric: Metric,
-    top: int | None,
-) -> list[Standing]:
-    """Race the paths until the best `top` are clear, or without `top` try each on all sentences."""
-    if top is None:
-        return rank_exhaustively(paths, sentences, measure, metric.scores)
-    return race(paths, sentences, measure, metric.scores, top)
+class TaskFailed(Exception):
+    """Stands for a fault in Prefect's records, since the fault's own message may quote a row."""
+
+
+class Refused(TaskFailed):
+    """Stands for an error that is meant for the user. A retry would only repeat it."""
+
+
+class Work:
+    """A function with its arguments, and afterwards its result or its error.
+
+    Prefect searches a task's arguments and result for futures, which is slow for many rows. It
+    does not look into a plain object, so users' text stays out of its sight too.
+    """
+
+    def __init__(self, function: Callable[[], Any]) -> None:
+        self._function = function
+        self.result: Any = None
+        self.error: BaseException | None = None
+
+    def run(self) -> State | None:
+        try:
+            self.result, self.error = self._function(), None
+        except (KeyboardInterrupt, TerminationSignal) as interruption:
+            self.error = interruption  # If it were raised, Prefect would call it a crash.
+            return Cancelled()
+        except Exception as fault:
+            self.error = fault
+            kind = Refused if isinstance(fault, PivotmtError) else TaskFailed
+            raise kind(type(fault).__name__) from None
+        return None
+
+
+@task(**OPTIONS)
+def select(work: Work) -> State | None:
+    """Race a direction's paths until the best are clear, or try each on all the sentences."""
+    return work.run()
+
+
+@task(**OPTIONS)
+def recase(work: Work) -> State | None:
+    """Write each text in capitals as it would usually be written."""
+    return work.run()
+
+
+@task(**OPTIONS)
+def generate(work: Work) -> State | None:
+    """Translate each text by one hop."""
+    return work.run()
+
+
+@task(**OPTIONS)
+def ensemble(work: Work) -> State | None:
+    """Translate each sentence from all its views, or with several models, at once."""
+    return work.run()
+
+
+@task(**OPTIONS)
+def rank(work: Work) -> State | None:
+    """Score each candidate."""
+    return work.run()
+
+
+@task(**OPTIONS)
+def merge(work: Work) -> State | None:
+    """Write one translation from each sentence's candidates."""
+    return work.run()
+
+
+@task(**OPTIONS)
+def align(work: Work) -> State | None:
+    """Link the words of each translation to those of its source."""
+    return work.run()
+
+
+@task(**OPTIONS)
+def score(work: Work) -> State | None:
+    """Measure each output against its reference."""
+    return work.run()
+
+
+@task(**OPTIONS)
+def train(work: Work) -> State | None:
+    """Train a model, or resume from its checkpoint, and save its best weights."""
+    return work.run()
+
+
+TASKS = {
+    one.name: one for one in (select, recase, generate, ensemble, rank, merge, align, score, train)
+}

@@ -46,7 +46,7 @@ def own_environment(monkeypatch, tmp_path, prefect_home):
     monkeypatch.setenv("PREFECT_HOME", str(prefect_home))
     monkeypatch.setenv("PIVOTMT_DB", str(tmp_path / "cache.duckdb"))
     monkeypatch.setenv("PIVOTMT_TRACKING", "false")
-    monkeypatch.setattr("pivotmt.tasks.prefect_runner.BACKOFF_SECONDS", 0)
+    monkeypatch.setattr("pivotmt.pipeline.runner.BACKOFF_SECONDS", 0)
 
 
 @pytest.fixture

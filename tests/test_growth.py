@@ -16,6 +16,7 @@ from xml.sax.saxutils import escape
 
 import pytest
 from page_checks import docx_of
+from segmenting import translate_segments
 
 from pivotmt import InputError
 from pivotmt.core.languages import resolve_language
@@ -26,7 +27,6 @@ from pivotmt.guards import GUARDS
 from pivotmt.guards.passage import Passage
 from pivotmt.models.llm.disagreement import differ_materially
 from pivotmt.models.llm.replies import read_reply
-from pivotmt.text.segments import translate_segments
 
 TRIED = int(os.environ.get("GROWTH", "2"))
 SIZE = int(os.environ.get("GROWTH_SIZE", "2000"))

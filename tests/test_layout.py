@@ -13,22 +13,21 @@ ROWS = [
     ["cli"],
     ["deployments"],
     ["flows"],
-    ["flows.evaluation", "flows.training", "flows.translation"],
-    ["flows.strategies"],
-    ["flows.stages"],
-    ["runtime"],
     ["tasks"],
-    ["report", "methods"],
-    ["storage", "engine"],
+    ["files", "evaluation", "training"],
+    ["pipeline"],
+    ["models", "memory"],
+    ["formats"],
+    ["storage", "engine", "guards"],
     ["text"],
     ["core"],
 ]
 ROW_OF = {folder: number for number, row in enumerate(ROWS) for folder in row}
 ONLY_IN = {
-    "prefect": {"deployments", "runtime", "tasks"},
+    "prefect": {"deployments", "flows", "tasks"},
     "duckdb": {"storage"},
-    "torch": {"engine", "methods", "tasks"},
-    "transformers": {"engine", "methods", "tasks"},
+    "torch": {"engine", "models", "training"},
+    "transformers": {"engine", "models", "training"},
 }
 FILES = {
     ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__"): path

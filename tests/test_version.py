@@ -8,7 +8,7 @@ from setuptools.config.pyprojecttoml import read_configuration
 from pivotmt import translate
 from pivotmt.core.version import VERSION
 from pivotmt.pipeline import freshness
-from pivotmt.tasks.ray_worker import Worker
+from pivotmt.tasks.ray_actor import Worker
 
 
 def test_the_package_is_built_with_the_codes_version():

@@ -1,4 +1,4 @@
-"""Translating lines, cells and subtitles with a function that translates sentences."""
+"""From lines, cells and subtitles to sentences, and from their translations back."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -15,7 +15,6 @@ from .placing import Placing, Stretch
 from .sentences import split_at_breaks, split_sentences
 from .tags import Tagged, lift_tags
 
-Translate: TypeAlias = Callable[[list[Sentence]], list[SentenceResult]]
 Describe: TypeAlias = Callable[[int, str], Sentence | SentenceResult]
 """From a segment's index and one of its sentences, to what is known of it, or to its result."""
 Recase: TypeAlias = Callable[[list[str]], list[str]]
@@ -36,53 +35,75 @@ class _Plan:
         return [part for part in self.outline if isinstance(part, Piece)]
 
 
-def translate_segments(
-    texts: Sequence[str],
-    source: str,
-    target: str,
-    translate: Translate,
-    *,
-    split: bool,
-    preprocess: bool,
-    moses_punctuation: bool,
-    unknown_marks: str | None = None,
-    describe: Describe = lambda _, text: Sentence(text),
-    align: Align | None = None,
-    recase: Recase | None = None,
-) -> list[Segment]:
-    """One segment per text. `translate` is never given a sentence twice.
+class Segmented:
+    """Texts divided into sentences, to be put together again once those are translated.
 
-    With `align`, it is called once, for whole sentences without their tags. Without, it may be
-    called again for the text between placeholders.
+    Translate what `wanted` gives and hand it to `take`, until nothing is wanted. No sentence is
+    wanted twice. With `align` there is one round, of whole sentences without their tags. Without
+    it, a second round may want the text between placeholders.
     """
-    usual = Outliner(
-        source, target, split, preprocess, moses_punctuation, unknown_marks, bool(align)
-    )
-    distinct: dict[tuple[str, bool], _Plan] = {}
-    segments: list[tuple[Tagged, list[_Plan]]] = []
-    for index, text in enumerate(texts):
-        # A format's own tokens mean nothing to a model, whatever the settings.
-        outliner = replace(usual, preprocess=True) if not preprocess and has_tokens(text) else usual
-        tagged = lift_tags(text) if align and outliner.preprocess else Tagged(text, text, [])
-        keys = [(part, outliner.preprocess) for part in _sentences_and_gaps(tagged.text, outliner)]
-        for key in keys:
-            if key not in distinct:
-                distinct[key] = _plan(key[0], outliner, index, describe)
-        segments.append((tagged, [distinct[key] for key in keys]))
 
-    plans = [plan for plan in distinct.values() if plan.record]
-    results: dict[Sentence, SentenceResult] = {}
-    if recase:
-        _recase(plans, recase)
-    _translate_missing(plans, translate, results)
-    if align:
-        _put_back_markers(plans, align)
-    else:
-        _outline_around_markers(plans)
-        _translate_missing(plans, translate, results)
-    for plan in plans:
-        plan.result = assemble(plan.text, plan.outline, plan.outliner)
-    return _with_tags_placed(segments, target, align)
+    def __init__(
+        self,
+        texts: Sequence[str],
+        source: str,
+        target: str,
+        *,
+        split: bool,
+        preprocess: bool,
+        moses_punctuation: bool,
+        unknown_marks: str | None = None,
+        describe: Describe = lambda _, text: Sentence(text),
+        align: Align | None = None,
+        recase: Recase | None = None,
+    ) -> None:
+        usual = Outliner(
+            source, target, split, preprocess, moses_punctuation, unknown_marks, bool(align)
+        )
+        distinct: dict[tuple[str, bool], _Plan] = {}
+        self._layouts: list[tuple[Tagged, list[_Plan]]] = []
+        for index, text in enumerate(texts):
+            # A format's own tokens mean nothing to a model, whatever the settings.
+            is_forced = not preprocess and has_tokens(text)
+            outliner = replace(usual, preprocess=True) if is_forced else usual
+            tagged = lift_tags(text) if align and outliner.preprocess else Tagged(text, text, [])
+            parts = _sentences_and_gaps(tagged.text, outliner)
+            keys = [(part, outliner.preprocess) for part in parts]
+            for key in keys:
+                if key not in distinct:
+                    distinct[key] = _plan(key[0], outliner, index, describe)
+            self._layouts.append((tagged, [distinct[key] for key in keys]))
+        self._target, self._align = target, align
+        self._plans = [plan for plan in distinct.values() if plan.record]
+        self._results: dict[Sentence, SentenceResult] = {}
+        self._may_go_around = not align
+        if recase:
+            _recase(self._plans, recase)
+        self._waiting = [request for plan in self._plans for request in _requests(plan)]
+
+    def wanted(self) -> list[Sentence]:
+        records = (record for _, record in self._waiting if record not in self._results)
+        return list(dict.fromkeys(records))
+
+    def take(self, sentences: list[Sentence], results: list[SentenceResult]) -> None:
+        self._results.update(zip(sentences, results, strict=True))
+        self._hand_out()
+        if self._may_go_around:
+            self._may_go_around = False
+            _outline_around_markers(self._plans)
+            self._waiting = [request for plan in self._plans for request in _requests(plan)]
+            self._hand_out()
+
+    def segments(self) -> list[Segment]:
+        if self._align:
+            _put_back_markers(self._plans, self._align)
+        for plan in self._plans:
+            plan.result = assemble(plan.text, plan.outline, plan.outliner)
+        return _with_tags_placed(self._layouts, self._target, self._align)
+
+    def _hand_out(self) -> None:
+        for piece, record in self._waiting:
+            piece.result = self._results.get(record)
 
 
 def _sentences_and_gaps(text: str, outliner: Outliner) -> list[str]:
@@ -113,16 +134,6 @@ def _recase(plans: list[_Plan], recase: Recase) -> None:
     if pieces := [piece for piece in prepared if is_in_capitals(piece.sent)]:
         for piece, text in zip(pieces, recase([piece.sent for piece in pieces]), strict=True):
             piece.sent, piece.was_recased = text, text != piece.sent
-
-
-def _translate_missing(
-    plans: list[_Plan], translate: Translate, results: dict[Sentence, SentenceResult]
-) -> None:
-    waiting = [(piece, record) for plan in plans for piece, record in _requests(plan)]
-    if missing := list(dict.fromkeys(record for _, record in waiting if record not in results)):
-        results.update(zip(missing, translate(missing), strict=True))
-    for piece, record in waiting:
-        piece.result = results[record]
 
 
 def _requests(plan: _Plan) -> Iterable[tuple[Piece, Sentence]]:

@@ -1,1 +1,1 @@
-"""The parts of the `train` flow."""
+"""The command `train`: fine-tuning, mergers, distilling, and the weights of `auto`'s score."""

@@ -2,11 +2,10 @@
 
 from ..core.errors import RunFailed
 from ..core.records import Sentence
-from ..core.strategy import Strategy
 from ..core.training import Comparison, Trial
 from ..pipeline.plan import Plan
 from ..pipeline.stages.score import build_metrics, table_of, total_score
-from ..pipeline.strategies.paths import direct
+from ..pipeline.translator import Translator
 from ..storage.evaluations import Output
 from ..storage.model_versions import Pairs
 from .lessons import translated
@@ -16,10 +15,11 @@ STUDENT, UNTUNED, TEACHER, IN_USE = "student", "untuned", "teacher", "in use"
 _FLAG_ALLOWANCE = 0.01
 
 
-def trial(plan: Plan, strategy: Strategy, pairs: Pairs, label: str) -> Trial:
-    run = plan.run
+def trial(plan: Plan, translator: Translator, pairs: Pairs, label: str) -> Trial:
+    run = plan.workspace
     before = sum(run.cache.seconds_used.values())
-    results = translated(plan, strategy, [Sentence(source) for source, _ in pairs], label)
+    sentences = [Sentence(source) for source, _ in pairs]
+    results = translated(translator, (plan.source, plan.target), sentences, label)
     seconds = sum(run.cache.seconds_used.values()) - before
     # A fault must not decide which model goes into use.
     if (failure := run.cache.first_failure) and any("failed" in one.flags for one in results):
@@ -32,13 +32,6 @@ def trial(plan: Plan, strategy: Strategy, pairs: Pairs, label: str) -> Trial:
     bleu, chrf = (round(total_score(m, table_of(run, m, outputs)), 2) for m in metrics.values())
     flagged = sum(bool(result.flags) for result in results)
     return Trial(bleu=bleu, chrf_plus_plus=chrf, flagged=flagged, seconds=round(seconds, 2))
-
-
-def one_hop_trial(plan: Plan, model: str, family: str | None, pairs: Pairs, label: str) -> Trial:
-    alone = plan.revised(
-        model=model, family=family, strategy="direct", routes=(), direct_model=None, pivots=None
-    )
-    return trial(alone, direct(alone), pairs, label)
 
 
 def _lower_scores(student: Trial, rival: Trial) -> list[str]:

@@ -1,7 +1,7 @@
 """A distilled model's comparison, as a table."""
 
 from ..core.training import Comparison
-from ..evaluation.report.tables import Cell, Table
+from ..formats.exports import Cell, Table
 
 
 def comparison_table(comparison: Comparison) -> Table:

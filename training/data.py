@@ -48,7 +48,7 @@ def _without_blanks(plan: Plan, corpus: Corpus) -> Corpus:
     if not kept.sources:
         raise InputError(f"No line of {corpus.name} has text in both languages.")
     if blank := len(corpus.sources) - len(kept.sources):
-        plan.run.note(f"Left out {blank:,} pairs of {corpus.name} that have an empty side.")
+        plan.workspace.note(f"Left out {blank:,} pairs of {corpus.name} that have an empty side.")
     return kept
 
 
@@ -79,5 +79,5 @@ def _without_overlap(plan: Plan, train: Corpus, valid: Corpus, drop: bool) -> Co
             f"{train.name} are also in {valid.name}, such as {shared[0][:80]!r}. "
             f"Give a separate --valid{way_out}."
         )
-    plan.run.note(f"Left out {len(shared):,} training pairs that are also validated on.")
+    plan.workspace.note(f"Left out {len(shared):,} training pairs that are also validated on.")
     return _select(train, lambda source, _: sentence_hash(source) not in held)

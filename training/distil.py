@@ -6,21 +6,20 @@ from pathlib import Path
 from typing import Any
 
 from ..core.errors import InputError
-from ..core.languages import arrow
+from ..core.languages import arrow, resolve_direction
 from ..core.recipes import canonical_json, digest
 from ..core.records import Sentence
 from ..core.settings.load import load_settings
-from ..core.settings.training import split_training_settings
+from ..core.settings.training import TrainingSettings, split_training_settings
 from ..core.training import Example, TrainingCard, Trial, read_card, read_seen, sentence_hash
-from ..flows.tracking.outcome import Request, flow, running
 from ..formats.exports import to_markdown
 from ..models.loaded import unload_all
 from ..pipeline.freshness import file_recipe
-from ..pipeline.plan import Plan
-from ..pipeline.recall import check_memory
 from ..pipeline.results import PathLike, as_path, check_outputs, finish
-from ..pipeline.run import Run
-from ..pipeline.strategies import check_strategy, prepare_strategy
+from ..pipeline.run import NewRun, Run
+from ..pipeline.strategies import check_strategy
+from ..pipeline.translator import Translator
+from ..pipeline.unread import uses_by_strategy
 from ..storage.model_versions import ModelVersions, Pairs
 from ..storage.training_folder import locked
 from ..storage.written_files import printable
@@ -31,104 +30,92 @@ from .examples import build_examples
 from .fitting import Training, fit
 from .lessons import corpus_of
 from .plan import make_plan, with_defaults, with_student_defaults
-from .rewording import reworded, round_trip
+from .rewording import round_trip
 from .texts import Texts
 
 logger = logging.getLogger("pivotmt")
 
 
-@flow(name="pivotmt-distil", run_name="distil {source}→{target}")
-def distil_flow(
-    input: str,
-    out: str,
+def distil(
+    new_run: NewRun,
+    *,
     source: str,
     target: str,
-    config: str | None = None,
-    model: str | None = None,
-    valid: str | None = None,
-    summary: str | None = None,
-    settings: dict[str, Any] | None = None,
+    input: PathLike | None = None,
+    out: PathLike = "",
+    summary: PathLike | None = None,
+    **given: Any,
 ) -> Training:
-    """Learn a direct model from untranslated text, and put it in use unless it is worse.
+    """Learn a direct model from the text in `input`, and put it in use unless it is worse."""
+    training, shared = split_training_settings(given | {"text": input})
+    training = with_defaults("distil", training)
+    settings = load_settings(shared, "train distil")
+    check_strategy(settings.strategy)
+    source, target = resolve_direction(source, target)
+    check_outputs(settings, [training.text], summary=(summary := as_path(summary, "summary")))
+    if not out:
+        raise InputError("`train distil` needs --out, the folder for the model.")
+    versions, card = ModelVersions(Path(out).expanduser()), None
+    versions.check(f"{source}:{target}")
+    teacher = Translator.within(run := new_run("train", settings))
+    student = Student(teacher, source, target, training, versions)
+    places = {"input": printable(training.text), "out": printable(versions.path)}
+    typed = student.training.model_dump(mode="json", include=set(given) - {"text"})
+    parameters = places | {"source": source, "target": target} | typed
 
-    Args:
-        input: A document or a folder in the source language, as for --text.
-        out: The model's folder. A relative path starts at the config's folder.
-        source: The source language: de, deu_Latn, German.
-        target: The target language.
-        config: A TOML file of settings.
-        model: A Hugging Face id or a folder.
-        valid: A corpus with references, to compare the models on.
-        summary: A JSON file to write, with what was computed and decided.
-        settings: Any other settings by name, such as {"epochs": 3}.
-    """
-    with running(DistilRequest, locals()) as request:
-        run, versions, card = request.run, request.versions, None
-        sentences = request.texts.sentences()
-        if run.settings.dry_run:
-            taught = request.teach(sentences, unseen=set())
+    with run.recorded(f"train distil {arrow(source, target)}", parameters):
+        sentences = student.texts.sentences(student.prepared.needs)
+        if settings.dry_run:
+            taught = student.teach(sentences, unseen=set())
             logger.info(f"Would learn from the translations of {len(taught):,} sentences.")
         else:
             with locked(versions.path):
-                version = request.version_for(sentences)
+                version = student.version_for(sentences)
                 card = read_card(versions.folder(version).path)
-                is_settled = card is not None and request.is_settled(card, version)
+                is_settled = card is not None and student.is_settled(card, version)
                 with run.progress.part(9, 10):
-                    card = card or request.learn(sentences, version)
+                    card = card or student.learn(sentences, version)
                 if not is_settled:
                     with run.progress.part(1, 10):
-                        card = request.compare(card, sentences, version)
+                        card = student.compare(card, sentences, version)
                     if card.comparison and card.comparison.promoted:
                         versions.promote(version, card)
                 versions.tidy(version)
             _announce(run, card, version, is_settled)
-        finish(run, request.summary)
+        finish(run, summary)
     return Training(versions.path, card and card.model_dump(), run.summary())
 
 
-class DistilRequest(Request):
+class Student:
+    """The steps of distilling. Creating it refuses what cannot work, and does no long work."""
+
     def __init__(
         self,
-        input: PathLike | None = None,
-        out: PathLike = "",
-        source: str = "",
-        target: str = "",
-        summary: PathLike | None = None,
-        **given: Any,
+        teacher: Translator,
+        source: str,
+        target: str,
+        training: TrainingSettings,
+        versions: ModelVersions,
     ) -> None:
-        training, shared = split_training_settings(given | {"text": input})
-        training = with_defaults("distil", training)
-        settings = load_settings(shared, "train distil")
-        check_strategy(settings.strategy)
-        self.summary = as_path(summary, "summary")
-        check_outputs(settings, [training.text], summary=self.summary)
-        self.run = Run("train", settings)
-        self.plan = plan = Plan(self.run, settings, source, target)
-        if not out:
-            raise InputError("`train distil` needs --out, the folder for the model.")
-        self.versions = ModelVersions(Path(out).expanduser())
-        self.versions.check(plan.direction)
-        check_memory(self.run)
-        self.teacher = prepare_strategy(plan)
-        asks_to_reword = bool(training.reword)
+        self.teacher, self.direction, self.versions = teacher, (source, target), versions
+        self.prepared = teacher.prepare(source, target)
+        self.workspace, self.plan = teacher.workspace, self.prepared.plan
+        self.workspace.note_unused(uses_by_strategy(self.prepared))
+        plan, asks_to_reword = self.plan, bool(training.reword)
         self.training = training = with_student_defaults(plan, training)
         assert training.text
-        self.texts = Texts(plan, training.text, self.versions.path)
+        self.texts = Texts(plan, training.text, versions.path)
         self.peoples = lessons.peoples_pairs(plan, training)
         valid = load_pairs(plan, training.valid, "dev") if training.valid else corpus_of("", [])
         self.valid = valid.head(training.valid_limit)
         people = corpus_of("", self.peoples)
         self.training_plan, self.base = make_plan(plan, "distil", training, people, self.valid)
-        student = self.training_plan.base, self.training_plan.family
-        self.round_trip = round_trip(plan, *student, asks_to_reword) if training.reword else []
-        self.name = f"train distil {arrow(plan.source, plan.target)}"
-        places = {"input": printable(training.text), "out": printable(self.versions.path)}
-        typed = training.model_dump(mode="json", include=set(given) - {"text"})
-        self.parameters = places | {"source": plan.source, "target": plan.target} | typed
+        untuned = self.training_plan.base, self.training_plan.family
+        self.round_trip = round_trip(plan, *untuned, asks_to_reword) if training.reword else None
 
     def version_for(self, sentences: list[Sentence]) -> str:
         """A name for all that decides the model, so that the same input finds the same folder."""
-        teacher = json.loads(file_recipe(self.plan))
+        teacher = json.loads(file_recipe(self.prepared))
         del teacher["version"]  # An upgrade is no reason to train again.
         self.training_plan = self.training_plan.model_copy(update={"candidates": teacher})
         texts = sorted(sentence.text for sentence in sentences)
@@ -136,18 +123,18 @@ class DistilRequest(Request):
 
     def teach(self, sentences: list[Sentence], unseen: set[str]) -> list[lessons.Taught]:
         """The sentences and their rewordings, but none with a hash in `unseen`."""
-        progress = self.run.progress
+        progress = self.workspace.progress
         sentences = [each for each in sentences if sentence_hash(each.text) not in unseen]
         known = unseen | {sentence_hash(each.text) for each in sentences}
         known |= {sentence_hash(source) for source, _ in self.peoples}
-        with progress.part(len(self.round_trip), 16):
-            more = reworded(self.round_trip, sentences)
+        with progress.part(2 if self.round_trip else 0, 16):
+            more = self.round_trip.reworded(sentences) if self.round_trip else []
         sentences += [each for each in more if sentence_hash(each.text) not in known]
-        with progress.part(16 - len(self.round_trip), 16):
-            return lessons.translated(self.plan, self.teacher, sentences, "teacher")
+        with progress.part(14 if self.round_trip else 16, 16):
+            return lessons.translated(self.teacher, self.direction, sentences, "teacher")
 
     def learn(self, sentences: list[Sentence], version: str) -> TrainingCard:
-        plan, training, progress = self.plan, self.training, self.run.progress
+        plan, training, progress = self.plan, self.training, self.workspace.progress
         with progress.part(1, 20):
             tested, reserved = self._test_pairs(sentences)
         unseen = {sentence_hash(source) for source, _ in tested + reserved}
@@ -191,9 +178,11 @@ class DistilRequest(Request):
         for name, model in (models | {comparison.UNTUNED: card.base}).items():
             unload_all()  # Several large models would not fit at once.
             family = None if name == comparison.IN_USE else card.family
-            with self.run.progress.part(1, 10):
-                systems[name] = comparison.one_hop_trial(plan, model, family, pairs, name)
-        with self.run.progress.part(7, 10):
+            with self.workspace.progress.part(1, 10):
+                systems[name] = comparison.trial(
+                    plan, lessons.one_hop(plan, model, family), pairs, name
+                )
+        with self.workspace.progress.part(7, 10):
             systems[comparison.TEACHER] = comparison.trial(plan, self.teacher, pairs, "teacher")
         has_references, force = bool(self.training.valid), self.training.overwrite
         decided = comparison.decide(systems, len(pairs), has_references, in_use, force)
@@ -214,14 +203,14 @@ class DistilRequest(Request):
         seen = read_seen(self.versions.folder(in_use).path) if in_use else set()
         hashes = lessons.to_hold_out(sentences, held, seen)
         chosen = [each for each in sentences if sentence_hash(each.text) in hashes]
-        taught = lessons.translated(self.plan, self.teacher, chosen, "held out")
+        taught = lessons.translated(self.teacher, self.direction, chosen, "held out")
         reserved = sorted((t.source, t.translation) for t in taught if "failed" not in t.flags)
         return (held or reserved)[: self.training.valid_limit], reserved
 
     def _examples(self, pairs: Pairs) -> list[Example]:
-        facts = self.run.models.facts(self.training_plan.base, self.training_plan.family)
+        facts = self.workspace.models.facts(self.training_plan.base, self.training_plan.family)
         corpus = corpus_of("", pairs)
-        return build_examples(self.plan, corpus, None, facts.family, facts.unknown_marks).examples
+        return build_examples(self.plan, corpus, None, facts).examples
 
 
 def _announce(run: Run, card: TrainingCard, version: str, is_old_news: bool) -> None:

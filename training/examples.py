@@ -4,14 +4,15 @@ from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+from ..core.cards import TranslatorFacts
 from ..core.errors import RunFailed
 from ..core.families import family_named
 from ..core.records import Sentence
 from ..core.training import Example
 from ..formats.corpora import Corpus
 from ..pipeline.plan import Plan
-from ..pipeline.stages.candidates import Gather, merge_input
-from ..pipeline.translator import windows
+from ..pipeline.prepared import Prepared
+from ..pipeline.stages.candidates import Gather, Pools, merge_input
 from ..text.punctuation import normalise
 
 
@@ -22,46 +23,33 @@ class Examples:
     """Each path's candidates, with their references."""
 
 
-def cleaner(plan: Plan, family: str | None, unknown_marks: str | None) -> Callable[[str], str]:
-    """What `translate` does to a plain sentence before such a model reads it."""
-    moses = family is not None and family_named(family).moses_punctuation
-    return lambda text: normalise(text, moses, unknown_marks) if plan.settings.preprocess else text
+def cleaner(plan: Plan, facts: TranslatorFacts | None) -> Callable[[str], str]:
+    """What `translate` does to a plain sentence before a model with these facts reads it."""
+    moses = facts is not None and family_named(facts.family).moses_punctuation
+    unknown = facts.unknown_marks if facts else None
+    return lambda text: normalise(text, moses, unknown) if plan.settings.preprocess else text
 
 
 def build_examples(
-    plan: Plan,
-    corpus: Corpus,
-    ranked: Gather | None,
-    family: str | None,
-    unknown_marks: str | None = None,
+    plan: Plan, corpus: Corpus, ranked: Prepared[Gather] | None, facts: TranslatorFacts | None
 ) -> Examples:
-    """`family` and `unknown_marks` describe the model to train. `ranked` gives any candidates."""
-    clean = clean_source = cleaner(plan, family, unknown_marks)
-    if plan.decoder:
-        clean_source = cleaner(plan, plan.decoder.facts.family, plan.decoder.facts.unknown_marks)
-    references = map(clean, corpus.references)
-    built, done = Examples(), 0
-    for window in windows(corpus.sources):
-        sentences = [Sentence(clean_source(text), next(references)) for text in window]
-        if ranked is None:
-            built.examples += [
-                Example(merge_input(plan, each.text), each.reference or "") for each in sentences
-            ]
-            continue
-        plan.run.watchers.overall(f"candidates {plan.direction}", done, len(corpus.sources))
-        _add_with_candidates(plan, built, sentences, ranked)
-        done += len(window)
-        plan.run.watchers.overall(f"candidates {plan.direction}", done, len(corpus.sources))
+    """`facts` describe the model to train. `ranked` gives the candidates, if it reads any."""
+    clean, reader = cleaner(plan, facts), ranked and ranked.needs.reader
+    sources = map(cleaner(plan, reader.facts) if reader else clean, corpus.sources)
+    sentences = map(Sentence, sources, map(clean, corpus.references))
+    if ranked is None:
+        return Examples([Example(merge_input(plan, s.text), s.reference or "") for s in sentences])
+    built, count, label = Examples(), len(corpus.sources), f"candidates {plan.direction}"
+    for window in plan.workspace.windows(sentences, count, "best", lambda one: one.text, label):
+        _add_with_candidates(plan, built, window, ranked.ready.function(window))
     return built
 
 
 def _add_with_candidates(
-    plan: Plan, built: Examples, sentences: list[Sentence], ranked: Gather
+    plan: Plan, built: Examples, sentences: list[Sentence], pools: Pools
 ) -> None:
-    pools = ranked(sentences)
-    plan.run.flush()
     # Training on what happened to succeed would make a resumed run differ from the first.
-    if failure := plan.run.cache.first_failure:
+    if failure := plan.workspace.cache.first_failure:
         raise RunFailed(
             f"Some candidates failed: {failure.reason}. Run again; the others are cached."
         )

@@ -1,5 +1,6 @@
 """Fit the weights of `auto`'s score to one direction, from references."""
 
+from collections.abc import Callable
 from itertools import accumulate
 from operator import add
 from pathlib import Path
@@ -8,19 +9,20 @@ from typing import Any
 import numpy as np
 
 from ..core.errors import InputError, RunFailed
-from ..core.languages import arrow
-from ..core.records import DIRECT, Json, Sentence
+from ..core.languages import arrow, resolve_direction
+from ..core.records import Sentence
 from ..core.score_weights import FREE_FEATURES, Feature, Features, RankerFile, ScoreWeights
 from ..core.settings.load import load_settings, revise, taking_lines_as_they_are
-from ..flows.tracking.outcome import Request, flow, running
 from ..formats import check_output_name
+from ..formats.corpora import Corpus
+from ..pipeline.needs import Needs, require_direct, require_scores
 from ..pipeline.plan import Plan
+from ..pipeline.prepared import Prepared
 from ..pipeline.results import PathLike, as_path, check_outputs, finish
-from ..pipeline.run import Run
+from ..pipeline.run import NewRun
 from ..pipeline.stages.score import build_metrics, segment_scores, table_of, total_score
 from ..pipeline.strategies.auto import EFFORTS
 from ..pipeline.strategies.judging import shortlisted
-from ..pipeline.translator import windows
 from ..storage.evaluations import Output
 from ..storage.user_files import write_user_file
 from .data import load_pairs
@@ -33,72 +35,77 @@ FEWEST_SENTENCES = 20
 Shortlists = list[tuple[Sentence, dict[str, Features]]]
 
 
-@flow(name="pivotmt-train-ranker")
-def ranker_flow(source: str, target: str, train: str, out: str, settings: Json) -> Training:
-    """Fit the weights of auto's score to one direction."""
-    with running(RankerRequest, locals()) as request:
-        run, card = request.run, None
-        shortlists = request.shortlists()
-        if not run.settings.dry_run:
-            file = request.fit(shortlists)
-            with write_user_file(run.database, request.out, run.note) as written:
+def fit_ranker(
+    new_run: NewRun,
+    *,
+    source: str,
+    target: str,
+    out: PathLike,
+    summary: PathLike | None = None,
+    train: PathLike | None = None,
+    **given: Any,
+) -> Training:
+    if train is None:
+        raise InputError("`train ranker` needs --train, a corpus with references.")
+    # Lines are taken as `evaluate` takes them, so that its rows serve here.
+    settings = taking_lines_as_they_are(load_settings(given, "train ranker"))
+    settings = revise(settings, strategy="auto")
+    source, target = resolve_direction(source, target)
+    out, summary, card = Path(out).expanduser(), as_path(summary, "summary"), None
+    plan = Plan(run := new_run("train", settings), settings, source, target)
+    corpus = load_pairs(plan, str(train), "dev", settings.limit)
+    check_outputs(settings, corpus.files, out=out, summary=summary)
+    check_output_name(out, "json")
+    fitting = _Fitting(plan, corpus)
+    parameters = {"source": source, "target": target, "train": str(train), "out": str(out)}
+
+    with run.recorded(f"train ranker {arrow(source, target)}", parameters):
+        shortlists = fitting.shortlists()
+        if not settings.dry_run:
+            file = fitting.fit(shortlists)
+            with write_user_file(run.database, out, run.note) as written:
                 written.write(file.model_dump_json(indent=2).encode() + b"\n")
             run.extras["ranker"] = card = file.model_dump()
-        finish(run, request.summary)
-    return Training(request.out, card, run.summary())
+        finish(run, summary)
+    return Training(out, card, run.summary())
 
 
-class RankerRequest(Request):
-    def __init__(
-        self,
-        source: str,
-        target: str,
-        out: PathLike,
-        summary: PathLike | None = None,
-        train: PathLike | None = None,
-        **given: Any,
-    ) -> None:
-        if train is None:
-            raise InputError("`train ranker` needs --train, a corpus with references.")
-        # As `evaluate` does, so that its rows serve here.
-        settings = taking_lines_as_they_are(load_settings(given, "train ranker"))
-        settings = revise(settings, strategy="auto")
-        self.out, self.summary = Path(out).expanduser(), as_path(summary, "summary")
-        self.run = Run("train", settings)
-        self.plan = plan = Plan(self.run, settings, source, target)
-        corpus = load_pairs(plan, str(train), "dev", settings.limit)
-        check_outputs(settings, corpus.files, out=self.out, summary=self.summary)
-        check_output_name(self.out, "json")
-        plan.require_scores("`train ranker`")
-        plan.direct.require_paths([DIRECT])
-        clean = cleaner(plan, plan.facts.family, plan.facts.unknown_marks)
+class _Fitting:
+    def __init__(self, plan: Plan, corpus: Corpus) -> None:
+        self.plan, self.workspace = plan, plan.workspace
+        self.effort = EFFORTS[plan.settings.effort]
+        self.names: list[Feature] = [*self.effort.weights, *FREE_FEATURES]
+        self.prepared = Prepared(plan, self._prepare)
         # Copies of a sentence in two folds would flatter the cross-validation.
-        pairs = dict(zip(map(clean, corpus.sources), corpus.references, strict=True))
+        pairs = dict(
+            zip(map(cleaner(plan, plan.facts), corpus.sources), corpus.references, strict=True)
+        )
         self.sentences = [Sentence(*pair) for pair in pairs.items()]
         if len(pairs) < FEWEST_SENTENCES:
             raise InputError(
                 f"{corpus.name} has only {len(pairs)} different sentences. Give at least "
                 f"{FEWEST_SENTENCES}; a few hundred are better."
             )
-        self.effort = EFFORTS[settings.effort]
-        self.names: list[Feature] = [*self.effort.weights, *FREE_FEATURES]
         self.metrics = build_metrics(
-            self.run, settings, ["bleu", "chrf++"], plan.source, plan.target
+            self.workspace, plan.settings, ["bleu", "chrf++"], plan.source, plan.target
         )
-        self.name = f"train ranker {arrow(plan.source, plan.target)}"
-        places = {"train": str(train), "out": str(self.out)}
-        self.parameters = {"source": plan.source, "target": plan.target} | places
+
+    def _prepare(
+        self, plan: Plan
+    ) -> tuple[Callable[[list[Sentence]], list[dict[str, Features]]], Needs]:
+        def features(sentences: list[Sentence]) -> list[dict[str, Features]]:
+            gathered = self.effort.gather(plan, sentences)
+            return shortlisted(plan, gathered, self.effort.breadth, self.names)
+
+        return features, require_scores(plan, "`train ranker`") | require_direct(plan)
 
     def shortlists(self) -> Shortlists:
         """The texts that `auto` would choose among, with their features."""
-        plan, found = self.plan, []
-        for window in windows(self.sentences, lambda sentence: sentence.text):
-            with self.run.progress.part(len(window), len(self.sentences), kind="auto"):
-                gathered = self.effort.gather(plan, window)
-                features = shortlisted(plan, gathered, self.effort.breadth, self.names)
-            self.run.flush()
+        found, count = [], len(self.sentences)
+        for window in self.workspace.windows(self.sentences, count, "auto", lambda one: one.text):
+            features = self.prepared.ready.function(window)
             found += [pair for pair in zip(window, features, strict=True) if pair[1]]
-        if failure := self.run.cache.first_failure:
+        if failure := self.workspace.cache.first_failure:
             raise RunFailed(f"Some rows failed: {failure.reason}. Run again; the rest are cached.")
         return found
 
@@ -109,7 +116,9 @@ class RankerRequest(Request):
             for _, own in shortlists
         ]
         outputs = [Output(s.text, text, s.reference or "") for s, own in shortlists for text in own]
-        tables = {name: table_of(self.run, one, outputs) for name, one in self.metrics.items()}
+        tables = {
+            name: table_of(self.workspace, one, outputs) for name, one in self.metrics.items()
+        }
         scores = [segment_scores(self.metrics[name], table) for name, table in tables.items()]
         starts = [0, *accumulate(map(len, features))]  # Where each sentence's rows begin.
         qualities = np.split(np.mean(scores, 0), starts[1:-1])

@@ -1,6 +1,7 @@
 """Running the training task, and what a `train` command gives back."""
 
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from ..core.languages import arrow
@@ -12,7 +13,7 @@ from ..pipeline.cards import folder_of
 from ..pipeline.plan import Plan
 from ..storage.training_folder import TrainingFolder
 from .monitor import RunMonitor
-from .trainers import work as task
+from .trainers import work
 
 
 @dataclass(frozen=True)
@@ -38,8 +39,8 @@ def fit(
 ) -> TrainingCard:
     """Train or resume in a claimed folder, and publish there. `sources` are recorded as seen."""
     monitor, (train, valid) = RunMonitor(plan, training_plan.method), examples
-    inputs = task.TrainingInputs(
-        training_plan=training_plan,
+    inputs = work.TrainingInputs(
+        plan=training_plan,
         settings=training,
         base=base,
         train=train,
@@ -49,7 +50,9 @@ def fit(
         out=folder.staging,
     )
     name = f"train {training_plan.method} {arrow(plan.source, plan.target)}"
-    best, history = plan.run.runner.call(task.train, name, inputs, plan.runtime, monitor)
+    best, history = plan.workspace.runner.call(
+        "train", name, partial(work.train, inputs, plan.runtime, monitor)
+    )
     monitor.finished(best, history)
     card = TrainingCard(
         **dict(training_plan),

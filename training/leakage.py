@@ -5,7 +5,9 @@ from collections.abc import Callable
 from ..core.training import read_seen, sentence_hash
 from ..formats.corpora import Corpus
 from ..pipeline.cards import folder_of
-from ..pipeline.plan import Plan
+from ..pipeline.prepared import Prepared
+from ..pipeline.run import Run
+from ..pipeline.stages.candidates import Gather
 from .examples import Examples
 
 _CONSEQUENCE = (
@@ -18,24 +20,26 @@ _MOST_SENTENCES = 2000
 _SUSPICIOUS_GAP = 4.0
 
 
-def candidate_models(plan: Plan) -> list[str]:
-    names = [plan.settings.model, plan.settings.direct_model] if plan.uses_model else []
-    return [name for name in names if name]
+def candidate_models(ranked: Prepared[Gather] | None) -> list[str]:
+    if not (ranked and ranked.uses_model):
+        return []
+    settings = ranked.plan.settings
+    return [name for name in (settings.model, settings.direct_model) if name]
 
 
-def note_recorded_leakage(plan: Plan, train: Corpus) -> None:
+def note_recorded_leakage(run: Run, ranked: Prepared[Gather] | None, train: Corpus) -> None:
     """A model from `pivotmt train` lists the sentences that it has seen."""
-    for name in candidate_models(plan):
-        seen = read_seen(folder_of(plan.run.models.weights(name)))
+    for name in candidate_models(ranked):
+        seen = read_seen(folder_of(run.models.weights(name)))
         if count := seen and sum(sentence_hash(source) in seen for source in train.sources):
-            plan.run.note(
+            run.note(
                 f"{name} was trained on {count:,} of these {len(train.sources):,} sentences. "
                 + _CONSEQUENCE
             )
 
 
 def note_apparent_leakage(
-    plan: Plan, train: Examples, valid: Examples, bleu: Callable[[list[str], list[str]], float]
+    run: Run, train: Examples, valid: Examples, bleu: Callable[[list[str], list[str]], float]
 ) -> None:
     """Of any other model, a much higher score on the training data is the only sign."""
 
@@ -50,7 +54,7 @@ def note_apparent_leakage(
     ]
     path, seen, unseen = max(scores, key=lambda row: row[1] - row[2], default=("", 0.0, 0.0))
     if seen - unseen >= _SUSPICIOUS_GAP:
-        plan.run.note(
+        run.note(
             f"The path {path} scores {seen:.1f} BLEU on the training data but {unseen:.1f} on the "
             f"validation data: the model may have been trained on these sentences. {_CONSEQUENCE}"
         )

@@ -2,18 +2,19 @@
 
 import math
 from collections.abc import Collection
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ..core.errors import InputError
 from ..core.languages import uses_spaces
 from ..core.records import Flag, Sentence
+from ..core.settings.load import revise
 from ..core.settings.training import TrainingSettings
-from ..core.strategy import Strategy
+from ..core.settings.unused import Use
 from ..core.training import sentence_hash
 from ..formats.corpora import Corpus
-from ..memory.file import read_memory
 from ..pipeline.plan import Plan
-from ..pipeline.translator import windows
+from ..pipeline.translator import Translator
+from ..pipeline.window import Item
 from ..storage.model_versions import Pairs
 from ..text.inline import has_tokens
 from .data import load_pairs
@@ -39,18 +40,18 @@ class Taught(NamedTuple):
 
 
 def translated(
-    plan: Plan, strategy: Strategy, sentences: list[Sentence], label: str
+    translator: Translator, direction: tuple[str, str], sentences: list[Sentence], label: str
 ) -> list[Taught]:
-    found: list[Taught] = []
-    for window in windows(sentences, lambda sentence: sentence.text):
-        with plan.run.progress.part(
-            len(window), len(sentences), label, kind=plan.settings.strategy
-        ):
-            results = strategy(window)
-        plan.run.flush()
-        plan.stop_if_nothing_works(results, "No sentence could be translated.")
-        found += [Taught(r.source, r.translation, r.flags, r.confidence) for r in results]
-    return found
+    items = (Item(sentence.text, sentence=sentence) for sentence in sentences)
+    segments = translator.stream(items, len(sentences), *direction, label)
+    return [Taught(one.source, one.translation, one.flags, one.confidence) for one in segments]
+
+
+def one_hop(plan: Plan, model: str, family: str | None, **changes: Any) -> Translator:
+    """A translator in the same run that takes the direct path, with this model alone."""
+    alone = {"strategy": "direct", "routes": (), "direct_model": None, "pivots": None}
+    settings = revise(plan.settings, model=model, family=family, **alone, **changes)
+    return Translator.within(plan.workspace, settings)
 
 
 def peoples_pairs(plan: Plan, training: TrainingSettings) -> Pairs:
@@ -58,8 +59,8 @@ def peoples_pairs(plan: Plan, training: TrainingSettings) -> Pairs:
     pairs: Pairs = []
     if training.train:
         pairs += pairs_of(load_pairs(plan, training.train, "train"))
-    memory = plan.settings.memory
-    for entry in read_memory(memory, plan.run.note, plan.settings.encoding) if memory else []:
+    settings = plan.settings
+    for entry in plan.workspace.library.memory(settings).entries if settings.memory else []:
         if entry.key[:2] == (plan.source, plan.target) and not has_tokens(entry.source):
             pairs.append((entry.source, entry.translation))
     return list(dict.fromkeys(pairs))
@@ -86,8 +87,10 @@ def worth_learning(plan: Plan, taught: list[Taught], training: TrainingSettings)
         kept = sorted(clean, key=lambda one: (-(one.confidence or 0), one.source))
         kept = kept[: math.ceil(len(kept) * training.keep_share)]
     elif "keep_share" in training.model_fields_set:
-        plan.run.note("--keep-share has no effect here. It is for auto, which gives a confidence.")
-    plan.run.extras["lessons"] = {
+        plan.workspace.note_unused(
+            [Use("--keep-share", False, "It is for auto, which gives a confidence.")]
+        )
+    plan.workspace.extras["lessons"] = {
         "kept": len(kept),
         "flagged": len(taught) - len(clean),
         "unsure": len(clean) - len(kept),

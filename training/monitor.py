@@ -12,8 +12,8 @@ logger = logging.getLogger("pivotmt")
 
 class RunMonitor:
     def __init__(self, plan: Plan, method: str) -> None:
-        self._run, self._method = plan.run, method
-        metrics = build_metrics(plan.run, plan.settings, ["bleu"], plan.source, plan.target)
+        self._run, self._method = plan.workspace, method
+        metrics = build_metrics(plan.workspace, plan.settings, ["bleu"], plan.source, plan.target)
         self._metric: Any = metrics["bleu"]
         self.signature: str = self._metric.signature
 
@@ -33,7 +33,7 @@ class RunMonitor:
 
     def stepped(self, phase: int, step: int, total: int) -> None:
         phases = 2 if self._method == "trice" else 1
-        self._run.watchers.overall(self._label(phase), (phase - 1) * total + step, phases * total)
+        self._run.progress.reach((phase - 1) * total + step, phases * total, self._label(phase))
 
     def validated(self, validation: Validation) -> None:
         logger.info(

@@ -11,12 +11,15 @@ from ..core.recipes import Weights
 from ..core.records import DIRECT, Json
 from ..core.settings.changes import CANDIDATES, TRAINING
 from ..core.settings.effects import changing, key_settings
-from ..core.settings.load import flag
 from ..core.settings.training import TrainingSettings
+from ..core.settings.unused import flag
 from ..core.training import Method, TrainingPlan
 from ..formats.corpora import Corpus
+from ..pipeline.needs import require_paths
 from ..pipeline.plan import Plan
-from ..pipeline.strategies.llm import prompt_for
+from ..pipeline.prepared import Prepared
+from ..pipeline.stages.candidates import Gather
+from ..pipeline.stages.llm import prompt_for
 from .data import record_of
 from .trainers.work import check_base
 
@@ -62,8 +65,8 @@ def with_defaults(method: Method, training: TrainingSettings) -> TrainingSetting
 def with_student_defaults(plan: Plan, training: TrainingSettings) -> TrainingSettings:
     """`distil` runs unattended, so its defaults go by the size of the model, not by a paper."""
     name = training.base or plan.settings.model
-    check_base("distil", plan.run.models.weights(name))
-    size = plan.run.models.facts(name, _family(plan, name, "distil")).parameters
+    check_base("distil", plan.workspace.models.weights(name))
+    size = plan.workspace.models.facts(name, _family(plan, name, "distil")).parameters
     adapters = size > _MOST_PARAMETERS_WHOLE if training.adapters is None else training.adapters
     given = training.model_fields_set
     if not adapters and (unread := given & {"lora_rank", "lora_alpha"}):
@@ -84,15 +87,20 @@ def reads_candidates(method: Method, training: TrainingSettings) -> bool:
 
 
 def make_plan(
-    plan: Plan, method: Method, training: TrainingSettings, train: Corpus, valid: Corpus
+    plan: Plan,
+    method: Method,
+    training: TrainingSettings,
+    train: Corpus,
+    valid: Corpus,
+    ranked: Prepared[Gather] | None = None,
 ) -> tuple[TrainingPlan, Weights]:
-    """The training_plan, and the weights that it starts from."""
+    """What decides the training, and the weights that it starts from."""
     name = training.base or plan.settings.model
     base = _pin(plan, name, method)
     check_base(method, base)
     merges = reads_candidates(method, training)
     default_prompt = MERGE_PROMPT if merges else TRANSLATE_PROMPT
-    pin, about = plan.run.models.weights, training.about()
+    pin, about = plan.workspace.models.weights, training.about()
     own = key_settings(training, TRAINING, pin)
     own = {key: value for key, value in own.items() if about[key].belongs_to(f"train {method}")}
     training_plan = TrainingPlan(
@@ -106,7 +114,7 @@ def make_plan(
         valid=record_of(valid),
         settings=own | key_settings(plan.settings, TRAINING, pin),
         top_k=plan.settings.top_k if merges else None,
-        candidates=_candidates(plan) if merges else None,
+        candidates=_candidates(plan, ranked.uses_model) if ranked else None,
         prompt=prompt_for(plan, default_prompt) if method == "llm" else None,
     )
     return training_plan, base
@@ -114,7 +122,7 @@ def make_plan(
 
 def _pin(plan: Plan, name: str, method: Method) -> Weights:
     try:
-        return plan.run.models.weights(name)
+        return plan.workspace.models.weights(name)
     except InputError as error:
         if name != DEFAULTS[method].base:
             raise
@@ -126,15 +134,15 @@ def _family(plan: Plan, name: str, method: Method) -> str:
     base_plan = plan.revised(model=name, family=family, direct_model=None, pivots=None)
     # FiD's instruction names the language in words, so a T5 need not know it beforehand.
     if method != "fid" or family_named(base_plan.facts.family).encoder_marker:
-        base_plan.require_paths([DIRECT])
+        require_paths(base_plan, [DIRECT])
     return base_plan.facts.family
 
 
-def _candidates(plan: Plan) -> Json:
+def _candidates(plan: Plan, uses_model: bool) -> Json:
     """What decides the candidates, apart from what the plan's `settings` already hold."""
-    settings, pin = plan.settings, plan.run.models.weights
+    settings, pin = plan.settings, plan.workspace.models.weights
     held, deciding = changing(settings, TRAINING), key_settings(settings, CANDIDATES, pin)
     models = {"model": settings.model, "direct_model": settings.direct_model}
     return {key: value for key, value in deciding.items() if key not in held} | {
-        role: pin(name).fingerprint for role, name in models.items() if name and plan.uses_model
+        role: pin(name).fingerprint for role, name in models.items() if name and uses_model
     }

@@ -5,13 +5,13 @@ from itertools import islice
 from pathlib import Path
 
 from ..core.errors import InputError
-from ..core.records import DIRECT, Sentence, SentenceResult
-from ..formats import Document, open_document, unread_settings
+from ..core.records import Sentence
+from ..formats import Document, open_document, uses_by_format
 from ..formats.folders import list_files
 from ..formats.project_files import why_no_source
+from ..pipeline.needs import Needs
 from ..pipeline.plan import Plan
-from ..pipeline.recall import Recall
-from ..pipeline.translator import translate_window, windows
+from ..pipeline.window import Item, Window
 from ..storage.written_files import printable
 
 
@@ -19,33 +19,29 @@ class Texts:
     """A document, or a folder of them. A folder's files are opened one at a time."""
 
     def __init__(self, plan: Plan, path: Path, out: Path) -> None:
-        self._job, self._path, self._out = plan, path, out
+        self._plan, self._path, self._out = plan, path, out
         if not path.exists():
             raise InputError(f"There is no file or folder {printable(path)}. Correct --text.")
         self._single = None if path.is_dir() else self._open(path)
-        if self._single and (unread := unread_settings(self._single)):
-            plan.run.note(f"The format of {printable(path)} does not use: {', '.join(unread)}.")
+        if self._single:
+            plan.workspace.note_unused(uses_by_format(self._single))
 
-    def sentences(self) -> list[Sentence]:
+    def sentences(self, needs: Needs) -> list[Sentence]:
         """Each once, without those that the memory has. `--limit` counts segments."""
-        plan, found = self._job, dict[Sentence, None]()
-
-        def collect(sentences: list[Sentence]) -> list[SentenceResult]:
-            found.update(dict.fromkeys(sentences))
-            return [SentenceResult(each.text, each.text, DIRECT) for each in sentences]
-
+        plan, found = self._plan, dict[Sentence, None]()
         segments = (text for document in self._documents() for text in document.segments())
-        recall = Recall(plan, plan.settings.memory)
-        for window in windows(islice(segments, plan.settings.limit)):
-            translate_window(plan, collect, window, recall=recall, places_markup=False)
-            plan.run.flush()
+        # How many there are is not known, so reading them takes no share of the progress.
+        for texts in plan.workspace.windows(
+            islice(segments, plan.settings.limit), 0, "", label="reading"
+        ):
+            found.update(dict.fromkeys(Window(plan, needs, list(map(Item, texts))).wanted()))
         return list(found)
 
     def _documents(self) -> Iterator[Document]:
         if self._single:
             yield self._single
             return
-        plan, folder = self._job, self._path
+        plan, folder = self._plan, self._path
         for path, unusable in list_files(folder, self._out, plan.settings.input_format is not None):
             relative = path.relative_to(folder)
             reason = unusable or why_no_source(folder, relative, plan.settings, plan.source)
@@ -56,11 +52,11 @@ class Texts:
             if document:
                 yield document
             elif not path.name.startswith("."):
-                plan.run.note(printable(f"Skipped {relative}. {reason}"))
+                plan.workspace.note(printable(f"Skipped {relative}. {reason}"))
 
     def _open(self, path: Path) -> Document:
-        plan = self._job
+        plan = self._plan
         document = open_document(path, plan.settings, plan.source, plan.target)
         for note in document.notes:
-            plan.run.note(printable(note))
+            plan.workspace.note(printable(note))
         return document

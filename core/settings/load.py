@@ -18,6 +18,7 @@ from . import Settings
 from .fields import split_commas
 from .panels import PIVOTING
 from .presets import PRESETS
+from .unused import Use, flag, unused_warnings
 
 logger = logging.getLogger("pivotmt")
 
@@ -34,16 +35,14 @@ def load_settings(given: Mapping[str, Any], command: str | None = None) -> Setti
     """
     settings = _validate(_with_preset(_layers(given)))
     selects = "selected" in (settings.pivots or ()) and command in PIVOTING
-    for name, about in Settings.about().items():
-        if not command or given.get(name) is None or about.belongs_to(command):
-            continue
-        if not (selects and about.belongs_to("select")):
-            logger.warning(f"{flag(name)} has no effect on `{command}`.")
+    uses = (
+        Use(flag(name), about.belongs_to(command), f"`{command}` does not read it.")
+        for name, about in Settings.about().items()
+        if command and given.get(name) is not None and not (selects and about.belongs_to("select"))
+    )
+    for warning in unused_warnings(uses):
+        logger.warning(warning)
     return settings
-
-
-def flag(name: str) -> str:
-    return "--" + name.replace("_", "-")
 
 
 def load_systems(given: Mapping[str, Any]) -> dict[str, Settings]:

@@ -5,6 +5,7 @@ from urllib.parse import urlsplit
 
 from pydantic import AfterValidator
 
+from ..plugins import name_or_object
 from .changes import CANDIDATES, NOTHING, OUTPUT
 from .fields import Group, ModelName, Names, UserPath, setting
 from .panels import GENERATING, LLM, MERGING, MODEL, RANK
@@ -38,13 +39,13 @@ def split_server(model: str) -> tuple[str, str | None]:
     return (name, check_url("http" + rest)) if found else (model, None)
 
 
-Translator = Annotated[ModelName, AfterValidator(lambda name: _check_servers((name,))[0])]
+ModelOrServer = Annotated[ModelName, AfterValidator(lambda name: _check_servers((name,))[0])]
 
 
 class MergingSettings(Group):
     candidates: Names = setting(("direct", "pivots", "multiavg"), RANK, CANDIDATES, pinned=True)
     """Where candidates come from: direct, pivots, multiavg, maxens, logavg, sampled or llm."""
-    direct_model: Translator | None = setting(None, MODEL, OUTPUT, only=GENERATING, file=True)
+    direct_model: ModelOrServer | None = setting(None, MODEL, OUTPUT, only=GENERATING, file=True)
     """A model fine-tuned on the pair, for the direct path."""
     samples: int = setting(0, LLM, CANDIDATES, pinned=True, ge=0)
     """How many samples join the candidates: each LLM's, and the model's with `sampled`."""
@@ -54,7 +55,9 @@ class MergingSettings(Group):
     """More models, for candidates or `eva`: NAME, NAME@URL, a folder or HUB-ID@local."""
     temperature: float = setting(0.0, LLM, OUTPUT, ge=0, le=2)
     """The temperature of an LLM's own translations. Merging always uses 0."""
-    ranker: str = setting("agreement", RANK, CANDIDATES, "doctor", file=True, pinned=True)
+    ranker: Annotated[str, name_or_object("score")] = setting(
+        "agreement", RANK, CANDIDATES, "doctor", file=True, pinned=True
+    )
     """agreement, cometkiwi, metricx, embedding, pairranker, oracle, oracle-comet, fixed,
     FILE.py:CLASS or a file from `train ranker`."""
     ranker_model: ModelName | None = setting(None, RANK, CANDIDATES, file=True, pinned=True)

@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator
 
+from ..plugins import name_or_object
 from ..routes import parse_routes
 from .changes import CANDIDATES, NOTHING, OUTPUT, PATHS, TRAINING
 from .fields import Group, ModelName, Names, UserPath, setting
@@ -50,7 +51,9 @@ class TranslationSettings(Group):
     """Other models for some hops: `eng:ast=MODEL,*:kor=MODEL`. --model takes the rest."""
     family: str | None = setting(None, MODEL, OUTPUT)
     """How --model is told the languages (nllb, small100, t5, llm, ...), if not as detected."""
-    strategy: str = setting("auto", COMMON, OUTPUT, only=MERGING)
+    strategy: Annotated[str, name_or_object("translate")] = setting(
+        "auto", COMMON, OUTPUT, only=MERGING, file=True
+    )
     """How to translate: auto, direct, pivot:LANG, multiavg, maxens, logavg, best, mbr, llm, ..."""
     effort: Literal["low", "normal", "high"] = setting(
         "normal", COMMON, OUTPUT, "train ranker", only=TRANSLATING

@@ -3,11 +3,10 @@
 from dataclasses import asdict
 
 from ...core.records import Json
-from ...formats.exports import to_csv, to_latex, to_markdown
+from ...formats.exports import Table, to_csv, to_latex, to_markdown
 from ...storage.database import Database
 from ...storage.evaluations import StoredRun
 from .tables import (
-    Table,
     comparison_tables,
     direction_metric_tables,
     model_mean_tables,

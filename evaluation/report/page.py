@@ -5,13 +5,13 @@ from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
+from ...formats.exports import Table
 from ...storage.database import Database
 from ...storage.evaluations import StoredRun, score_history
 from . import charts, figures
 from .labels import direction_label, path_label
 from .segments import worse_segments, worst_segments
 from .tables import (
-    Table,
     comparison_tables,
     direction_metric_tables,
     model_mean_tables,

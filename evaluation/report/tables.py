@@ -1,11 +1,12 @@
 """Results as plain tables, which the terminal, the page and every export then draw."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from statistics import fmean
 from typing import TypeVar
 
 from ...core.evaluation import Comparison, Movement, Score, Selection, SystemRecord
+from ...formats.exports import Cell, Table
 from .labels import direction_label, path_label
 
 Item = TypeVar("Item")
@@ -16,31 +17,6 @@ _LEGEND = (
 )
 _DIRECTIONS_ABREAST = 4
 _PUBLISHED = "In brackets: the published figure."
-
-
-@dataclass(frozen=True)
-class Cell:
-    text: str
-    bold: bool = False
-    aside: str = ""
-    """A remark shown after the text, in a fainter style."""
-
-
-@dataclass(frozen=True)
-class Table:
-    """The first `text_columns` are aligned left, and the others, being numbers, right."""
-
-    title: str
-    header: list[str]
-    rows: list[list[Cell]]
-    note: str = ""
-    text_columns: int = 1
-    groups: Sequence[str] = ()
-    """Headings above the header, which share the columns of numbers equally."""
-
-    @property
-    def group_width(self) -> int:
-        return (len(self.header) - self.text_columns) // len(self.groups)
 
 
 def grouped(items: Iterable[Item], key: Callable[[Item], str]) -> dict[str, list[Item]]:

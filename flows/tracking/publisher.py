@@ -15,7 +15,9 @@ from prefect.context import FlowRunContext
 from prefect.events import emit_event
 from prefect.logging import get_run_logger
 
-from ...formats.exports import as_markdown_text
+from ...core.evaluation import Selection
+from ...evaluation.report.tables import selection_table
+from ...formats.exports import as_markdown_text, to_markdown
 from ...pipeline.progress import Status
 from ...pipeline.run import Run
 from ...pipeline.watchers import Watcher
@@ -60,14 +62,13 @@ class Publisher(Watcher):
         self._thread = threading.Thread(
             target=contextvars.copy_context().run, args=[self._send_until_closed], daemon=True
         )
-        if name != self.flow_run.name:  # A deployment's run began under a plainer one.
+        if name != self.flow_run.name:  # The run began under a plainer one.
             self.flow_run.name = name
             self._pending.append(partial(self._client.set_flow_run_name, self.flow_run.id, name))
 
     def __enter__(self) -> Self:
         run, settings = self._run, self._run.settings
         run.watchers.members.append(self)
-        run.runner.is_tracked = lambda: self.connected
         self._thread.start()
         self.log(f"Run {run.id}, in the database {run.database.path}.")
         if run.command in ("translate", "select"):
@@ -113,6 +114,9 @@ class Publisher(Watcher):
     def artifact(self, key: str, markdown: str, description: str = "") -> None:
         key = re.sub(r"[^a-z0-9]+", "-", key.lower())  # Prefect allows nothing else.
         self._cards[key] = _Card(printable(markdown), description)
+
+    def selected(self, selection: Selection) -> None:
+        self.artifact(f"selection-{selection.direction}", to_markdown([selection_table(selection)]))
 
     def report(self, verdict: str) -> None:
         self._pending.append(

@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from ...core.records import Json, Segment
-from ...evaluation.report.tables import Cell, Table
-from ...formats.exports import as_markdown_text, to_markdown
+from ...core.records import Json
+from ...formats.exports import Cell, Table, as_markdown_text, to_markdown
+from ...pipeline.flagged import Flagged
 
 WITHHELD = (
     "The message may quote your text, so only the process that ran it has printed it. "
@@ -22,13 +22,6 @@ class Artifact(NamedTuple):
     markdown: str
     description: str = ""
     """For its card, which has room for about 30 characters."""
-
-
-class Flagged(NamedTuple):
-    origin: str
-    """The file, or else the system, with the target language."""
-    number: int
-    segment: Segment
 
 
 def run_artifacts(summary: Json, notes: Sequence[str], with_text: bool) -> dict[str, Artifact]:

@@ -5,18 +5,16 @@ import math
 from ...core.hop_recipes import EvaRecipe, SampleRecipe, ServedRecipe, TokenScoresRecipe
 from ...core.recipes import DecodeRecipe, Runtime
 from ...core.records import Failure, Json, Row
-from ...tasks.prefect_runner import task
 from ..loaded import translator
 from .merge import merge
 
 
-@task
 def generate(
     recipe: DecodeRecipe | SampleRecipe | ServedRecipe, inputs: list[Json], runtime: Runtime
 ) -> list[Row]:
     """Translate each text by one hop."""
     if isinstance(recipe, ServedRecipe):
-        rows = merge.fn(recipe, inputs, runtime)
+        rows = merge(recipe, inputs, runtime)
         return [row if isinstance(row, Failure) else row | {"text": row["reply"]} for row in rows]
     with translator(recipe.model, runtime) as model:
         if isinstance(recipe, SampleRecipe):
@@ -26,14 +24,13 @@ def generate(
         return model.translate(recipe, inputs, runtime.batch_size)
 
 
-@task
 def ensemble(recipe: DecodeRecipe | EvaRecipe, inputs: list[Json], runtime: Runtime) -> list[Row]:
     """Translate each sentence from all its views, or with several models, at once."""
     if isinstance(recipe, EvaRecipe):
         from .eva import vote_on_tokens
 
         return vote_on_tokens(recipe, inputs, runtime)
-    return generate.fn(recipe, inputs, runtime)
+    return generate(recipe, inputs, runtime)
 
 
 def token_scores(recipe: TokenScoresRecipe, inputs: list[Json], runtime: Runtime) -> list[Row]:

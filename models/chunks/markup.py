@@ -3,12 +3,10 @@
 from ...core.markup_recipes import AlignRecipe, RecaseRecipe
 from ...core.recipes import Runtime
 from ...core.records import Json, Row
-from ...tasks.prefect_runner import task
 from ...text.capitals import usual_case
 from ..loaded import translator
 
 
-@task
 def align(recipe: AlignRecipe, inputs: list[Json], runtime: Runtime) -> list[Row]:
     """Link the words of each translation to those of its source."""
     from ...engine import alignment
@@ -17,7 +15,6 @@ def align(recipe: AlignRecipe, inputs: list[Json], runtime: Runtime) -> list[Row
         return alignment.align(model, inputs, recipe.depth, runtime.batch_size)
 
 
-@task
 def recase(recipe: RecaseRecipe, inputs: list[Json], runtime: Runtime) -> list[Row]:
     """Write each text in capitals as it would usually be written."""
     with translator(recipe.model, runtime) as model:

@@ -7,7 +7,6 @@ from ...core.merging_recipes import LlmRecipe, MergeRecipe
 from ...core.recipes import Runtime
 from ...core.records import Json, Row
 from ...core.startup import starting
-from ...tasks.prefect_runner import task
 from ..llm.server import read_key
 from ..loaded import loaded
 from ..mergers import MERGERS
@@ -20,7 +19,6 @@ _clients: dict[tuple[str, str, str | None], "ChatClient"] = {}
 _clients_lock = threading.Lock()
 
 
-@task
 def merge(recipe: MergeRecipe | LlmRecipe, inputs: list[Json], runtime: Runtime) -> list[Row]:
     """Write one translation from each sentence's candidates."""
     if isinstance(recipe, LlmRecipe):

@@ -6,7 +6,6 @@ from ...core.hop_recipes import JointLikelihoodRecipe, TokenScoresRecipe
 from ...core.merging_recipes import PluginRecipe, RankRecipe
 from ...core.recipes import LikelihoodRecipe, Runtime
 from ...core.records import Failure, Json, Row
-from ...tasks.prefect_runner import task
 from ..loaded import loaded, translator, using
 from ..rankers import RANKERS
 from ..rankers.plugin import PluginRanker
@@ -16,7 +15,6 @@ OwnRecipe = LikelihoodRecipe | JointLikelihoodRecipe | TokenScoresRecipe
 """Those that the translation model itself scores."""
 
 
-@task
 def rank(
     recipe: LikelihoodRecipe
     | JointLikelihoodRecipe

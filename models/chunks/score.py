@@ -8,7 +8,6 @@ from typing import Any
 from ...core.recipes import Runtime, Weights
 from ...core.records import Failure, Json, Row
 from ...core.score_recipes import ScoreRecipe
-from ...tasks.prefect_runner import task
 from ..loaded import loaded
 from ..metrics import METRICS
 
@@ -25,7 +24,6 @@ class _LoadedModels:
         return loaded(kind, weights, self.runtime)
 
 
-@task
 def score(recipe: ScoreRecipe, inputs: list[Json], runtime: Runtime) -> list[Row]:
     """Measure each output against its reference."""
     measured = METRICS.load(recipe.method).measure(recipe, inputs, _LoadedModels(runtime))

@@ -10,7 +10,7 @@ from .base import Ranker
 
 class PluginRanker(Ranker):
     def __init__(self, recipe: PluginRecipe) -> None:
-        self.plugin = Plugin(recipe, "ranker")
+        self.plugin = Plugin.load(recipe, "ranker")
 
     def score(self, inputs: list[Json], batch_size: int | None) -> list[float]:
         by_direction: dict[tuple[str, str], list[int]] = defaultdict(list)

@@ -1,20 +1,17 @@
-"""Which paths a plan takes: the named ones, the defaults, or those that a selection ranked best."""
+"""The paths of `--pivots selected`, from a stored ranking or else from a new one."""
 
 from ...core.errors import InputError, PivotmtError
 from ...core.recipes import digest
-from ...core.records import DIRECT
 from ...core.settings import Settings
-from ...evaluation.report.tables import selection_table
 from ...formats.corpora import Corpus, load_corpus, without_split
-from ...formats.exports import to_markdown
 from ...storage.selections import (
     StoredSelection,
     reusable_selections,
     sentences_selected_on,
     store_selection,
 )
-from ..plan import SELECTED, Plan
-from ..run import Run
+from ..plan import Plan
+from ..workspace import Workspace
 from .ranking import PathRanking
 
 DEFAULT_CORPUS = "flores200"
@@ -22,30 +19,15 @@ FEWEST_SENTENCES = 100
 """A ranking on fewer sentences than this is taken for a trial."""
 
 
-def paths_of(plan: Plan) -> list[str]:
-    """`--pivots` as codes, with `direct` only if it was named. This may run a whole selection."""
-    if plan.chosen_paths is None:
-        paths = plan.named_paths
-        if paths is None:
-            paths = plan.planned_paths()
-        elif SELECTED in paths:
-            selected = _selected_paths(plan.run, plan.settings, plan.source, plan.target)
-            paths = [*(path for path in paths if path != SELECTED), *selected]
-        usable = [path for path in dict.fromkeys(paths) if path not in (plan.source, plan.target)]
-        if not usable and plan.named_paths is not None:
-            plan.run.note(f"--pivots names no third language for {plan.direction}: going direct.")
-        plan.chosen_paths = usable or [DIRECT]
-    return plan.chosen_paths
-
-
-def _selected_paths(run: Run, settings: Settings, source: str, target: str) -> list[str]:
+def selected_paths(plan: Plan) -> tuple[str, ...]:
     """The paths of `--pivots selected`, best first. Without a stored ranking, this makes one."""
-    ranking = PathRanking(run, settings, source, target)
+    workspace, settings, source, target = plan.workspace, plan.settings, plan.source, plan.target
+    ranking = PathRanking(workspace, settings, source, target)
     stored = None if settings.select_corpus else _newest_that_fits(ranking)
     if stored:
         record_selection(ranking, stored, reusable=False)
         if _is_trial(stored):
-            run.note(
+            workspace.note(
                 f"The pivots for {ranking.plan.direction} come from a stored ranking of only "
                 f"{len(stored.sentences)} sentences. Run `pivotmt select` on more, without "
                 "--limit, or give --select-corpus."
@@ -54,17 +36,17 @@ def _selected_paths(run: Run, settings: Settings, source: str, target: str) -> l
         corpus = _corpus_for_selecting(settings, source, target).head(settings.limit)
         selection = ranking.on(corpus)
         if selection is None:
-            return ranking.paths[: settings.select_top]
+            return tuple(ranking.paths[: settings.select_top])
         stored = StoredSelection(selection, sentence_hashes(corpus))
         # A quick trial with --limit must not decide the pivots of later, full runs.
         record_selection(ranking, stored, reusable=ranking.whole and settings.limit is None)
-    return [standing.path for standing in stored.selection.ranking[: settings.select_top]]
+    return tuple(standing.path for standing in stored.selection.ranking[: settings.select_top])
 
 
-def warn_of_overlap(run: Run, direction: str, corpus: Corpus) -> None:
-    selected_on = sentences_selected_on(run.database, run.id, direction)
+def warn_of_overlap(workspace: Workspace, direction: str, corpus: Corpus) -> None:
+    selected_on = sentences_selected_on(workspace.database, workspace.id, direction)
     if shared := sum(sentence in selected_on for sentence in sentence_hashes(corpus)):
-        run.note(
+        workspace.note(
             f"The pivots for {direction} were selected on {shared} of the {len(corpus.sources)} "
             "sentences being evaluated, which flatters the scores. Select on other sentences "
             "with --select-corpus."
@@ -82,7 +64,7 @@ def _newest_that_fits(ranking: PathRanking) -> StoredSelection | None:
     """
     settings, plan = ranking.plan.settings, ranking.plan
     asked = settings.model_fields_set
-    found = reusable_selections(plan.run.database, ranking.fingerprint, plan.direction)
+    found = reusable_selections(plan.workspace.database, ranking.fingerprint, plan.direction)
     for stored in sorted(found, key=_is_trial):
         selection = stored.selection
         if (
@@ -109,13 +91,14 @@ def _corpus_for_selecting(settings: Settings, source: str, target: str) -> Corpu
 
 
 def record_selection(ranking: PathRanking, stored: StoredSelection, *, reusable: bool) -> None:
-    run, selection = ranking.plan.run, stored.selection
-    if run.settings.dry_run:
+    workspace, selection = ranking.plan.workspace, stored.selection
+    if workspace.settings.dry_run:
         return
-    store_selection(run.database, run.id, ranking.fingerprint, stored, reusable=reusable)
-    run.extras.setdefault("selected", {})[selection.direction] = selection.paths
-    key = f"selection-{selection.direction}".lower().replace("_", "-").replace(":", "-")
-    run.watchers.artifact(key, to_markdown([selection_table(selection)]))
+    store_selection(
+        workspace.database, workspace.id, ranking.fingerprint, stored, reusable=reusable
+    )
+    workspace.extras.setdefault("selected", {})[selection.direction] = selection.paths
+    workspace.watchers.selected(selection)
 
 
 def sentence_hashes(corpus: Corpus) -> list[str]:

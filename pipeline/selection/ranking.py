@@ -18,13 +18,14 @@ from ...core.settings.load import revise, taking_lines_as_they_are
 from ...core.stages import SELECT
 from ...formats.corpora import Corpus
 from ...models.metrics.base import Table
-from ...tasks.stages import select
 from ..cache import NOT_COMPUTED, Dispatch
+from ..needs import require_paths
 from ..plan import Plan
-from ..run import Run
 from ..stages.generate import path_candidates, views_of
 from ..stages.score import build_metrics, path_outputs, table_of
-from ..translator import translate_window, windows
+from ..window import Item, Window
+from ..workspace import Workspace
+from .racing import race, rank_exhaustively
 
 # The pool of PivotE's Table 10: the bridge languages of Fan et al. (2020).
 BRIDGE_LANGUAGES = (
@@ -38,34 +39,35 @@ BRIDGE_LANGUAGES = (
 class PathRanking:
     """Ranks one direction's paths for one model. Creating it refuses bad settings."""
 
-    def __init__(self, run: Run, settings: Settings, source: str, target: str) -> None:
+    def __init__(self, workspace: Workspace, settings: Settings, source: str, target: str) -> None:
         settings = revise(
-            taking_lines_as_they_are(settings), split=False, pivots=None, glossary=None
+            taking_lines_as_they_are(settings), split=False, pivots=None, glossary=None, memory=None
         )
-        self.plan = Plan(run, settings, source, target)
+        self.plan = Plan(workspace, settings, source, target)
         named = [resolve_language(name) for name in settings.pool or () if name != DIRECT]
         pool = set(BRIDGE_LANGUAGES if settings.pool is None else named) - {source, target}
         if settings.pool is None:
             pool = set(filter(self.plan.can_take, pool))
-        self.plan.require_model(*sorted(pool))
+        has_direct = not (self.plan.routes and pool) or self.plan.can_take(DIRECT)
+        self._needs = require_paths(self.plan, [DIRECT] * has_direct + sorted(pool))
         if not pool:
             raise InputError(
                 f"There is no pivot to select for {self.plan.direction}. Give a --pool."
             )
         self.paths = [*filter(self.plan.can_take, [DIRECT]), *sorted(pool)]
-        self.fingerprint = run.models.weights(settings.model).fingerprint
-        if routes := key_settings(settings, PATHS, run.models.weights).get("routes"):
+        self.fingerprint = workspace.models.weights(settings.model).fingerprint
+        if routes := key_settings(settings, PATHS, workspace.models.weights).get("routes"):
             self.fingerprint += f" with {routes}"
         name = settings.select_metric
-        self.metric = build_metrics(run, settings, [name], source, target)[name]
+        self.metric = build_metrics(workspace, settings, [name], source, target)[name]
         self.whole = True
         """False if a sentence failed on some path. Such a ranking is used once, and not kept."""
         self._computed: list[Standing] = []
 
     def on(self, corpus: Corpus) -> Selection | None:
         """None if a dry run finds it missing."""
-        plan, settings, run = self.plan, self.plan.settings, self.plan.run
-        decoding = key_settings(settings, PATHS, run.models.weights)
+        plan, settings, workspace = self.plan, self.plan.settings, self.plan.workspace
+        decoding = key_settings(settings, PATHS, workspace.models.weights)
         recipe = SelectRecipe(
             method="exhaustive" if settings.exhaustive else "race",
             decoding=decoding | {"model": plan.model.model_dump(mode="json")},
@@ -79,9 +81,9 @@ class PathRanking:
             stand_in=lambda _: self._count_at_most(corpus),
         )
         # Selecting is no part of the cost of the system that happened to ask first.
-        seconds, tokens = dict(run.cache.seconds_used), dict(run.cache.tokens_used)
-        [row] = run.cache.rows(SELECT, recipe, [item], dispatch)
-        run.cache.seconds_used, run.cache.tokens_used = seconds, tokens
+        seconds, tokens = dict(workspace.cache.seconds_used), dict(workspace.cache.tokens_used)
+        [row] = workspace.cache.rows(SELECT, recipe, [item], dispatch)
+        workspace.cache.seconds_used, workspace.cache.tokens_used = seconds, tokens
         ranking = self._computed if isinstance(row, Failure) else _standings(row)
         if not ranking:
             return None
@@ -97,42 +99,40 @@ class PathRanking:
         )
 
     def _compute(self, corpus: Corpus) -> Row:
-        plan = self.plan
-        self._computed = plan.run.runner.call(
-            select,
-            f"select {arrow(plan.source, plan.target)}",
-            self.paths,
-            len(corpus.sources),
-            partial(self._measure, corpus),
-            self.metric,
-            None if plan.settings.exhaustive else plan.settings.select_top,
-        )
+        plan, settings = self.plan, self.plan.settings
+        given = self.paths, len(corpus.sources), partial(self._measure, corpus), self.metric.scores
+        if settings.exhaustive:
+            work = partial(rank_exhaustively, *given)
+        else:
+            work = partial(race, *given, settings.select_top)
+        label = f"select {arrow(plan.source, plan.target)}"
+        self._computed = plan.workspace.runner.call(SELECT.name, label, work)
         if not self.whole:
             return Failure("some sentences failed and scored as empty, so the ranking is not kept")
         return {"ranking": [asdict(standing) for standing in self._computed]}
 
     def _count_at_most(self, corpus: Corpus) -> Row:
         if not self.plan.settings.exhaustive:
-            self.plan.run.note("The selection is counted as if exhaustive. Racing will need less.")
+            self.plan.workspace.note(
+                "The selection is counted as if exhaustive. Racing will need less."
+            )
         self._measure(corpus, self.paths, range(len(corpus.sources)))
         return NOT_COMPUTED
 
     def _measure(self, corpus: Corpus, paths: Sequence[str], numbers: Sequence[int]) -> list[Table]:
         """All the paths translate together, so that even a short round fills the batches."""
-        run, done = self.plan.run, 0
+        workspace, label = self.plan.workspace, f"selecting among {len(paths)} paths"
+        lines = [(corpus.sources[number], corpus.references[number]) for number in numbers]
+        # The whole selection is counted as every path on every line.
+        count = len(self.paths) * len(corpus.sources) / len(paths)
         parts: list[list[Table]] = []  # [window][path]
-        for texts in windows(corpus.sources[number] for number in numbers):
-            references = [corpus.references[n] for n in numbers[done : done + len(texts)]]
-            total, label = (
-                len(self.paths) * len(corpus.sources),
-                f"selecting among {len(paths)} paths",
-            )
-            with run.progress.part(len(paths) * len(texts), total, label, kind="select"):
-                segments = translate_window(self.plan, partial(self._paths, paths=paths), texts)
+        for own in workspace.windows(lines, count, "select", lambda line: line[0], label):
+            window = Window(self.plan, self._needs, [Item(text) for text, _ in own])
+            while sentences := window.wanted():
+                window.take(sentences, self._paths(sentences, paths))
+            segments, references = window.segments(), [reference for _, reference in own]
             outputs = [one for path in paths for one in path_outputs(segments, references, path)]
-            parts.append(np.vsplit(table_of(run, self.metric, outputs), len(paths)))
-            run.flush()
-            done += len(texts)
+            parts.append(np.vsplit(table_of(workspace, self.metric, outputs), len(paths)))
         return [np.vstack(tables) for tables in zip(*parts, strict=True)]
 
     def _paths(self, sentences: list[Sentence], paths: Sequence[str]) -> list[SentenceResult]:
@@ -140,9 +140,9 @@ class PathRanking:
         found = path_candidates(plan, texts, views_of(plan, sentences, paths))
         if any(len(candidates) < len(paths) for candidates in found):
             self.whole = False
-            if not any(found) and plan.run.cache.first_failure:
+            if not any(found) and plan.workspace.cache.first_failure:
                 raise RunFailed(
-                    f"No sentence could be translated. {plan.run.cache.first_failure.reason}"
+                    f"No sentence could be translated. {plan.workspace.cache.first_failure.reason}"
                 )
         return [
             SentenceResult(text, text, DIRECT, candidates=candidates)

@@ -41,7 +41,7 @@ def _scores(plan: Plan, recipe: Recipe, inputs: list[Json]) -> list[float | None
         plan, f"agreement {arrow(plan.source, plan.target)}", rows_per_sentence=16
     )
     dispatch = replace(dispatch, sort=False, stand_in=lambda item: {"score": 0.0})
-    rows = plan.run.cache.rows(RANK, recipe, inputs, dispatch)
+    rows = plan.workspace.cache.rows(RANK, recipe, inputs, dispatch)
     return [None if isinstance(row, Failure) else row["score"] for row in rows]
 
 

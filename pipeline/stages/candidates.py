@@ -2,6 +2,8 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import reduce
+from operator import or_
 from pathlib import Path
 
 from ...core.errors import InputError
@@ -14,8 +16,15 @@ from ...core.terms import with_terms
 from ...formats import read_lines
 from ...models.llm.server import OPENAI_URL
 from ..cards import card_for
+from ..needs import (
+    Needs,
+    require_direct,
+    require_ensemble,
+    require_paths,
+    require_tokens,
+    require_usual_paths,
+)
 from ..plan import Plan
-from ..selection.choosing import paths_of
 from .generate import ensemble_candidates, path_candidates, sampled_candidates, views_of
 from .llm import Llm, llm_recipe, main_url, prompt_for, usable_text
 
@@ -37,11 +46,7 @@ class Offered(Sentence):
     offers: tuple[tuple[str, str], ...] = ()
 
 
-class CombinePlan(Plan):
-    """A plan whose sentences are `Offered`, so that the translation model adds no candidate."""
-
-
-def prepare_candidates(plan: Plan) -> Gather:
+def prepare_candidates(plan: Plan) -> tuple[Gather, Needs]:
     """Path order: direct, the pivots, the ensembles, the model's samples, then the LLMs'."""
     origins = plan.settings.candidates
     known = (DIRECT, PIVOTS, *RULES, SAMPLED, LLM)
@@ -50,19 +55,19 @@ def prepare_candidates(plan: Plan) -> Gather:
             f"--candidates takes one or more of {', '.join(known)}, not {','.join(origins)!r}. "
             "Name pivot languages with --pivots."
         )
-    gatherers: list[Gather] = []
-    if isinstance(plan, CombinePlan):
-        gatherers.append(lambda sentences: [_offers(plan, sentence) for sentence in sentences])
+    parts: list[tuple[Gather, Needs]] = []
+    if plan.combines:
+        parts.append((lambda sentences: [_offers(plan, each) for each in sentences], Needs()))
     elif set(origins) - {SAMPLED, LLM}:
-        gatherers.append(_from_the_model(plan))
+        parts.append(_from_the_model(plan))
     if SAMPLED in origins:
-        gatherers.append(_sampled(plan))
-    gatherers += [_from_llm(plan, model) for model in sampled_llms(plan.settings)]
+        parts.append(_sampled(plan))
+    parts += [_from_llm(plan, model) for model in sampled_llms(plan.settings)]
 
     def gather(sentences: list[Sentence]) -> Pools:
-        return _joined([gatherer(sentences) for gatherer in gatherers])
+        return _joined([part(sentences) for part, _ in parts])
 
-    return gather
+    return gather, reduce(or_, (needs for _, needs in parts), Needs())
 
 
 def sampled_llms(settings: Settings) -> list[str | None]:
@@ -81,9 +86,9 @@ def is_local(settings: Settings, model: str) -> bool:
 
 def all_views(plan: Plan) -> list[str]:
     """The source and each pivot. `combine` translates into pivots only if they are named."""
-    if isinstance(plan, CombinePlan) and plan.settings.pivots is None:
+    if plan.combines and plan.settings.pivots is None:
         return [DIRECT]
-    return list(dict.fromkeys([DIRECT, *paths_of(plan)]))
+    return list(dict.fromkeys([DIRECT, *plan.paths]))
 
 
 def merge_input(plan: Plan, source: str, candidates: list[Candidate] | None = None) -> Json:
@@ -104,78 +109,82 @@ def _offers(plan: Plan, sentence: Sentence) -> list[Candidate]:
     return [Candidate(name, text, flags=list(flags[text])) for name, text in sentence.offers]
 
 
-def _from_the_model(plan: Plan) -> Gather:
-    plan.require_model()
-    origins, direct_plan, rules = plan.settings.candidates, plan.direct, _rules(plan)
+def _from_the_model(plan: Plan) -> tuple[Gather, Needs]:
+    needs = require_usual_paths(plan)
+    origins, rules = plan.settings.candidates, _rules(plan)
 
     def gather(sentences: list[Sentence]) -> Pools:
         texts = [sentence.text for sentence in sentences]
-        paths = paths_of(plan) if PIVOTS in origins else []
+        paths = plan.paths if PIVOTS in origins else []
         pivots = [path for path in paths if path != DIRECT]
         parts: list[Pools] = []
         if DIRECT in origins or DIRECT in paths:
-            parts.append(path_candidates(direct_plan, texts, views_of(plan, sentences, [DIRECT])))
+            parts.append(path_candidates(plan.direct, texts, views_of(plan, sentences, [DIRECT])))
         parts.append(path_candidates(plan, texts, views_of(plan, sentences, pivots)))
         views = views_of(plan, sentences, all_views(plan)) if rules else []
         for rule in rules:
             note_lone_view(plan, rule, all_views(plan))
         return _joined(parts + [ensemble_candidates(plan, texts, views, rule) for rule in rules])
 
-    return gather
+    return gather, needs | Needs(pivots=PIVOTS in origins or bool(rules))
 
 
 def note_lone_view(plan: Plan, rule: str, paths: list[str]) -> None:
     if len(paths) == 1:
-        plan.run.note(
-            f"`{rule}` has only one view for {plan.direction} ({paths[0]}), so it combines nothing. "
-            "Name more with --pivots, which also takes `direct`."
+        plan.workspace.note(
+            f"`{rule}` has only one view for {plan.direction} ({paths[0]}), so it combines "
+            "nothing. Name more with --pivots, which also takes `direct`."
         )
 
 
 def _rules(plan: Plan) -> list[str]:
     """A rule that was asked for must be possible. The default one may fall away."""
     rules = [origin for origin in dict.fromkeys(plan.settings.candidates) if origin in RULES]
-    paths = [DIRECT, *plan.planned_paths()]
+    paths = [DIRECT, *plan.pivots]
     if "candidates" not in plan.settings.model_fields_set:
-        return rules if plan.joint_translator(map(plan.language_of, paths)) else []
+        return rules if plan.for_ensemble(map(plan.language_of, paths)) else []
     for rule in rules:
-        plan.require_joint(rule, paths)
+        require_ensemble(plan, rule, paths)
     return rules
 
 
-def _sampled(plan: Plan) -> Gather:
-    plan.direct.require_paths([DIRECT])
-    sampler = plan.direct.translator(plan.source, plan.target)
-    sampler.require_tokens("The origin `sampled`")
+def _sampled(plan: Plan) -> tuple[Gather, Needs]:
+    needs = require_direct(plan)
+    sampler = plan.direct.for_hop(plan.source, plan.target)
+    require_tokens(sampler, "The origin `sampled`")
     samples = plan.settings.samples or DEFAULT_SAMPLES
-    return lambda sentences: sampled_candidates(sampler, _texts(sentences), SAMPLED, samples)
+    return lambda sentences: sampled_candidates(sampler, _texts(sentences), SAMPLED, samples), needs
 
 
-def _from_llm(plan: Plan, model: str | None) -> Gather:
+def _from_llm(plan: Plan, model: str | None) -> tuple[Gather, Needs]:
     settings, samples = plan.settings, max(plan.settings.samples, 1)
     if model and settings.sample_models and is_local(settings, model):
         name = model.removesuffix(LOCAL)
-        gather = _from_local_llm(plan.with_model(name), f"llm:{Path(name).name}", samples)
+        own = plan.with_model(name)
+        needs = Needs(models=require_paths(own, [DIRECT]).models)
+        gather = _from_local_llm(own, f"llm:{Path(name).name}", samples)
     else:
         recipe = llm_recipe(settings, model, _sample_prompt(plan), settings.temperature)
         name, gather = recipe.model, _from_served_llm(plan, recipe, samples)
+        needs = Needs(examples=True)
     all_equal = f"All {samples} samples of {name} are equal. Raise --temperature."
     if samples > 1 and not settings.temperature:
-        plan.run.note(f"At temperature 0, the {samples} samples of {name} will be equal. Raise it.")
+        plan.workspace.note(
+            f"At temperature 0, the {samples} samples of {name} will be equal. Raise it."
+        )
 
     def checked(sentences: list[Sentence]) -> Pools:
         pools = gather(sentences)
         texts = [{each.text for each in pool} for pool in pools if len(pool) > 1]
         if settings.temperature and texts and all(len(own) == 1 for own in texts):
-            plan.run.note(all_equal)
+            plan.workspace.note(all_equal)
         return pools
 
-    return checked
+    return checked, needs
 
 
 def _from_local_llm(plan: Plan, path: str, samples: int) -> Gather:
-    plan.require_paths([DIRECT])
-    card_for(plan.run, plan.settings.model, plan.direction)  # Warns of another direction.
+    card_for(plan.workspace, plan.settings.model, plan.direction)  # It warns of another direction.
 
     def gather(sentences: list[Sentence]) -> Pools:
         texts = _texts(sentences)
@@ -205,7 +214,7 @@ def _from_served_llm(plan: Plan, recipe: LlmRecipe, samples: int) -> Gather:
 
 def _sample_prompt(plan: Plan) -> str:
     """`--llm-prompt`, unless it is the prompt with which an LLM merges the samples."""
-    is_merging = plan.settings.strategy == LLM or plan.run.command.startswith("train")
+    is_merging = plan.settings.strategy == LLM or plan.workspace.command.startswith("train")
     path = plan.settings.llm_prompt
     if path and is_merging and "{candidates}" in "".join(read_lines(path)):
         return TRANSLATE_PROMPT

@@ -16,7 +16,7 @@ def add_decisions(plan: Plan, outputs: Sequence[tuple[Candidate, dict[str, View]
         for candidate, views in outputs
     ]
     recipe = TokenScoresRecipe(model=plan.model)
-    rows = plan.run.cache.rows(RANK, recipe, inputs, model_dispatch(plan, "tokens"))
+    rows = plan.workspace.cache.rows(RANK, recipe, inputs, model_dispatch(plan, "tokens"))
     for (candidate, views), row in zip(outputs, rows, strict=True):
         if not isinstance(row, Failure):
             candidate.decisions = [

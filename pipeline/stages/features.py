@@ -12,6 +12,7 @@ from typing import TypeVar
 
 from fastchrf import aggregate_chrf
 
+from ...core.plugins import Own
 from ...core.records import View
 from ...core.score_weights import Features, ScoreWeights, read_ranker_file
 from ...models.plugins import is_plugin
@@ -22,12 +23,17 @@ from .agreement import joint_likelihoods, likelihoods
 Scores = dict[str, float]
 """By text."""
 Views = Sequence[Sequence[View]]
-Request = TypeVar("Request")
+Asked = TypeVar("Asked")
 
 
 def names_weights(ranker: str) -> bool:
     """Whether a value of `--ranker` is a file from `train ranker`."""
-    if ranker in ("agreement", "fixed") or ranker in RANKERS or is_plugin(ranker):
+    if (
+        ranker in ("agreement", "fixed")
+        or ranker in RANKERS
+        or is_plugin(ranker)
+        or isinstance(ranker, Own)
+    ):
         return False
     return ranker.endswith(".json") or Path(ranker).expanduser().is_file()
 
@@ -39,11 +45,15 @@ def learnt_weights(plan: Plan) -> ScoreWeights | None:
         return None
     file, again = read_ranker_file(Path(name).expanduser()), "Run `pivotmt train ranker` again."
     if (fitted := f"{file.source}:{file.target}") != plan.direction:
-        plan.run.note(f"{name} was fitted to {fitted}, not {plan.direction}. {again}")
-    elif file.model_fingerprint != plan.run.models.weights(plan.settings.model).fingerprint:
-        plan.run.note(f"{name} was fitted to the scores of another model, {file.model}. {again}")
+        plan.workspace.note(f"{name} was fitted to {fitted}, not {plan.direction}. {again}")
+    elif file.model_fingerprint != plan.workspace.models.weights(plan.settings.model).fingerprint:
+        plan.workspace.note(
+            f"{name} was fitted to the scores of another model, {file.model}. {again}"
+        )
     elif plan.settings.strategy == "auto" and file.effort != plan.settings.effort:
-        plan.run.note(f"{name} was fitted at --effort {file.effort}. Use that, or fit it again.")
+        plan.workspace.note(
+            f"{name} was fitted at --effort {file.effort}. Use that, or fit it again."
+        )
     return file.weights
 
 
@@ -116,9 +126,9 @@ def _add_free_features(own: dict[str, Features], votes: Sequence[str]) -> None:
 
 
 def _grouped(
-    score: Callable[[Plan, list[Request]], list[float | None]],
+    score: Callable[[Plan, list[Asked]], list[float | None]],
     plan: Plan,
-    groups: list[list[Request]],
+    groups: list[list[Asked]],
 ) -> list[list[float | None]]:
-    values = iter(score(plan, [request for group in groups for request in group]))
+    values = iter(score(plan, [one for group in groups for one in group]))
     return [list(islice(values, len(group))) for group in groups]

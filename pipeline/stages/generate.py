@@ -92,21 +92,21 @@ def ensemble_candidates(
 
     A sentence gets none unless one model with tokens takes the last hop of all its views.
     """
-    translators = [
-        plan.joint_translator(view.language for view in sentence.values()) if sentence else None
+    owners = [
+        plan.for_ensemble(view.language for view in sentence.values()) if sentence else None
         for sentence in views
     ]
-    places = [place for place, translator in enumerate(translators) if translator]
+    places = [place for place, owner in enumerate(owners) if owner]
     requests = [(list(views[place].values()), plan.target) for place in places]
     beams: list[list[Candidate]] = [[] for _ in texts]
     outputs = decode(plan, requests, rule, final=True)
     for place, (own, _), output in zip(places, requests, outputs, strict=True):
         if output:
             beams[place] = beam_candidates(plan, texts[place], rule, output, own, None, runners_up)
-    for translator in set(translators) - {None} if plan.settings.explain else ():
-        assert translator
-        theirs = [place for place in places if translators[place] is translator]
-        add_decisions(translator, [(each, views[p]) for p in theirs for each in beams[p]])
+    for owner in set(owners) - {None} if plan.settings.explain else ():
+        assert owner
+        theirs = [place for place in places if owners[place] is owner]
+        add_decisions(owner, [(each, views[p]) for p in theirs for each in beams[p]])
     return beams
 
 

@@ -1,6 +1,6 @@
-"""Cached hops, each by the translator that its route names.
+"""Cached hops, each by the model that its route names.
 
-Each function takes all of a window's requests, and gives None where a row failed.
+Each function takes all of a window's hops, and gives None where a row failed.
 """
 
 from collections import defaultdict
@@ -32,7 +32,7 @@ _CHUNK_WORK = 20_000_000_000
 _GPU_CHUNK = 2048
 _WORD_BEAM = 5
 
-Request = tuple[Sequence[View], str]
+Hop = tuple[Sequence[View], str]
 """The views of one sentence, and the language to translate them into."""
 
 
@@ -51,30 +51,35 @@ def model_dispatch(plan: Plan, label: str, rows_per_sentence: int = 1) -> Dispat
 
 
 def decode(
-    plan: Plan, requests: Sequence[Request], rule: str = PLAIN, *, final: bool = False
+    plan: Plan, hops: Sequence[Hop], rule: str = PLAIN, *, final: bool = False
 ) -> list[Json | None]:
-    """`DecodeRecipe`'s output per request. Contrast applies to a `final` hop alone.
+    """`DecodeRecipe`'s output per hop. Contrast applies to a `final` hop alone.
 
-    A request's views must all be routed to one translator.
+    A hop's views must all be routed to one model.
     """
     places: dict[Plan, list[int]] = defaultdict(list)
-    for place, (views, target) in enumerate(requests):
-        places[plan.translator(views[0].language, target)].append(place)
+    for place, (views, target) in enumerate(hops):
+        places[plan.for_hop(views[0].language, target)].append(place)
     outputs: dict[int, Json | None] = {}
-    for translator, own in places.items():
-        its_requests = [requests[place] for place in own]
-        if translator.facts.gives_tokens:
-            found = _searched(translator, its_requests, rule, final)
+    for own, its_places in places.items():
+        its_hops = [hops[place] for place in its_places]
+        if own.facts.gives_tokens:
+            recipe, inputs = _search_for(own, its_hops, rule, final)
+            search = partial(decoded_rows, own, GENERATE if rule == PLAIN else ENSEMBLE, recipe)
+            found = search(inputs)
+            if own.glossary and not family_named(own.facts.family).prompting:
+                terms = [own.terms(views[0].original, target) for views, target in its_hops]
+                found = holding_terms(search, partial(_words_alone, own), inputs, found, terms)
         else:
-            found = _served(translator, its_requests)
-        outputs.update(zip(own, found, strict=True))
-    return [outputs[place] for place in range(len(requests))]
+            found = _served(own, its_hops)
+        outputs.update(zip(its_places, found, strict=True))
+    return [outputs[place] for place in range(len(hops))]
 
 
 def decoded_rows(plan: Plan, stage: Stage, recipe: Recipe, inputs: list[Json]) -> list[Json | None]:
     """The rows of any recipe of `plan`'s own model that has `DecodeRecipe`'s input and output."""
     dispatch = replace(model_dispatch(plan, _label(inputs)), stand_in=_stand_in)
-    rows = plan.run.cache.rows(stage, recipe, inputs, dispatch)
+    rows = plan.workspace.cache.rows(stage, recipe, inputs, dispatch)
     is_prompted = family_named(plan.facts.family).prompting is not None
     return [
         None if isinstance(row, Failure) else _without_chatter(row, item) if is_prompted else row
@@ -86,7 +91,9 @@ def decode_input(views: Sequence[View], target: str) -> Json:
     return {"views": [[view.language, view.text] for view in views], "target": target}
 
 
-def _searched(plan: Plan, requests: Sequence[Request], rule: str, final: bool) -> list[Json | None]:
+def _search_for(
+    plan: Plan, hops: Sequence[Hop], rule: str, final: bool
+) -> tuple[DecodeRecipe, list[Json]]:
     settings = plan.settings
     recipe = DecodeRecipe(
         method=rule,
@@ -95,7 +102,7 @@ def _searched(plan: Plan, requests: Sequence[Request], rule: str, final: bool) -
         source_contrast=settings.source_contrast if final else 0.0,
         language_contrast=settings.language_contrast if final else 0.0,
     )
-    inputs = [decode_input(*request) for request in requests]
+    inputs = [decode_input(*hop) for hop in hops]
     if recipe.source_contrast:
         _add_other_sources(plan, inputs)
     if recipe.language_contrast:
@@ -105,11 +112,9 @@ def _searched(plan: Plan, requests: Sequence[Request], rule: str, final: bool) -
             item["wrong_languages"] = [
                 code for code in wrong if plan.facts.translates(source, code)
             ]
-    search = partial(decoded_rows, plan, GENERATE if rule == PLAIN else ENSEMBLE, recipe)
     if family_named(plan.facts.family).prompting:  # It reads the terms, so it gets them at once.
-        return search([_told(plan, item, *one) for item, one in zip(inputs, requests, strict=True)])
-    terms = [plan.terms(views[0].original, target) for views, target in requests]
-    return holding_terms(search, partial(_words_alone, plan), inputs, terms)
+        inputs = [_told(plan, item, *hop) for item, hop in zip(inputs, hops, strict=True)]
+    return recipe, inputs
 
 
 def _told(plan: Plan, item: Json, views: Sequence[View], target: str) -> Json:
@@ -125,10 +130,10 @@ def _words_alone(plan: Plan, words: list[tuple[str, str]]) -> list[Json | None]:
     return list(map(rows.get, words))
 
 
-def _served(plan: Plan, requests: Sequence[Request]) -> list[Json | None]:
+def _served(plan: Plan, hops: Sequence[Hop]) -> list[Json | None]:
     """A server gives one text, with no score and no runners-up."""
     inputs: dict[tuple[str, str], dict[int, Json]] = defaultdict(dict)
-    for place, ([view], target) in enumerate(requests):
+    for place, ([view], target) in enumerate(hops):
         item = decode_input([view], target) | {"source": [view.language, view.text]}
         # A model with a prompt of its own would translate the examples too.
         is_guided = target == plan.target and plan.facts.family == PLAIN_PROMPT
@@ -138,8 +143,8 @@ def _served(plan: Plan, requests: Sequence[Request]) -> list[Json | None]:
     texts: dict[int, str | None] = {}
     for direction, own in inputs.items():
         prompt = PROMPTINGS[plan.facts.family].template(*direction)
-        request = llm_recipe(plan.settings, plan.settings.model, prompt, temperature=0.0)
-        recipe = ServedRecipe.model_validate(vars(request) | {"method": "served"})
+        asked = llm_recipe(plan.settings, plan.settings.model, prompt, temperature=0.0)
+        recipe = ServedRecipe.model_validate(vars(asked) | {"method": "served"})
         rows = Llm(plan, recipe, GENERATE).ask(list(own.values()))
         for (place, item), row in zip(own.items(), rows, strict=True):
             texts[place] = usable_text(plan, row, item)
@@ -167,10 +172,10 @@ def _add_other_sources(plan: Plan, inputs: list[Json]) -> None:
         for language, text in dict.fromkeys(wanted)
         if language != ENGLISH and plan.facts.translates(ENGLISH, language)
     ]
-    requests = [([View(ENGLISH, text)], language) for language, text in foreign]
-    hops = _searched(plan, requests, PLAIN, final=False)
+    hops = [([View(ENGLISH, text)], language) for language, text in foreign]
+    rows = decoded_rows(plan, GENERATE, *_search_for(plan, hops, PLAIN, final=False))
     translated = {
-        pair: (pair[0], hop["text"]) for pair, hop in zip(foreign, hops, strict=True) if hop
+        pair: (pair[0], row["text"]) for pair, row in zip(foreign, rows, strict=True) if row
     }
     for item, pair in zip(inputs, wanted, strict=True):
         item["other_sources"] = [list(translated.get(pair, (ENGLISH, pair[1])))]

@@ -1,9 +1,7 @@
 """Cached requests to an LLM's server, within the run's spending cap."""
 
 import os
-from collections import defaultdict
-from dataclasses import asdict, dataclass, field, replace
-from weakref import WeakKeyDictionary
+from dataclasses import asdict, replace
 
 from ...core.errors import InputError, RunFailed
 from ...core.merging_recipes import Connection, LlmRecipe
@@ -19,7 +17,6 @@ from ...models.llm.server import OPENAI_URL, Unavailable, read_key
 from ...storage.rows import find_rows
 from ..cache import Dispatch
 from ..plan import Plan
-from ..run import Run
 
 # After this many requests in a row have used up their retries, the server is taken to be down.
 _MOST_FAULTS_IN_A_ROW = 32
@@ -29,40 +26,6 @@ _UNUSABLE = {
     "empty": "Some of the LLM's replies were empty.",
     "truncated": "Some of the LLM's replies were cut off; --llm-reply-tokens sets their limit.",
 }
-
-
-@dataclass
-class _Usage:
-    """The summary's entry `llm`. In a dry run it is an estimate."""
-
-    requests: int = 0
-    failed: int = 0
-    prompt_tokens: int = 0
-    completion_tokens: int = 0
-    tokens: int = 0
-
-
-@dataclass
-class _Health:
-    """How one model on one server has fared in a run."""
-
-    answered: int = 0
-    has_replies: bool = False
-    """Stored ones count too."""
-    faults_in_a_row: int = 0
-    last_failure: Failure | None = None
-    verdict: str | None = None
-
-
-@dataclass
-class _Ledger:
-    usage: _Usage = field(default_factory=_Usage)
-    health: dict[tuple[str, str], _Health] = field(default_factory=lambda: defaultdict(_Health))
-    rehearsed: set[bytes] = field(default_factory=set)
-    """A dry run's requests so far. Systems that share one would send it once."""
-
-
-_ledgers: WeakKeyDictionary[Run, _Ledger] = WeakKeyDictionary()
 
 
 def llm_recipe(settings: Settings, model: str | None, prompt: str, temperature: float) -> LlmRecipe:
@@ -118,7 +81,7 @@ def usable_text(plan: Plan, row: Row, item: Json) -> str | None:
         return None
     reply = read_reply(row, item)
     if reply.text is None:
-        plan.run.note(_UNUSABLE[reply.status])
+        plan.workspace.note(_UNUSABLE[reply.status])
     return reply.text
 
 
@@ -126,9 +89,13 @@ class Llm:
     """One recipe's requests. Each is a chunk of its own, so its reply is stored as it returns."""
 
     def __init__(self, plan: Plan, recipe: LlmRecipe, stage: Stage = MERGE) -> None:
-        self.run, self.settings, self.recipe, self.stage = plan.run, plan.settings, recipe, stage
-        plan.wants_examples |= stage == MERGE
-        ledger = _ledgers.setdefault(plan.run, _Ledger())
+        self.workspace, self.settings, self.recipe, self.stage = (
+            plan.workspace,
+            plan.settings,
+            recipe,
+            stage,
+        )
+        ledger = plan.workspace.llms
         self._rehearsed = ledger.rehearsed
         self.usage, self.health = ledger.usage, ledger.health[recipe.url, recipe.model]
         self.dispatch = Dispatch(
@@ -143,15 +110,15 @@ class Llm:
     def ask(self, inputs: list[Json]) -> list[Row]:
         """A raw reply or a failure for each input of `LlmRecipe`."""
         dispatch = self.dispatch
-        self.run.extras["llm"] = asdict(self.usage)
+        self.workspace.extras["llm"] = asdict(self.usage)
         if self.settings.max_llm_tokens is not None and not self.settings.dry_run:
             self._send_within(self.settings.max_llm_tokens, inputs)
             dispatch = replace(
                 dispatch, admit=lambda _: budget.OVER_CAP, on_chunk=None, concurrency=1
             )
-        rows = self.run.cache.rows(self.stage, self.recipe, inputs, dispatch)
+        rows = self.workspace.cache.rows(self.stage, self.recipe, inputs, dispatch)
         if budget.OVER_CAP in rows or budget.CUT_BY_CAP in rows:
-            self.run.note(
+            self.workspace.note(
                 f"--max-llm-tokens {self.settings.max_llm_tokens} is reached, so some sentences "
                 "got no reply. The next run goes on from there."
             )
@@ -161,9 +128,9 @@ class Llm:
 
     def _send_within(self, cap: int, inputs: list[Json]) -> None:
         pending = dict(zip(self.recipe.keys(inputs), inputs, strict=True))
-        known = find_rows(self.run.database, self.stage.table, list(pending))
+        known = find_rows(self.workspace.database, self.stage.table, list(pending))
         known = {key: row for key, row in known.items() if not self.recipe.is_outdated(row.output)}
-        known = known | self.run.cache.window[self.stage]
+        known = known | self.workspace.cache.window[self.stage]
         items = [item for key, item in pending.items() if key not in known]
         estimates = [budget.estimate_range(self.recipe, item) for item in items]
         while items:
@@ -173,11 +140,11 @@ class Llm:
                 break
             connection = self.recipe.connection.model_copy(update={"reply_allowance": allowance})
             recipe = self.recipe.model_copy(update={"connection": connection})
-            if budget.CUT_BY_CAP in self.run.cache.rows(
+            if budget.CUT_BY_CAP in self.workspace.cache.rows(
                 self.stage, recipe, items[:count], self.dispatch
             ):
                 self.usage.tokens = cap
-                self.run.extras["llm"] = asdict(self.usage)
+                self.workspace.extras["llm"] = asdict(self.usage)
             del items[:count], estimates[:count]
 
     def _admit(self, inputs: list[Json]) -> Failure | None:
@@ -198,11 +165,11 @@ class Llm:
             self.usage.tokens += row["tokens"]
             self.health.answered += 1
             self.health.faults_in_a_row = 0
-        self.run.extras["llm"] = asdict(self.usage)
+        self.workspace.extras["llm"] = asdict(self.usage)
 
     def _rehearse(self, item: Json) -> Json:
         if not self.health.answered:
-            self.run.note(
+            self.workspace.note(
                 f"Prompts like this would go to {self.recipe.model} at {self.recipe.url}:\n"
                 + render_prompt(self.recipe.prompt, item)
             )
@@ -215,14 +182,16 @@ class Llm:
             self._rehearsed.add(key)
             self._count([item], [counts])
         if (cap := self.settings.max_llm_tokens) is not None and self.usage.tokens > cap:
-            self.run.note(f"--max-llm-tokens {cap} may not be enough for all of these requests.")
+            self.workspace.note(
+                f"--max-llm-tokens {cap} may not be enough for all of these requests."
+            )
         return {"reply": text, "finish_reason": "stop"}
 
     def _judge(self) -> None:
         """Fail at once if there is nothing worth writing, and otherwise after the output."""
         health = self.health
-        if self.run.verdict == health.verdict:
-            self.run.verdict = health.verdict = None
+        if self.workspace.verdict == health.verdict:
+            self.workspace.verdict = health.verdict = None
         gave_up = health.faults_in_a_row >= _MOST_FAULTS_IN_A_ROW
         if health.last_failure is None or (health.answered and not gave_up):
             return
@@ -230,7 +199,7 @@ class Llm:
         verdict = f"The LLM {self.recipe.model} {what}: {health.last_failure.reason}."
         if not health.has_replies and self.settings.llm_when == "always":
             raise RunFailed(verdict)
-        self.run.verdict = health.verdict = (
+        self.workspace.verdict = health.verdict = (
             f"{verdict} The output is written, with those sentences flagged; "
             "the next run asks only for them."
         )

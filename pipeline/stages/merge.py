@@ -17,6 +17,7 @@ from ...core.records import (
 from ...core.stages import MERGE
 from ...core.strategy import Strategy, failed
 from ..cache import Dispatch
+from ..needs import Needs
 from ..plan import Plan
 from .candidates import merge_input, prompt_input
 from .handicap import handicap
@@ -29,7 +30,7 @@ Merge = Callable[[list[Json]], list[Row]]
 def stored_merges(plan: Plan, recipe: MergeRecipe, chunk_size: int) -> Merge:
     label = f"{recipe.method} {arrow(plan.source, plan.target)}"
     dispatch = Dispatch(label, chunk_size, runtime=plan.runtime, stand_in=_stand_in)
-    return lambda inputs: plan.run.cache.rows(MERGE, recipe, inputs, dispatch)
+    return lambda inputs: plan.workspace.cache.rows(MERGE, recipe, inputs, dispatch)
 
 
 def _failed_if_not_computed(row: Row) -> list[Flag]:
@@ -43,12 +44,12 @@ def merging_strategy(
     is_worth_merging: Callable[[list[Candidate]], bool] = bool,
     *,
     prompts: bool = False,
-) -> Strategy:
+) -> tuple[Strategy, Needs]:
     """Rank, and merge the top k. Where that gives nothing usable, the best candidate stands.
 
     A merger that `prompts` an LLM is also given the sentence's examples and terms.
     """
-    ranked, top_k = prepare_ranked(plan), plan.settings.top_k
+    (ranked, needs), top_k = prepare_ranked(plan), plan.settings.top_k
 
     def translate(sentences: list[Sentence]) -> list[SentenceResult]:
         pools = ranked(sentences)
@@ -69,7 +70,7 @@ def merging_strategy(
                 result.flags = merge_flags(result.flags, fallback_flags(row))
         return results
 
-    return translate
+    return translate, needs
 
 
 def first_candidate(sentence: Sentence, ranked: list[Candidate]) -> SentenceResult:

@@ -2,21 +2,24 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from itertools import islice, permutations
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import islice, permutations, repeat
 from statistics import fmean
 
 from ...core.errors import InputError
 from ...core.languages import arrow
 from ...core.merging_recipes import PluginRecipe, RankRecipe
+from ...core.plugins import Own
 from ...core.records import Candidate, Failure, Json, Sentence
 from ...core.score_weights import FREE_FEATURES, ScoreWeights, weighted
 from ...core.settings import Settings
 from ...core.stages import RANK
 from ...models.mergers.fusion import Scorer
-from ...models.plugins import is_plugin, plugin_recipe
+from ...models.plugins import Plugin, is_plugin, plugin_recipe
 from ...models.rankers import RANKERS
 from ..cache import Dispatch
+from ..needs import Needs, require_scores
 from ..plan import Plan
 from .agreement import agreement_scores
 from .candidates import Gather, Pools, all_views, prepare_candidates
@@ -30,15 +33,20 @@ Scores = list[list[float | None]]
 @dataclass(frozen=True)
 class Ranking:
     scorer_for: Callable[[list[Sentence]], Scorer]
+    needs: Needs = field(default_factory=Needs)
     is_absolute: bool = True
     """Whether a text's score is the same among any other candidates."""
 
 
-def prepare_ranked(plan: Plan) -> Gather:
+def prepare_ranked(plan: Plan) -> tuple[Gather, Needs]:
     """All of each sentence's candidates, best first. The first `top_k` are what a merger reads."""
     ranking = prepare_ranking(plan)
-    gather = prepare_candidates(plan)
-    return lambda sentences: rank(plan, gather(sentences), ranking.scorer_for(sentences))
+    gather, needs = prepare_candidates(plan)
+
+    def ranked(sentences: list[Sentence]) -> Pools:
+        return rank(plan, gather(sentences), ranking.scorer_for(sentences))
+
+    return ranked, ranking.needs | needs
 
 
 def rank(plan: Plan, pools: Pools, scorer: Scorer) -> Pools:
@@ -62,15 +70,17 @@ def in_order(
 
 def prepare_ranking(plan: Plan) -> Ranking:
     name = plan.settings.ranker
+    if isinstance(name, Own):
+        return Ranking(partial(_own_scorer, plan, Plugin(name.value, name, "ranker")))
     if is_plugin(name):
         return Ranking(_StoredScores(plan, plugin_recipe(name, "ranker")).against_source)
     if name == "agreement":
-        plan.require_scores("The ranker `agreement`")
-        return Ranking(lambda sentences: _agreement(plan, sentences))
+        needs = require_scores(plan, "The ranker `agreement`")
+        return Ranking(lambda sentences: _agreement(plan, sentences), needs)
     if weights := learnt_weights(plan):
-        plan.require_scores(f"The ranker {name}")
+        needs = require_scores(plan, f"The ranker {name}")
         is_absolute = not weights.keys() & FREE_FEATURES
-        return Ranking(lambda sentences: _weighted(plan, sentences, weights), is_absolute)
+        return Ranking(lambda sentences: _weighted(plan, sentences, weights), needs, is_absolute)
     if name == "fixed":
         return Ranking(lambda sentences: _path_order, is_absolute=False)
     if name not in RANKERS:
@@ -83,18 +93,18 @@ def prepare_ranking(plan: Plan) -> Ranking:
 
 def _stored_ranking(plan: Plan, name: str) -> Ranking:
     kind = RANKERS.load(name)
-    if kind.reads == "reference" and plan.run.command == "translate":
+    if kind.reads == "reference" and plan.workspace.command == "translate":
         raise InputError(f"The ranker {name} needs references: use `evaluate` or `combine --ref`.")
     model = kind.model(plan.settings)
     try:
-        library, weights = kind.library(), plan.run.models.weights(model) if model else None
+        library, weights = kind.library(), plan.workspace.models.weights(model) if model else None
     except InputError as error:
         raise InputError(
             f"Cannot use the ranker {name}. {error}\n"
             "--ranker agreement needs nothing but the translation model."
         ) from error
     if warning := kind.warning((plan.source, plan.target)):
-        plan.run.note(warning)
+        plan.workspace.note(warning)
     stored = _StoredScores(plan, RankRecipe(method=name, weights=weights, library=library))
     if kind.reads == "pair":
         return Ranking(stored.against_each_other, is_absolute=False)
@@ -115,6 +125,19 @@ def _weighted(plan: Plan, sentences: list[Sentence], weights: ScoreWeights) -> S
             [weighted(own[text], weights) if text in own else None for text in pool]
             for own, pool in zip(found, pools, strict=True)
         ]
+
+    return score
+
+
+def _own_scorer(plan: Plan, ranker: Plugin, sentences: list[Sentence]) -> Scorer:
+    def score(pools: list[list[str]]) -> Scores:
+        sources = [one.text for one, pool in zip(sentences, pools, strict=True) for _ in pool]
+        texts = [text for pool in pools for text in pool]
+        plan.workspace.database.let_go()
+        is_asked = texts and not plan.settings.dry_run
+        found = ranker.score(sources, texts, plan.source, plan.target) if is_asked else repeat(0.0)
+        scores = iter(found)
+        return [list(islice(scores, len(pool))) for pool in pools]
 
     return score
 
@@ -175,7 +198,7 @@ class _StoredScores:
 
     def _scores(self, inputs: list[list[Json]]) -> Scores:
         flat = [item for group in inputs for item in group]
-        rows = self.plan.run.cache.rows(RANK, self.recipe, flat, self.dispatch)
+        rows = self.plan.workspace.cache.rows(RANK, self.recipe, flat, self.dispatch)
         scores = (None if isinstance(row, Failure) else row["score"] for row in rows)
         return [list(islice(scores, len(group))) for group in inputs]
 

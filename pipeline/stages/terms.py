@@ -18,9 +18,9 @@ Alone = Callable[[list[tuple[str, str]]], Rows]
 
 
 def holding_terms(
-    search: Search, alone: Alone, inputs: list[Json], terms: list[Sequence[Term]]
+    search: Search, alone: Alone, inputs: list[Json], rows: Rows, terms: list[Sequence[Term]]
 ) -> Rows:
-    """The usual search, and a steered one wherever its whole beam lacks one of the terms."""
+    """The usual search's `rows`, with a steered search wherever a whole beam lacks a term."""
 
     def lost(place: int, hypothesis: Json) -> list[Term]:
         return [
@@ -28,10 +28,10 @@ def holding_terms(
         ]
 
     def faults(place: int, hypothesis: Json) -> tuple[bool, int]:
-        """A lost term is the lesser."""
+        """A translation that was cut off is worse than one that lost a term."""
         return "truncated" in hypothesis["flags"], len(lost(place, hypothesis))
 
-    rows, lacking = search(inputs), {}
+    rows, lacking = list(rows), {}
     for place, row in enumerate(rows):
         if row and lost(place, row):
             best, *others = sorted([row, *row["runners_up"]], key=partial(faults, place))

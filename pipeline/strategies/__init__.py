@@ -1,16 +1,18 @@
 """Strategies: short functions that compose stages.
 
 Each takes a `Plan`, refuses bad settings at once, and returns the function that translates a
-window of sentences.
+window of sentences, together with what that function needs.
 """
 
 from ...core.errors import InputError
-from ...core.records import Sentence, SentenceResult
+from ...core.plugins import Own
 from ...core.registry import Registry
 from ...core.strategy import Strategy
+from ...models.plugins import is_plugin
+from ..needs import Needs
 from ..plan import Plan
-from ..unread import warning_of_unread
 
+OWN = "FILE.py:CLASS"
 STRATEGIES = Registry(
     "strategy",
     __package__,
@@ -32,12 +34,15 @@ STRATEGIES = Registry(
         "llm-direct": ".llm:llm_direct",
         "fid": ".trained:fid",
         "trice": ".trained:trice",
+        OWN: ".own:own",
     },
 )
 
 
 def check_strategy(name: str) -> str:
     """The name's entry in the table. This needs no model, so it can be asked first."""
+    if isinstance(name, Own) or is_plugin(name):
+        return OWN
     if name == "pivot":
         raise InputError("The strategy `pivot` needs a language, as in pivot:en.")
     entry = "pivot:LANG" if name.startswith("pivot:") else name
@@ -45,13 +50,5 @@ def check_strategy(name: str) -> str:
     return entry
 
 
-def prepare_strategy(plan: Plan) -> Strategy:
-    strategy = warning_of_unread(
-        plan, STRATEGIES.load(check_strategy(plan.settings.strategy))(plan)
-    )
-
-    def counted(sentences: list[Sentence]) -> list[SentenceResult]:
-        plan.run.cache.hops.sentences += len(sentences)
-        return strategy(sentences)
-
-    return counted
+def prepare_strategy(plan: Plan) -> tuple[Strategy, Needs]:
+    return STRATEGIES.load(check_strategy(plan.settings.strategy))(plan)

@@ -8,6 +8,10 @@ from ...core.records import DIRECT, Candidate, Sentence, SentenceResult, merge_f
 from ...core.score_weights import HIGH_WEIGHTS, USUAL_WEIGHTS, ScoreWeights
 from ...core.strategy import Strategy, failed
 from ..cards import card_for
+from ..needs import (
+    Needs,
+    require_usual_paths,
+)
 from ..plan import Plan
 from ..stages.features import learnt_weights
 from ..stages.handicap import least_flagged
@@ -43,16 +47,15 @@ EFFORTS = {
 }
 
 
-def auto(plan: Plan) -> Strategy:
-    plan.require_model()
-    plan.direct.require_paths([DIRECT] if plan.direct.can_take(DIRECT) else [])
+def auto(plan: Plan) -> tuple[Strategy, Needs]:
+    needs = require_usual_paths(plan) | Needs(pivots=True)
     learnt = learnt_weights(plan)
 
     def at(name: str) -> Strategy:
         return partial(_judged, plan, EFFORTS[name], learnt)
 
     if plan.settings.effort != "low":
-        return at(plan.settings.effort)
+        return at(plan.settings.effort), needs
 
     def translate(sentences: list[Sentence]) -> list[SentenceResult]:
         results = _where_one_path_is_enough(plan, sentences)
@@ -65,7 +68,7 @@ def auto(plan: Plan) -> Strategy:
         results.update(zip(places, at("normal")([sentences[i] for i in places]), strict=True))
         return [results[place] for place in range(len(sentences))]
 
-    return translate
+    return translate, needs
 
 
 def _judged(
@@ -82,7 +85,7 @@ def _judged(
 def _where_one_path_is_enough(plan: Plan, sentences: list[Sentence]) -> dict[int, SentenceResult]:
     """By place. A person's translation into a pivot is always worth the usual effort."""
     name = plan.settings.direct_model
-    card = name and card_for(plan.run, name, plan.direction)
+    card = name and card_for(plan.workspace, name, plan.direction)
     lead = SURE_LEAD_IF_DISTILLED if card and card.method == "distil" else SURE_LEAD
     places = [place for place, sentence in enumerate(sentences) if not sentence.views]
     gathered = along(plan, [sentences[place] for place in places], _cheapest_paths(plan)[:1])

@@ -7,25 +7,31 @@ from ...core.hop_recipes import EvaRecipe
 from ...core.records import DIRECT, Sentence, SentenceResult, View
 from ...core.stages import ENSEMBLE
 from ...core.strategy import Strategy, failed
+from ..needs import (
+    Needs,
+    require_direct,
+    require_paths,
+    require_tokens,
+)
 from ..plan import Plan
 from ..stages.candidates import LOCAL
 from ..stages.generate import beam_candidates, path_candidates, views_of
 from ..stages.hops import decode_input, decoded_rows
 
 
-def eva(plan: Plan) -> Strategy:
+def eva(plan: Plan) -> tuple[Strategy, Needs]:
     """The output is in the vocabulary of the model that takes the direct hop."""
     names = [name.removesuffix(LOCAL) for name in plan.settings.sample_models]
     if not names:
         raise InputError("`eva` needs a second model beside --model. Name it in --sample-models.")
-    plan.direct.require_paths([DIRECT])
+    needs = require_direct(plan)
     main, others = (
-        plan.direct.translator(plan.source, plan.target),
+        plan.direct.for_hop(plan.source, plan.target),
         list(map(plan.with_model, names)),
     )
     for member in (main, *others):
-        member.require_tokens("`eva`")
-        member.require_paths([DIRECT])
+        require_tokens(member, "`eva`")
+        needs |= Needs(models=require_paths(member, [DIRECT]).models)
 
     def translate(sentences: list[Sentence]) -> list[SentenceResult]:
         recipe = EvaRecipe(
@@ -46,7 +52,7 @@ def eva(plan: Plan) -> Strategy:
         _restore_terms(main, sentences, results)
         return results
 
-    return translate
+    return translate, needs
 
 
 def _restore_terms(plan: Plan, sentences: list[Sentence], results: list[SentenceResult]) -> None:

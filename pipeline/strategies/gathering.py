@@ -10,7 +10,6 @@ from itertools import islice
 from ...core.languages import ENGLISH
 from ...core.records import DIRECT, Candidate, Sentence, SentenceResult, View, base_path
 from ..plan import DEFAULT_PIVOTS, Plan
-from ..selection.choosing import paths_of
 from ..stages.generate import ensemble_candidates, path_candidates, second_views, views_of
 
 RUNNERS_UP = 3
@@ -108,7 +107,7 @@ def _as_runners_up(more: list[Candidate], known: list[Candidate]) -> list[Candid
 
 def chosen_pivots(plan: Plan) -> list[str]:
     """English first, as a model knows it best. Spare ones make up for defaults that fall away."""
-    pivots = [path for path in paths_of(plan) if path != DIRECT]
+    pivots = [path for path in plan.paths if path != DIRECT]
     if plan.settings.pivots is None:
         pivots += _spare_pivots(plan, pivots)[: max(FEWEST_DEFAULT_PIVOTS - len(pivots), 0)]
     return sorted(pivots, key=lambda pivot: pivot != ENGLISH)

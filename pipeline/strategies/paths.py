@@ -6,37 +6,37 @@ from ...core.errors import InputError
 from ...core.languages import resolve_language
 from ...core.records import DIRECT, Candidate, Sentence, SentenceResult
 from ...core.strategy import Strategy, failed
+from ..needs import (
+    Needs,
+    require_direct,
+    require_ensemble,
+    require_paths,
+)
 from ..plan import Plan
-from ..selection.choosing import paths_of
 from ..stages.candidates import note_lone_view
 from ..stages.generate import ensemble_candidates, path_candidates, views_of
 from ..stages.handicap import flags_decide, handicap
 
 
-def direct(plan: Plan) -> Strategy:
-    plan.direct.require_paths([DIRECT])
-    return _single_path(plan.direct, DIRECT)
+def direct(plan: Plan) -> tuple[Strategy, Needs]:
+    return _single_path(plan.direct, DIRECT), require_direct(plan)
 
 
-def pivot(plan: Plan) -> Strategy:
+def pivot(plan: Plan) -> tuple[Strategy, Needs]:
     language = resolve_language(plan.settings.strategy.removeprefix("pivot:"))
     if language in (plan.source, plan.target):
         raise InputError(
             f"The pivot {language} is the source or the target. Name a third language, "
             "or use the strategy `direct`."
         )
-    plan.require_paths([language])
-    return _single_path(plan, language)
+    return _single_path(plan, language), require_paths(plan, [language])
 
 
-def ensemble(plan: Plan) -> Strategy:
-    rule, more = plan.settings.strategy, _runners_up(plan)
-    plan.require_joint(rule, plan.planned_paths() or [DIRECT])
+def ensemble(plan: Plan) -> tuple[Strategy, Needs]:
+    rule, paths, more = plan.settings.strategy, plan.paths, _runners_up(plan)
 
     def translate(sentences: list[Sentence]) -> list[SentenceResult]:
         texts = [sentence.text for sentence in sentences]
-        paths = paths_of(plan)
-        plan.require_joint(rule, paths)  # Selected paths were not known before.
         note_lone_view(plan, rule, paths)
         views = views_of(plan, sentences, paths)
         # With a view missing it would be another system's result.
@@ -50,7 +50,7 @@ def ensemble(plan: Plan) -> Strategy:
                 result.candidates[:0] = own
         return results
 
-    return translate
+    return translate, require_ensemble(plan, rule, paths)
 
 
 def _single_path(plan: Plan, path: str) -> Strategy:

@@ -10,22 +10,25 @@ from ...core.strategy import Strategy
 from ...models import comet
 from ...models.mergers import fusion
 from ...models.plugins import is_plugin, plugin_recipe
+from ..needs import (
+    Needs,
+)
 from ..plan import Plan
 from ..stages.candidates import merge_input, prepare_candidates
 from ..stages.merge import adopt, first_candidate, stored_merges
 from ..stages.rank import in_order, prepare_ranked, prepare_ranking, rank
 
 
-def best(plan: Plan) -> Strategy:
-    ranked = prepare_ranked(plan)
-    return lambda sentences: list(map(first_candidate, sentences, ranked(sentences)))
+def best(plan: Plan) -> tuple[Strategy, Needs]:
+    ranked, needs = prepare_ranked(plan)
+    return lambda sentences: list(map(first_candidate, sentences, ranked(sentences))), needs
 
 
-def mbr(plan: Plan) -> Strategy:
+def mbr(plan: Plan) -> tuple[Strategy, Needs]:
     """Every candidate votes, so neither the ranker nor `top_k` plays a part."""
     recipe = _mbr_recipe(plan)
     merge = stored_merges(plan, recipe, chunk_size=64 if recipe.weights else 512)
-    gather = prepare_candidates(plan)
+    gather, needs = prepare_candidates(plan)
 
     def translate(sentences: list[Sentence]) -> list[SentenceResult]:
         pairs = list(zip(sentences, gather(sentences), strict=True))
@@ -37,7 +40,7 @@ def mbr(plan: Plan) -> Strategy:
             results.append(first_candidate(sentence, in_order(plan.settings, pool, utilities)))
         return results
 
-    return translate
+    return translate, needs
 
 
 def _mbr_recipe(plan: Plan) -> MergeRecipe:
@@ -45,18 +48,18 @@ def _mbr_recipe(plan: Plan) -> MergeRecipe:
         plugin = plugin_recipe(plan.settings.utility, "utility")
         return PluginMbrRecipe(plugin=plugin, source=plan.source, target=plan.target)
     if plan.settings.utility == "metricx":
-        weights = plan.run.models.weights(plan.settings.metricx_model)
+        weights = plan.workspace.models.weights(plan.settings.metricx_model)
         return MergeRecipe(method="mbr-metricx", weights=weights)
     if plan.settings.utility == "chrf":
         return MergeRecipe(method="mbr-chrf", library=f"fastchrf {metadata.version('fastchrf')}")
     library = f"unbabel-comet {comet.library_version()}"
     if warning := comet.coverage_warning((plan.source, plan.target)):
-        plan.run.note(warning)
-    weights = plan.run.models.weights(plan.settings.comet_model)
+        plan.workspace.note(warning)
+    weights = plan.workspace.models.weights(plan.settings.comet_model)
     return MergeRecipe(method="mbr-comet", weights=weights, library=library)
 
 
-def fuse(plan: Plan) -> Strategy:
+def fuse(plan: Plan) -> tuple[Strategy, Needs]:
     """QE-fusion of the top k. Each text that it tries is a row of the rank stage."""
     ranking = prepare_ranking(plan)
     if not ranking.is_absolute:
@@ -64,7 +67,7 @@ def fuse(plan: Plan) -> Strategy:
             f"`fuse` scores texts one by one, which the ranker {plan.settings.ranker} cannot. "
             "Use agreement, cometkiwi, metricx or embedding."
         )
-    gather = prepare_candidates(plan)
+    gather, needs = prepare_candidates(plan)
 
     def translate(sentences: list[Sentence]) -> list[SentenceResult]:
         scorer = ranking.scorer_for(sentences)
@@ -76,7 +79,7 @@ def fuse(plan: Plan) -> Strategy:
                 adopt(plan, result, text, [])
         return results
 
-    return translate
+    return translate, ranking.needs | needs
 
 
 def _scored(pool: list[Candidate]) -> list[tuple[str, float]]:

@@ -1,36 +1,35 @@
 """Mergers from `pivotmt train`: FiD, TRICE, and an LLM that runs in this process."""
 
-from collections.abc import Callable
-
 from ...core.errors import InputError
 from ...core.languages import arrow
 from ...core.merging_recipes import MergeRecipe
 from ...core.recipes import Weights
-from ...core.records import DIRECT, Json, Row
+from ...core.records import DIRECT, Json
 from ...core.settings.changes import CANDIDATES
 from ...core.settings.effects import key_settings
-from ...core.settings.load import flag, revise
+from ...core.settings.unused import flag
 from ...core.stages import MERGE
 from ...core.strategy import Strategy
 from ...core.training import USES, LocalLlmRecipe, Method, TrainingCard
 from ..cache import Dispatch
 from ..cards import card_for
+from ..needs import Needs
 from ..plan import Plan
-from ..stages.candidates import LLM, CombinePlan
-from ..stages.merge import merging_strategy, stored_merges
+from ..stages.candidates import LLM
+from ..stages.merge import Merge, merging_strategy, stored_merges
 
 _ORIGINS = (
     "model", "direct_model", "routes", "candidates", "pivots", "samples", "sample_models", "ranker",
 )  # fmt: skip
 
 
-def fid(plan: Plan) -> Strategy:
+def fid(plan: Plan) -> tuple[Strategy, Needs]:
     weights, card = _merger(plan, "fid")
     _note_other_candidates(plan, card)
     return _merging(plan, "fid", weights)
 
 
-def trice(plan: Plan) -> Strategy:
+def trice(plan: Plan) -> tuple[Strategy, Needs]:
     weights, card = _merger(plan, "trice")
     own = trice_plan(plan)
     _note_other_candidates(own, card)
@@ -39,26 +38,24 @@ def trice(plan: Plan) -> Strategy:
 
 def trice_plan(plan: Plan) -> Plan:
     """TRICE reads one candidate: the direct one, or in `combine` the ranker's first."""
-    if isinstance(plan, CombinePlan):
-        return CombinePlan(plan.run, revise(plan.settings, top_k=1), plan.source, plan.target)
-    plan.require_model()
+    if plan.combines:
+        return plan.revised(top_k=1)
     only_direct = {"candidates": (DIRECT,), "ranker": "fixed", "samples": 0, "sample_models": ()}
-    settings = revise(plan.settings, top_k=1, pivots=None, **only_direct)
-    return Plan(plan.run, settings, plan.source, plan.target)
+    return plan.revised(top_k=1, pivots=None, **only_direct)
 
 
-def local_llm(plan: Plan, prompt: str, temperature: float) -> Callable[[list[Json]], list[Row]]:
+def local_llm(plan: Plan, prompt: str, temperature: float) -> tuple[Merge, Needs]:
     """Raw replies of `--merger-model`, which may also be a language model that was never tuned."""
     settings = plan.settings
     weights, card = _merger(plan, "llm")
     if card and card.prompt != prompt:
-        plan.run.note(
+        plan.workspace.note(
             f"{settings.merger_model} was trained on another prompt (--task "
             f"{card.settings['task']}; training.json has the text). Expect worse translations."
         )
     if "{candidates}" in prompt:
         _note_other_candidates(plan, card)
-    plan.wants_examples |= card is None  # A tuned model has never seen any.
+    needs = Needs(examples=card is None)  # A tuned model has never seen examples.
     recipe = LocalLlmRecipe(
         weights=weights,
         prompt=prompt,
@@ -68,7 +65,7 @@ def local_llm(plan: Plan, prompt: str, temperature: float) -> Callable[[list[Jso
     dispatch = Dispatch(
         f"llm {arrow(plan.source, plan.target)}", 16, runtime=plan.runtime, stand_in=_stand_in
     )
-    return lambda inputs: plan.run.cache.rows(MERGE, recipe, inputs, dispatch)
+    return lambda inputs: plan.workspace.cache.rows(MERGE, recipe, inputs, dispatch), needs
 
 
 def _merger(plan: Plan, method: Method) -> tuple[Weights, TrainingCard | None]:
@@ -76,7 +73,7 @@ def _merger(plan: Plan, method: Method) -> tuple[Weights, TrainingCard | None]:
     way_out = f"`pivotmt train {method}` makes one."
     if name is None:
         raise InputError(f"--strategy {method} needs a trained --merger-model. {way_out}")
-    card = card_for(plan.run, name, plan.direction)
+    card = card_for(plan.workspace, name, plan.direction)
     if card is None and method != "llm":
         raise InputError(f"{name} has no training.json, so it is no finished merger. {way_out}")
     if card and card.method != method:
@@ -84,7 +81,7 @@ def _merger(plan: Plan, method: Method) -> tuple[Weights, TrainingCard | None]:
             f"{name} comes from `train {card.method}`, not `train {method}`. "
             f"Use it with {USES[card.method]} {name}."
         )
-    return plan.run.models.weights(name), card
+    return plan.workspace.models.weights(name), card
 
 
 def _note_other_candidates(plan: Plan, card: TrainingCard | None) -> None:
@@ -93,21 +90,21 @@ def _note_other_candidates(plan: Plan, card: TrainingCard | None) -> None:
         return
     name = plan.settings.merger_model
     if card.top_k not in (None, plan.settings.top_k):
-        plan.run.note(
+        plan.workspace.note(
             f"{name} was trained on the top {card.top_k} candidates, and is "
             f"given the top {plan.settings.top_k}. Add --top-k {card.top_k} to match."
         )
-    if isinstance(plan, CombinePlan):
-        plan.run.note(f"{name} was trained on pivotmt's own candidates, not on these files'.")
+    if plan.combines:
+        plan.workspace.note(f"{name} was trained on pivotmt's own candidates, not on these files'.")
     elif changed := _changed_origins(plan, card.candidates):
-        plan.run.note(
+        plan.workspace.note(
             f"{name} was trained on candidates made with another {', '.join(map(flag, changed))} "
             "(see `candidates` in its training.json). Expect worse translations."
         )
 
 
 def _changed_origins(plan: Plan, trained: Json) -> list[str]:
-    settings, pin = plan.settings, plan.run.models.weights
+    settings, pin = plan.settings, plan.workspace.models.weights
     now = key_settings(settings, CANDIDATES, pin)
     if "model" in trained and set(settings.candidates) != {LLM} and not settings.routes:
         now["model"] = pin(settings.model).fingerprint
@@ -120,7 +117,7 @@ def _changed_origins(plan: Plan, trained: Json) -> list[str]:
     return [name for name in _ORIGINS if now.get(name) != trained.get(name)]
 
 
-def _merging(plan: Plan, method: Method, weights: Weights) -> Strategy:
+def _merging(plan: Plan, method: Method, weights: Weights) -> tuple[Strategy, Needs]:
     recipe = MergeRecipe(method=method, weights=weights, beam=plan.settings.beam)
     return merging_strategy(plan, stored_merges(plan, recipe, chunk_size=128))
 

@@ -11,11 +11,10 @@ import processes
 import pyarrow.parquet
 import pytest
 
-from pivotmt import translate
+from pivotmt import evaluate, translate
 from pivotmt.core.merging_recipes import LlmRecipe
 from pivotmt.core.settings.load import load_settings
 from pivotmt.core.stages import MERGE
-from pivotmt.evaluation.evaluate import evaluate
 from pivotmt.pipeline.cache import Dispatch
 from pivotmt.pipeline.run import Run
 from pivotmt.storage.database import Database

@@ -22,16 +22,16 @@ DEPLOYMENTS = Path(__file__).parents[2] / "deployments"
 FLAKY_RUN = """
 import sys
 from pivotmt import translate
-from pivotmt.models.chunks.generate import generate
+from pivotmt.models.chunks import generate
 
-errors, real = [OSError("a passing fault")], generate.fn
+errors, real = [OSError("a passing fault")], generate.generate
 
 def flaky(*arguments):
     if errors:
         raise errors.pop()
     return real(*arguments)
 
-generate.fn = flaky
+generate.generate = flaky
 print(translate(text="Ein Fisch.", source="de", target="cs", config=sys.argv[1]).summary["flags"])
 """
 USERS_FLOW = """

@@ -7,8 +7,7 @@ import subprocess
 
 import pytest
 
-from pivotmt import InputError, evaluate, score, select
-from pivotmt.evaluation.write_report import write_report
+from pivotmt import InputError, evaluate, score, select, write_report
 
 AWKWARD = "=a|b_&<i>*%"
 MARKUP = "</script><img src=x onerror=\"document.title='run'\"><!--"

@@ -9,7 +9,7 @@ import faults
 import pytest
 
 from pivotmt import InputError, RunFailed
-from pivotmt.files import translate as translate_flow
+from pivotmt.files import translate as command
 
 
 def test_each_file_is_written_or_skipped_with_a_reason(cli, tiny, inbox, tmp_path):
@@ -61,13 +61,13 @@ def test_edited_and_foreign_outputs_are_kept(run, inbox, tmp_path):
 def test_an_edit_made_during_the_run_is_kept(run, inbox, tmp_path, monkeypatch):
     run()
     (inbox / "a.txt").write_text("Neu.\n")
-    write_drafts = translate_flow.write_drafts
+    write_batch = command.write_batch
 
     def edited_meanwhile(*arguments, **options):
         (tmp_path / "out" / "a.txt").write_text("Mine.\n")
-        return write_drafts(*arguments, **options)
+        return write_batch(*arguments, **options)
 
-    monkeypatch.setattr(translate_flow, "write_drafts", edited_meanwhile)
+    monkeypatch.setattr(command, "write_batch", edited_meanwhile)
     assert "edited" in run()["a.txt"]
     assert (tmp_path / "out" / "a.txt").read_text() == "Mine.\n"
 
@@ -91,7 +91,9 @@ def test_a_file_with_failed_rows_is_tried_again(run, monkeypatch):
 
     with monkeypatch.context() as patch:
         faults.intercept(patch, crash)
-        patch.setattr("pivotmt.pipeline.plan.Plan.stop_if_nothing_works", lambda *_: None)
+        patch.setattr(
+            "pivotmt.pipeline.translator.Translator._stop_if_nothing_works", lambda *_: None
+        )
         assert run() == {"a.txt": "written"}
     assert run() == {"a.txt": "written"}
 
@@ -158,7 +160,7 @@ def test_a_full_temporary_folder_is_named_and_nothing_is_lost(run, inbox, tmp_pa
     run()
     before = (tmp_path / "out" / "a.txt").read_text()
     (inbox / "a.txt").write_text("42\n")
-    monkeypatch.setattr("pivotmt.files.drafts._BYTES_IN_MEMORY", 1)
+    monkeypatch.setattr("pivotmt.files.scratch._BYTES_IN_MEMORY", 1)
     with monkeypatch.context() as patch, pytest.raises(RunFailed, match="TMPDIR"):
         patch.setattr(tempfile, "tempdir", str(tmp_path / "gone"))
         run()

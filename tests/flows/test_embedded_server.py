@@ -24,15 +24,9 @@ import http.client, sys, time
 from concurrent.futures import ThreadPoolExecutor
 from pivotmt import translate
 from pivotmt.core.settings.load import load_settings
-from pivotmt.flows.tracking.outcome import Request, flow, running
-from pivotmt.pipeline.run import Run
 
-class Waiting(Request):
-    run, name, parameters = Run("translate", load_settings({})), "to be killed", {}
-
-@flow(name="waiting")
-def waiting(settings):
-    with running(Waiting, locals()):
+class Waiting:
+    def translate(self, *_):
         from prefect.settings import PREFECT_API_URL
 
         server = http.client.HTTPConnection(PREFECT_API_URL.value().split("/")[2])
@@ -46,7 +40,7 @@ def waiting(settings):
 plan = {"text": "Ein Hund.", "source": "de", "target": "en", "strategy": "direct"}
 with ThreadPoolExecutor(4) as threads:
     list(threads.map(lambda _: translate(model=sys.argv[1], **plan), range(4)))
-waiting.start(Waiting())
+translate(model=sys.argv[1], **plan | {"strategy": Waiting(), "candidates": "direct"})
 """
 
 
@@ -101,8 +95,8 @@ def test_threads_and_processes_share_a_new_home_and_leave_no_server(plan, tiny, 
     for path in (home, home / "prefect.db", home / "pivotmt-password"):
         assert path.stat().st_mode & 0o077 == 0
     assert flow_runs(home) == [
-        ("to be killed", "CRASHED"),
         *[("translate text deu→eng", "COMPLETED")] * 5,
+        ("translate text deu→eng", "CRASHED"),
     ]
 
 

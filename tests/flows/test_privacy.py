@@ -9,7 +9,7 @@ import pytest
 
 from pivotmt import InputError, RunFailed, translate
 from pivotmt.flows.tracking import home
-from pivotmt.models.chunks.generate import generate
+from pivotmt.models.chunks import generate
 from pivotmt.storage.database import Database
 
 
@@ -69,7 +69,7 @@ def leaky_runs(tiny, tmp_path, monkeypatch):
                 raise fault
             return [{"text": word, "score": -1.0, "flags": [], "runners_up": []}] * len(inputs)
 
-        monkeypatch.setattr(generate, "fn", compute)
+        monkeypatch.setattr(generate, "generate", compute)
         translate(folder, out=tmp_path / "out", **plan | options)
         with pytest.raises(RunFailed, match=word):
             translate(text="Ein Hund.", **plan | options)

@@ -7,7 +7,7 @@ import processes
 import pytest
 
 from pivotmt import RunFailed, evaluate, translate
-from pivotmt.models.chunks.generate import generate
+from pivotmt.models.chunks import generate
 from pivotmt.models.loaded import unload_all
 from pivotmt.pipeline import watchers
 
@@ -104,7 +104,7 @@ def test_a_folder_has_one_figure_and_logs_each_file(watch, tracked, german, tmp_
 def test_flags_point_to_the_worst_segments(tracked, german, write, monkeypatch, with_text):
     hostile = "Kauf 12 | *mehr* <b>x</b> ![a](b) ann@example.invalid"
     row = {"text": "Achète www.example.invalid", "score": -1.0, "flags": [], "runners_up": []}
-    monkeypatch.setattr(generate, "fn", lambda recipe, inputs, runtime: [row] * len(inputs))
+    monkeypatch.setattr(generate, "generate", lambda recipe, inputs, runtime: [row] * len(inputs))
     path = write(f"shop-{with_text}.txt", ["", "", hostile])
     translate(path, artifact_text=with_text, preprocess=False, split=False, **german)
     run = tracked.latest(path.name)
@@ -121,7 +121,7 @@ def test_a_failure_is_an_error_in_lines(tracked, german, monkeypatch):
     def fail(*_):
         raise RunFailed("First line.\nSecond line.")
 
-    monkeypatch.setattr(generate, "fn", fail)
+    monkeypatch.setattr(generate, "generate", fail)
     with pytest.raises(RunFailed):
         translate(text="Ein Hund.", **german)
     run = tracked.latest("translate text")
@@ -134,7 +134,7 @@ def test_ctrl_c_is_a_cancel(tracked, german, monkeypatch):
     def interrupt(*_):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(generate, "fn", interrupt)
+    monkeypatch.setattr(generate, "generate", interrupt)
     with pytest.raises(KeyboardInterrupt):
         translate(text="Ein Hund.", **german)
     run = tracked.latest("translate text")

@@ -1,7 +1,7 @@
 import pytest
 
 from pivotmt.core.errors import InputError
-from pivotmt.formats import unread_settings
+from pivotmt.formats import uses_by_format
 from pivotmt.formats.folders import list_files
 
 CSHARP = 'using System;\nclass A\n{\n    string a = "Hello";\n}\n'
@@ -51,6 +51,12 @@ def test_a_page_without_a_name_is_known_by_its_start(opened):
 
 
 def test_settings_that_a_format_does_not_read_are_named(opened):
-    assert unread_settings(opened("a.md", "Hund", column="a", header=False)) == ["column", "header"]
+    def unread_settings(document):
+        return [use.setting for use in uses_by_format(document) if not use.is_read]
+
+    assert unread_settings(opened("a.md", "Hund", column="a", header=False)) == [
+        "--column",
+        "--header",
+    ]
     assert unread_settings(opened("a.tsv", "a\nHund", column="a", skip_rows=0)) == []
     assert unread_settings(opened("a.arb", '{"a": "Hund"}', column="a")) == []

@@ -88,7 +88,7 @@ def test_every_field_changes_the_key():
 
 
 def test_windows_share_rows_and_record_the_run(tiny, tmp_path, monkeypatch):
-    monkeypatch.setattr("pivotmt.pipeline.translator.WINDOW_SEGMENTS", 2)
+    monkeypatch.setattr("pivotmt.pipeline.workspace.WINDOW_SEGMENTS", 2)
     text = f"{TEXT}\n{TEXT}"
     result = translate(text=text, source="de", target="cs", model=tiny, strategy="direct")
     counts = result.summary["stages"]["generate"]

@@ -14,8 +14,8 @@ from pivotmt import InputError, RunFailed, evaluate, translate
 from pivotmt.core.settings import Settings
 from pivotmt.core.settings.load import load_systems
 from pivotmt.core.stages import STAGES
+from pivotmt.pipeline.plan import Plan
 from pivotmt.pipeline.run import Run
-from pivotmt.pipeline.stages.candidates import CombinePlan
 from pivotmt.pipeline.stages.rank import prepare_ranking
 from pivotmt.pipeline.strategies import check_strategy
 
@@ -153,7 +153,7 @@ def test_cometkiwi_is_loaded_once_and_warns_of_languages(kiwi, sentence, monkeyp
 
     settings = Settings(db=tmp_path / "cache.duckdb", **kiwi_ranks)
     run = Run("combine", settings)
-    prepare_ranking(CombinePlan(run, settings, "ast", "hr"))
+    prepare_ranking(Plan(run, settings, "ast_Latn", "hrv_Latn"))
     assert run.watchers.notes == ["COMET does not cover Asturian, so its scores are unreliable."]
 
 

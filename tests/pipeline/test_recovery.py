@@ -5,8 +5,8 @@ import pytest
 
 from pivotmt import InputError, translate
 from pivotmt.core.records import Failure
+from pivotmt.pipeline import runner
 from pivotmt.pipeline.runner import Runner
-from pivotmt.tasks import prefect_runner as decorator
 
 ROWS = [{"n": n} for n in range(20)]
 
@@ -22,8 +22,8 @@ def recovered(monkeypatch):
 
 def test_a_passing_fault_is_retried_with_growing_pauses(monkeypatch, recovered):
     pauses, errors = [], [OSError("reset"), TimeoutError()]
-    monkeypatch.setattr(decorator, "BACKOFF_SECONDS", 1)
-    monkeypatch.setattr(decorator.time, "sleep", pauses.append)
+    monkeypatch.setattr(runner, "BACKOFF_SECONDS", 1)
+    monkeypatch.setattr(runner.time, "sleep", pauses.append)
 
     def flaky(rows):
         if errors:

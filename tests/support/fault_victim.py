@@ -13,8 +13,7 @@ def run(arguments, environment, lock_wait, hub, pipe):
     os.environ.update(environment)
     from pivotmt.cli.app import run_command
     from pivotmt.engine import translator
-    from pivotmt.pipeline import cache
-    from pivotmt.pipeline import translator as windows
+    from pivotmt.pipeline import cache, workspace
     from pivotmt.storage import database
 
     store_rows = cache.store_rows
@@ -24,7 +23,7 @@ def run(arguments, environment, lock_wait, hub, pipe):
         pipe.send([row.key for row in rows])
 
     cache.store_rows = store_and_report
-    windows.WINDOW_SEGMENTS = 4  # Many commits, in little time.
+    workspace.WINDOW_SEGMENTS = 4  # Many commits, in little time.
     translator.MOST_TOKENS = 20  # A random model never ends a sentence.
     database.LOCK_WAIT_SECONDS = lock_wait
     point_client_at(*hub)

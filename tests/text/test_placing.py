@@ -6,10 +6,10 @@ from xml.etree import ElementTree
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from segmenting import translate_segments
 
 from pivotmt.core.records import Sentence, SentenceResult, View
 from pivotmt.text.alignment import Link
-from pivotmt.text.segments import translate_segments
 from pivotmt.text.tags import untagged
 
 

@@ -5,10 +5,10 @@ import re
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from segmenting import translate_segments
 
 from pivotmt.core.records import Candidate, SentenceResult, View
 from pivotmt.text.placeholders import find_placeholders
-from pivotmt.text.segments import translate_segments
 
 
 def run(texts, model=str.upper, source="deu_Latn", target="eng_Latn", **options):

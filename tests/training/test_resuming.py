@@ -10,9 +10,8 @@ import torch
 from filelock import FileLock
 from safetensors.torch import load_file
 
-from pivotmt import InputError, RunFailed
+from pivotmt import InputError, RunFailed, train
 from pivotmt.training.monitor import RunMonitor
-from pivotmt.training.train import train
 
 
 def weights(folder):

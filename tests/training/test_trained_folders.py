@@ -7,10 +7,9 @@ import torch
 from safetensors.torch import load_file
 from tiny_training import WORDS, toy_pairs, write_corpus
 
-from pivotmt import InputError, translate
+from pivotmt import InputError, train, translate
 from pivotmt.core.prompts import MERGE_PROMPT, TRANSLATE_PROMPT
 from pivotmt.engine.checkpoint import read_json
-from pivotmt.training.train import train
 
 TEXT = "rot tag eis\nohr rad"
 

@@ -5,10 +5,9 @@ from types import SimpleNamespace
 import pytest
 from tiny_training import toy_pairs, write_corpus
 
-from pivotmt import InputError
+from pivotmt import InputError, train
 from pivotmt.training.examples import Examples
 from pivotmt.training.leakage import note_apparent_leakage
-from pivotmt.training.train import train
 
 
 def test_files_of_unequal_length_are_refused(quick, cli, flags, tmp_path):
@@ -95,6 +94,6 @@ def test_much_better_training_candidates_are_warned_of(seen, sentences, warnings
         return Examples(by_path={"direct": [(score, "")] * sentences})
 
     notes = []
-    plan = SimpleNamespace(run=SimpleNamespace(note=notes.append))
-    note_apparent_leakage(plan, examples(seen), examples(20), lambda scores, _: scores[0])
+    run = SimpleNamespace(note=notes.append)
+    note_apparent_leakage(run, examples(seen), examples(20), lambda scores, _: scores[0])
     assert len(notes) == warnings

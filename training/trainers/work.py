@@ -10,7 +10,6 @@ from ...core.settings.training import TrainingSettings
 from ...core.training import Example, Method, Monitor, TrainingPlan, Validation
 from ...models.loaded import unload_all
 from ...storage.weights import local_folder
-from ...tasks.prefect_runner import task
 from . import TRAINERS
 
 if TYPE_CHECKING:
@@ -52,7 +51,6 @@ def check_base(method: Method, base: Weights) -> None:
         )
 
 
-@task
 def train(
     inputs: TrainingInputs, runtime: Runtime, monitor: Monitor
 ) -> tuple[Validation, list[Validation]]:

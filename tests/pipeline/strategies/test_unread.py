@@ -10,6 +10,7 @@ from pivotmt import evaluate, select, translate
 from pivotmt.core.prompts import MERGE_PROMPT
 from pivotmt.core.settings import Settings
 from pivotmt.core.settings.panels import LLM, MODEL, RANK, SELECT
+from pivotmt.pipeline.needs import Needs
 from pivotmt.pipeline.plan import Plan
 from pivotmt.pipeline.run import Run
 from pivotmt.pipeline.unread import readers
@@ -34,13 +35,13 @@ def corpus(tmp_path):
 
 
 def test_every_setting_of_a_strategy_says_who_reads_it(tmp_path):
-    plan = Plan(Run("translate", Settings(db=tmp_path / "db")), Settings(), "de", "fr")
+    plan = Plan(Run("translate", Settings(db=tmp_path / "db")), Settings(), "deu_Latn", "fra_Latn")
     own = {
         name
         for name, about in Settings.about().items()
         if about.panel in (LLM, MODEL, RANK, SELECT)
     }
-    assert own - set(readers(plan)) == {"routes", "explain"}
+    assert own - set(readers(plan, Needs())) == {"routes", "explain"}
 
 
 @pytest.mark.parametrize(
@@ -96,12 +97,12 @@ def test_samples_use_the_prompt_and_say_when_they_are_equal(warnings, tmp_path):
 
 def test_a_merger_given_other_candidates_than_it_learned_from_says_so(warnings, tiny, tmp_path):
     settings = Settings(model=tiny, pivots="en,es", db=tmp_path / "db")
-    plan = Plan(Run("train", settings), settings, "de", "fr")
+    plan = Plan(Run("train", settings), settings, "deu_Latn", "fra_Latn")
     plan.require_model()
     corpus = {"name": "", "pairs": 1, "fingerprint": ""}
     card = {"method": "llm", "source": plan.source, "target": plan.target, "prompt": MERGE_PROMPT}
     card |= {"base": "", "base_fingerprint": "", "family": None, "train": corpus, "valid": corpus}
-    card |= {"settings": {}, "candidates": _candidates(plan), "history": [], "files": []}
+    card |= {"settings": {}, "candidates": _candidates(plan, False), "history": [], "files": []}
     card |= {"validation": {"stage": 1, "step": 1, "bleu": 0, "loss": 0}, "bleu_signature": ""}
     folder = save_tiny_llm(tmp_path / "merger")
     (folder / "training.json").write_text(json.dumps(card))

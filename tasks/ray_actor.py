@@ -6,7 +6,7 @@ from ..core.recipes import Recipe, Runtime
 from ..core.records import Json, Row
 from ..core.startup import measuring
 from ..core.version import VERSION
-from . import CHUNK_TASKS
+from ..models.chunks import CHUNKS
 
 
 class Worker:
@@ -27,7 +27,7 @@ class Worker:
             runtime = runtime.model_copy(update={"device": "cuda"})
         try:
             with measuring() as startup:
-                rows = CHUNK_TASKS.load(stage).fn(recipe, inputs, runtime)
+                rows = CHUNKS.load(stage)(recipe, inputs, runtime)
             return rows, startup.seconds
         except PivotmtError as error:
             return error, 0.0

@@ -1,0 +1,72 @@
+"""The checks of `translate`'s input and languages, which need neither a model nor a file's text."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import BinaryIO
+
+from ..core.arguments import PathLike, check_path, wrong_type
+from ..core.errors import InputError
+from ..core.languages import resolve_direction, resolve_language
+from ..core.settings.fields import split_commas
+from ..storage.written_files import printable
+
+AUTO = "auto"
+LANG = "{lang}"
+STDIN = "-"
+
+
+@dataclass(frozen=True)
+class Languages:
+    source: str | None
+    """None where each input's language is to be detected."""
+    targets: dict[str, str]
+    """Each target's code, by its spelling as typed."""
+
+    @property
+    def arrow(self) -> str:
+        """As shown in a run's name: `deu→eng+fra`."""
+        targets = "+".join(code[:3] for code in self.targets.values())
+        return f"{self.source[:3] if self.source else AUTO}→{targets}"
+
+    def spelling(self, code: str) -> str:
+        """A target as typed, which may name a region too."""
+        return next(typed for typed, own in self.targets.items() if own == code)
+
+    def outputs(self, out: Path | BinaryIO | None) -> dict[str, Path | BinaryIO | None]:
+        """Where each target goes, by its code."""
+        if not isinstance(out, Path):
+            return dict.fromkeys(self.targets.values(), out)
+        return {code: Path(str(out).replace(LANG, typed)) for typed, code in self.targets.items()}
+
+
+def check_languages(source: str, target: str | Sequence[str], out: object = None) -> Languages:
+    spellings = split_commas(target)
+    if not isinstance(source, str):
+        raise wrong_type("source", "a language or 'auto'", source)
+    if not isinstance(spellings, tuple) or not all(isinstance(one, str) for one in spellings):
+        raise wrong_type("target", "a language or a list of them", target)
+    named = None if source.strip().lower() == AUTO else resolve_language(source)
+    targets = {typed: resolve_language(typed) for typed in spellings or [""]}
+    seen: dict[str, str] = {}
+    for typed, code in targets.items():
+        if named:
+            resolve_direction(named, code)
+        if (other := seen.setdefault(code, typed)) != typed:
+            raise InputError(f"The targets {other} and {typed} are both {code}. Drop one of them.")
+    if len(targets) > 1 and out is not None and LANG not in str(out):
+        raise InputError(f"Several targets need {LANG} in --out, as in --out 'site/{LANG}'.")
+    return Languages(named, targets)
+
+
+def check_input(input: PathLike | None, text: object) -> Path | None:
+    """None for standard input, and for text."""
+    if (input is None) == (text is None):
+        raise InputError("Give either a file to translate (or - for standard input) or --text.")
+    if input is None or (isinstance(input, str) and input == STDIN):
+        return None
+    if not os.path.exists(path := check_path(input, "input")):
+        where = "" if path.is_absolute() else f" in {printable(Path.cwd())}"
+        raise InputError(f"There is no file or folder {printable(path)}{where}.")
+    return path

@@ -1,0 +1,103 @@
+"""A window of segments on its way to a strategy, which reads sentences, and back.
+
+while sentences := window.wanted():
+    window.take(sentences, strategy(sentences))
+segments = window.segments()
+"""
+
+from collections import Counter
+from collections.abc import Sequence
+from functools import partial
+from typing import NamedTuple
+
+from ..core.families import family_named
+from ..core.records import Segment, Sentence, SentenceResult
+from ..core.terms import GLOSSARY
+from ..text.segments import Segmented
+from .needs import Needs
+from .plan import Plan
+from .recall import Recall
+from .stages.candidates import Offered
+from .stages.markup import align, recase
+
+
+class Item(NamedTuple):
+    """A segment to translate, and where a run records its translation."""
+
+    text: str
+    system: str | None = None
+    """The name that it is recorded under. None is not recorded."""
+    position: int = 0
+    key: str | None = None
+    reference: str | None = None
+    file: str | None = None
+    sentence: Sentence | None = None
+    """If given, the strategy gets exactly this: the text is neither looked up nor divided."""
+
+
+class Window:
+    """What the memory holds is used as it stands. The rest is divided into sentences."""
+
+    def __init__(self, plan: Plan, needs: Needs, items: Sequence[Item]) -> None:
+        self._plan, self._recall = plan, Recall(plan, needs.examples)
+        self._hits = [self._recall.segment(item.text) for item in items]
+        self._rest = [item for item, hit in zip(items, self._hits, strict=True) if hit is None]
+        if any(self._hits) and any(item.reference for item in items):
+            plan.workspace.note(
+                "--memory holds some of the sentences being evaluated, which flatters the scores."
+            )
+        facts, aligner = needs.reader and needs.reader.facts, needs.aligner(plan)
+        self._segmented = Segmented(
+            [item.text for item in self._rest],
+            plan.source,
+            plan.target,
+            split=plan.settings.split,
+            preprocess=plan.settings.preprocess,
+            moses_punctuation=bool(facts and family_named(facts.family).moses_punctuation),
+            unknown_marks=facts.unknown_marks if facts else None,
+            describe=self._describe,
+            align=aligner and partial(align, aligner),
+            recase=aligner and partial(recase, aligner),
+        )
+        self.wanted, self.take = self._segmented.wanted, self._segmented.take
+
+    def segments(self) -> list[Segment]:
+        made = iter(self._segmented.segments())
+        return [hit or next(made) for hit in self._hits]
+
+    def _describe(self, index: int, sentence: str) -> Sentence | SentenceResult:
+        known = self._recall.sentence(sentence, self._rest[index].reference)
+        term = self._plan.glossary and self._plan.glossary.whole(sentence, self._plan.target)
+        if term and isinstance(known, Sentence):
+            return SentenceResult(sentence, term, GLOSSARY, confidence=1.0)
+        return known
+
+
+class SentenceWindow:
+    """A window whose items are ready sentences, as in `combine` and in distilling."""
+
+    def __init__(self, items: Sequence[Item]) -> None:
+        self._sentences = [item.sentence or Sentence(item.text) for item in items]
+        self._results: dict[Sentence, SentenceResult] = {}
+
+    def wanted(self) -> list[Sentence]:
+        return [] if self._results else [s for s in self._sentences if _commonest(s) is None]
+
+    def take(self, sentences: list[Sentence], results: list[SentenceResult]) -> None:
+        self._results.update(zip(sentences, results, strict=True))
+
+    def segments(self) -> list[Segment]:
+        return [
+            Segment(sentence.text, result.translation, result.flags, result.confidence, [result])
+            if (result := self._results.get(sentence))
+            else Segment(sentence.text, _commonest(sentence) or "")
+            for sentence in self._sentences
+        ]
+
+
+def _commonest(line: Sentence) -> str | None:
+    """What most systems made of a line without letters, whose numbers they may have localised."""
+    if not isinstance(line, Offered) or any(map(str.isalpha, line.text)):
+        return None
+    votes = Counter(text for _, text in line.offers if text.strip())
+    return votes.most_common(1)[0][0] if votes and line.text.strip() else line.text
