@@ -18,7 +18,7 @@ from torch.nn import functional
 from pivotmt.core.languages import resolve_language
 from pivotmt.core.process import tune_process
 from pivotmt.core.recipes import DecodeRecipe
-from pivotmt.engine.loading import load_translator
+from pivotmt.engine.loading import load_model
 from pivotmt.engine.probe import CALIBRATION
 from pivotmt.engine.tuned.heads import PlainHead
 from pivotmt.engine.tuned.screening import ScreenedHead, ScreenedLogits
@@ -76,7 +76,7 @@ def translate(options: argparse.Namespace) -> None:
     inputs = [{"views": [[options.source, line]], "target": options.target} for line in lines]
     recipe = DecodeRecipe.model_construct(method="beam", beam=5)
     for precision in options.precisions:
-        rows = load_translator(folder, "t5", precision, "cpu").translate(recipe, inputs)
+        rows = load_model(folder, "t5", precision, "cpu").translate(recipe, inputs)
         outputs = [row["text"] if isinstance(row, dict) else "" for row in rows]
         score = sacrebleu.corpus_chrf(outputs, [references], word_order=2).score
         print(f"{precision}: {score:.2f} chrF++", flush=True)

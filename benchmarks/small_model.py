@@ -19,7 +19,7 @@ from timing import print_table, processor_name, seconds_per_sentence
 from pivotmt.core.languages import resolve_language
 from pivotmt.core.process import tune_process
 from pivotmt.core.recipes import DecodeRecipe
-from pivotmt.engine.loading import load_translator
+from pivotmt.engine.loading import load_model
 from pivotmt.engine.vocabulary import Vocabulary
 from pivotmt.formats import read_lines
 
@@ -61,7 +61,7 @@ def main() -> None:
     plan = (read_lines(options.sentences), options.source, options.target)
 
     translators = {
-        precision: load_translator(options.model, "nllb", precision, "cpu")
+        precision: load_model(options.model, "nllb", precision, "cpu")
         for precision in ("int8", "fp32")
     }
     works = {f"pivotmt {name}": partial(ours, model, *plan) for name, model in translators.items()}

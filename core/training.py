@@ -68,8 +68,8 @@ class CorpusRecord(BaseModel):
     fingerprint: str
 
 
-class TrainingPlan(BaseModel):
-    """Everything that affects the trained model. A checkpoint resumes only under an equal plan."""
+class TrainingSpec(BaseModel):
+    """Everything that affects the trained model. A checkpoint resumes only under an equal spec."""
 
     method: Method
     source: str
@@ -85,7 +85,7 @@ class TrainingPlan(BaseModel):
     """The models and settings that gave the candidates, or a distilled model's teacher."""
     prompt: str | None = None
 
-    def differences(self, other: "TrainingPlan") -> list[str]:
+    def differences(self, other: "TrainingSpec") -> list[str]:
         """Names of what differs. Files may have moved, as long as their content is the same."""
         ours, theirs = self.essentials(), other.essentials()
         return [name for name in ours | theirs if ours.get(name) != theirs.get(name)]
@@ -124,7 +124,7 @@ class Comparison(BaseModel):
     reason: str
 
 
-class TrainingCard(TrainingPlan):
+class TrainingCard(TrainingSpec):
     """The content of `training.json`."""
 
     validation: Validation

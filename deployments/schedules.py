@@ -15,7 +15,7 @@ from ..core.settings.training import split_training_settings
 from ..files.arguments import check_languages
 from ..flows.forms import anchored
 from ..pipeline.strategies import check_strategy
-from ..training.plan import with_defaults
+from ..training.spec import with_defaults
 
 # What each command takes besides settings.
 _REQUIRED = {

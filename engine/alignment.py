@@ -10,8 +10,8 @@ from torch import Tensor
 
 from ..core.records import Failure, Json, Row
 from .batches import Cost
+from .model import Forced, LoadedModel
 from .stepper import Tokens, pad
-from .translator import Forced, Translator
 
 _LEAST_WEIGHT = 0.02
 # Generous for what one pair of tokens costs while all heads and layers are in memory.
@@ -21,19 +21,19 @@ _Places = dict[int, tuple[int, int]]
 
 
 def align(
-    translator: Translator, inputs: Sequence[Json], depth: float, batch_size: int | None = None
+    model: LoadedModel, inputs: Sequence[Json], depth: float, batch_size: int | None = None
 ) -> list[Row]:
     """`AlignRecipe`'s output for each input."""
-    pairs = translator.forced_pairs(inputs)
+    pairs = model.forced_pairs(inputs)
     order = sorted(range(len(pairs)), key=lambda place: -len(pairs[place].input))
 
     def cost(pair: Forced) -> Cost:
         lengths = len(pair.input), len(pair.sequence)
         return Cost(max(sum(lengths) // 16, 1), max(lengths) ** 2 * _BYTES_PER_WEIGHT)
 
-    work = partial(cross_attention, translator.stepper, depth=depth)
-    found = translator.batcher.map(work, [pairs[place] for place in order], cost, batch_size)
-    spell = cache(lambda token: translator.vocabulary.text([token]))
+    work = partial(cross_attention, model.stepper, depth=depth)
+    found = model.batcher.map(work, [pairs[place] for place in order], cost, batch_size)
+    spell = cache(lambda token: model.vocabulary.text([token]))
     rows: dict[int, Row] = {}
     for place, attention in zip(order, found, strict=True):
         if isinstance(attention, Failure):

@@ -9,24 +9,24 @@ from torch import Tensor
 from ..core.records import Json, Row
 from .causal import CausalStepper
 from .logits import Logits
+from .model import LoadedModel
 from .rules import RULES
 from .search import beam_search
 from .token_mapping import Mapping
-from .translator import Translator
 
 TOP_TOKENS = 320
 TOP_TO_AGREE = 3
 
 
 class Member(NamedTuple):
-    translator: Translator
+    model: LoadedModel
     mapping: Mapping | None = None
     """None for a model with the main one's vocabulary, which reads that one's very tokens."""
 
 
 def translate_together(members: Sequence[Member], item: Json) -> Row:
     """The first member is the main one, in whose vocabulary the output is written."""
-    main = members[0].translator
+    main = members[0].model
     problem, flags = main.problem(item)
     voting: Any = _Voting(members, item, len(problem.prefixes[0]))
     [found] = beam_search(voting, [problem], RULES["beam"], 1, main.vocabulary.end)
@@ -39,7 +39,7 @@ class _Voting:
     device = torch.device("cpu")
 
     def __init__(self, members: Sequence[Member], item: Json, prefix: int) -> None:
-        self._main, self._prefix = members[0].translator, prefix
+        self._main, self._prefix = members[0].model, prefix
         size = self._main.stepper.vocabulary_size
         self._readers = [_Reader(member, item, size) for member in members]
         self._fed: list[int] = []
@@ -71,15 +71,15 @@ class _Reader:
     """One model following the text. It starts again when the text splits in a new way."""
 
     def __init__(self, member: Member, item: Json, size: int) -> None:
-        self._translator, self._mapping, self._size = member.translator, member.mapping, size
-        problem, _ = member.translator.problem(item)
+        self._model, self._mapping, self._size = member.model, member.mapping, size
+        problem, _ = member.model.problem(item)
         self._input, self._prefix = problem.inputs[0], problem.prefixes[0]
         self._read: list[int] | None = None
 
     def probabilities(self, main_tokens: list[int], text: str) -> Tensor:
         """Of the next token, over the main model's vocabulary."""
         mapping = self._mapping
-        tokens = main_tokens if mapping is None else self._translator.vocabulary.text_tokens(text)
+        tokens = main_tokens if mapping is None else self._model.vocabulary.text_tokens(text)
         if tokens != self._read:
             self._advance(list(tokens))
         shares, own = self._top
@@ -90,7 +90,7 @@ class _Reader:
         return result.index_add_(0, mapping.tokens[own].flatten(), weights.flatten())
 
     def _advance(self, tokens: list[int]) -> None:
-        stepper, read = self._translator.stepper, self._read
+        stepper, read = self._model.stepper, self._read
         if read is not None and tokens[: len(read)] == read:
             unread = tokens[len(read) :]
         elif isinstance(stepper, CausalStepper):  # It can read them all at once, as its prompt.

@@ -10,24 +10,24 @@ from .causal import CausalStepper
 from .checkpoint import read_json
 from .devices import resolve_device
 from .inspection import explaining_damage, load_vocabulary
+from .model import LoadedModel
 from .probe import probe_scores
 from .prompted import PromptedVocabulary
 from .stepper import Stepper
-from .translator import Translator
 from .tuned import architecture_for, load_tuned_stepper
 from .vocabulary import Vocabulary
 
 
-def load_translator(folder: Path, family: str, precision: Precision, device: str) -> Translator:
+def load_model(folder: Path, family: str, precision: Precision, device: str) -> LoadedModel:
     if device == "auto" and precision.startswith("int8"):
         device = "cpu"  # int8 runs nowhere else, and may have been chosen before there was a GPU.
     with explaining_damage(folder):
         vocabulary = load_vocabulary(folder, family)
         stepper = load_stepper(folder, precision, resolve_device(device), vocabulary)
-        translator = Translator(stepper, vocabulary)
+        loaded = LoadedModel(stepper, vocabulary)
         if precision.startswith("int8"):
-            probe_scores(translator)  # Each layer quantises itself on the first text that it sees.
-        return translator
+            probe_scores(loaded)  # Each layer quantises itself on the first text that it sees.
+        return loaded
 
 
 def load_stepper(

@@ -10,8 +10,8 @@ from ..core.recipes import Precision
 from .checkpoint import read_json
 from .devices import has_fast_bf16, resolve_device
 from .inspection import explaining_damage, load_vocabulary
+from .model import LoadedModel
 from .probe import checking_pairs, probe_scores
-from .translator import Translator
 from .tuned import architecture_for, load_tuned_stepper
 from .tuned.int8 import postponing_calibration
 from .tuned.kernels import has_fast_int8
@@ -32,7 +32,7 @@ def fastest_safe_precision(
     folder: Path,
     family: str,
     device_name: str,
-    keep: Callable[[Precision, Translator], None] = lambda precision, translator: None,
+    keep: Callable[[Precision, LoadedModel], None] = lambda precision, model: None,
 ) -> Precision:
     """`keep` is given the model if it was loaded in that precision, to save loading it again."""
     device = resolve_device(device_name)
@@ -51,7 +51,7 @@ def fastest_safe_precision(
                 trial.stop_screening()
                 is_safe = trial.is_safe()
         if is_safe:
-            keep(trial.precision, trial.translator)
+            keep(trial.precision, trial.model)
             return trial.precision
     return "bf16" if has_fast_bf16(device) else "fp32"
 
@@ -63,16 +63,16 @@ class Int8Trial:
     def __init__(self, folder: Path, family: str, precision: Precision) -> None:
         self.precision: Precision = precision
         self._stepper = load_tuned_stepper(folder, precision, torch.device("cpu"))
-        self.translator = Translator(self._stepper, load_vocabulary(folder, family))
-        prefix = 1 + self.translator.vocabulary.family.forces_target
-        directions = checking_pairs(self.translator)
+        self.model = LoadedModel(self._stepper, load_vocabulary(folder, family))
+        prefix = 1 + self.model.vocabulary.family.forces_target
+        directions = checking_pairs(self.model)
         inputs, outputs = zip(*(pair for pairs in directions for pair in pairs), strict=True)
         self._text = (inputs, outputs, prefix)
         self._sizes = [sum(len(pair.sequence) - prefix for pair in pairs) for pairs in directions]
         with postponing_calibration():
             logits, rows = self._stepper.forced_logits(*self._text)
             self._scores, self._best = (tensor[rows, 0] for tensor in logits.top(1))
-        probe_scores(self.translator)
+        probe_scores(self.model)
 
     def is_safe(self) -> bool:
         drift, missed = self.losses()

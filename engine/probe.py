@@ -3,7 +3,7 @@
 from itertools import permutations
 
 from ..core.records import Json
-from .translator import Forced, Translator
+from .model import Forced, LoadedModel
 
 CALIBRATION = {
     "eng_Latn": (
@@ -83,28 +83,28 @@ _CHECK = {
 _Texts = dict[str, tuple[str, ...]]
 
 
-def probe_scores(translator: Translator) -> list[float]:
+def probe_scores(model: LoadedModel) -> list[float]:
     """The log-probability of every token of the calibrating translations, in one pass."""
-    texts = _known(translator, CALIBRATION)
+    texts = _known(model, CALIBRATION)
     directions = list(permutations(texts, 2))[:6]
     inputs = [item for direction in directions for item in _inputs(texts, *direction)]
-    scores = translator.token_scores(translator.forced_pairs(inputs))
+    scores = model.token_scores(model.forced_pairs(inputs))
     return [score for sentence in scores for score in sentence]
 
 
-def checking_pairs(translator: Translator) -> list[list[Forced]]:
+def checking_pairs(model: LoadedModel) -> list[list[Forced]]:
     """For each direction, translations that share no sentence with the calibrating ones."""
-    texts = _known(translator, _CHECK)
+    texts = _known(model, _CHECK)
     languages = list(texts)
     return [
-        translator.forced_pairs(_inputs(texts, source, target))
+        model.forced_pairs(_inputs(texts, source, target))
         for source, target in zip(languages, languages[1:] + languages[:1], strict=True)
     ]
 
 
-def _known(translator: Translator, texts: _Texts) -> _Texts:
+def _known(model: LoadedModel, texts: _Texts) -> _Texts:
     """Those in the model's languages. A model with other languages gets them under its own."""
-    known = translator.vocabulary.languages
+    known = model.vocabulary.languages
     some = {code: lines for code, lines in texts.items() if code in known}
     return some if len(some) > 1 else dict(zip(known[:2], texts.values(), strict=False))
 

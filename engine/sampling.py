@@ -14,18 +14,18 @@ from ..core.hop_recipes import SampleRecipe
 from ..core.recipes import canonical_json, digest
 from ..core.records import Failure, Json, Row
 from .batches import Cost
+from .model import LoadedModel
 from .rules import RULES
 from .search import Problem, beam_search
 from .stepper import Decoding, Stepper, Tokens
-from .translator import Translator
 
 
 def sample(
-    translator: Translator, recipe: SampleRecipe, inputs: Sequence[Json], batch_size: int | None
+    model: LoadedModel, recipe: SampleRecipe, inputs: Sequence[Json], batch_size: int | None
 ) -> list[Row]:
     """Each sample draws from its own stream, seeded by its sentence and its number."""
-    stepper, count = translator.stepper, recipe.samples
-    problems, flags = zip(*map(translator.problem, inputs), strict=True)
+    stepper, count = model.stepper, recipe.samples
+    problems, flags = zip(*map(model.problem, inputs), strict=True)
     order = sorted(range(len(inputs)), key=lambda place: -problems[place].max_length)
     seeded = [
         replace(problems[place], inputs=[(problems[place].inputs[0], _seed(inputs[place], number))])
@@ -36,11 +36,11 @@ def sample(
     def cost(problem: Problem) -> Cost:
         return Cost(1, problem.max_length * stepper.cache_bytes_per_token)
 
-    drawing, end = _Drawing(stepper, recipe), translator.vocabulary.end
+    drawing, end = _Drawing(stepper, recipe), model.vocabulary.end
     work = partial(beam_search, drawing, rule=RULES["beam"], beam=1, end_token=end)
-    found = iter(translator.batcher.map(work, seeded, cost, batch_size and batch_size * count))
+    found = iter(model.batcher.map(work, seeded, cost, batch_size and batch_size * count))
     rows = {
-        place: _joined([translator.output(next(found), flags[place]) for _ in range(count)])
+        place: _joined([model.output(next(found), flags[place]) for _ in range(count)])
         for place in order
     }
     return [rows[place] for place in range(len(inputs))]

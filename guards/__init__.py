@@ -5,16 +5,16 @@ from functools import lru_cache
 
 from ..core.records import Flag
 from .changed_unit import has_changed_unit
+from .checked_text import CheckedText
 from .copy import is_copy
 from .loop import has_loop
 from .lost_number import has_lost_number
 from .lost_placeholder import has_lost_placeholder
-from .passage import Passage
 from .truncated import is_truncated
 from .unknown_characters import has_unknown_characters
 from .wrong_language import is_wrong_language
 
-GUARDS: dict[Flag, Callable[[Passage, Passage], bool]] = {
+GUARDS: dict[Flag, Callable[[CheckedText, CheckedText], bool]] = {
     "copy": is_copy,
     "wrong_language": is_wrong_language,
     "loop": has_loop,
@@ -26,7 +26,7 @@ GUARDS: dict[Flag, Callable[[Passage, Passage], bool]] = {
 }
 
 # Cached: one source is checked against many outputs, and paths often give the same text.
-_source_passage = lru_cache(maxsize=2048)(Passage)
+_source_passage = lru_cache(maxsize=2048)(CheckedText)
 
 
 def check(source: str, source_language: str, text: str, language: str) -> list[Flag]:
@@ -36,5 +36,5 @@ def check(source: str, source_language: str, text: str, language: str) -> list[F
 
 @lru_cache(maxsize=4096)
 def _flags(source: str, source_language: str, text: str, language: str) -> tuple[Flag, ...]:
-    original, output = _source_passage(source, source_language), Passage(text, language)
+    original, output = _source_passage(source, source_language), CheckedText(text, language)
     return tuple(flag for flag, guard in GUARDS.items() if guard(original, output))

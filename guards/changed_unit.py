@@ -6,8 +6,8 @@ from functools import cache
 
 import regex
 
+from .checked_text import CheckedText
 from .numerals import Numeral, after_scale
-from .passage import Passage
 
 Unit = tuple[str, str]
 """What it measures, and its name."""
@@ -66,7 +66,7 @@ _AFTER = r"(?i)[ -]?(?:de |d['’])?(?:{})(?![\p{{Latin}}\p{{Cyrillic}}'’]|(?<
 _SIGN_IN_FRONT = regex.compile(r"(?r)(?<!\d ?)(\p{Sc}|\b[A-Z]{3}) ?")
 
 
-def has_changed_unit(source: Passage, output: Passage) -> bool:
+def has_changed_unit(source: CheckedText, output: CheckedText) -> bool:
     """Only where both texts name a known unit of the same kind, so other languages pass."""
     if not source.numerals or not (wanted := _units_by_value(source)):
         return False
@@ -79,7 +79,7 @@ def _are_rivals(first: set[Unit], second: set[Unit]) -> bool:
     return first.isdisjoint(second) and any(measure in measures for measure, _ in second)
 
 
-def _units_by_value(passage: Passage) -> dict[frozenset[Decimal], set[Unit]]:
+def _units_by_value(passage: CheckedText) -> dict[frozenset[Decimal], set[Unit]]:
     found = defaultdict(set)
     for numeral in passage.numerals:
         if numeral.values and (units := _units(numeral)):

@@ -3,8 +3,8 @@
 from itertools import pairwise
 
 from ..core.languages import script_of, uses_spaces
+from .checked_text import CheckedText, size_of, tokenize, without_kept_quotes
 from .language_id import are_varieties, is_off_target, probability
-from .passage import Passage, size_of, tokenize, without_kept_quotes
 
 # Lower-case words inside names and titles: Ludwig van Beethoven, The Lord of the Rings.
 _PARTICLES = frozenset(
@@ -17,7 +17,7 @@ _CLAUSE_SIZE = 20
 _CLAUSE_WORDS = 4
 
 
-def is_copy(source: Passage, output: Passage) -> bool:
+def is_copy(source: CheckedText, output: CheckedText) -> bool:
     """Names, titles and words that both languages share are no copy."""
     shared = set(source.words).intersection(output.words)
     if not shared or len(shared) < min(_CLAUSE_WORDS, len(set(output.words)) / 2):
@@ -30,7 +30,7 @@ def is_copy(source: Passage, output: Passage) -> bool:
     return _is_near_copy(source, output, tokens) or _keeps_a_clause(source, output, tokens)
 
 
-def _needed_translating(source: Passage, language: str) -> bool:
+def _needed_translating(source: CheckedText, language: str) -> bool:
     off_target = is_off_target(source.prose, language)
     if not off_target and probability(source.prose, language) > 0.5:
         return False  # The line was in the target language already.
@@ -48,7 +48,7 @@ def _needed_translating(source: Passage, language: str) -> bool:
     return probability(" ".join(source.words), source.language) > (0.5 if ordinary else 0.65)
 
 
-def _is_near_copy(source: Passage, output: Passage, tokens: list[str]) -> bool:
+def _is_near_copy(source: CheckedText, output: CheckedText, tokens: list[str]) -> bool:
     """Whether nearly all pairs of neighbouring words are the source's."""
     known = set(pairwise(source.words))
     pairs = [pair for pair in pairwise(tokens) if _is_ordinary(pair[0]) or _is_ordinary(pair[1])]
@@ -61,7 +61,7 @@ def _is_near_copy(source: Passage, output: Passage, tokens: list[str]) -> bool:
     return probability(output.prose, source.language) > probability(output.prose, output.language)
 
 
-def _keeps_a_clause(source: Passage, output: Passage, tokens: list[str]) -> bool:
+def _keeps_a_clause(source: CheckedText, output: CheckedText, tokens: list[str]) -> bool:
     """Whether a quarter of the output is one stretch of the source, in the source's language."""
     known = set(pairwise(source.words))
     runs: list[list[str]] = [[]]

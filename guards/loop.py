@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from ..core.languages import uses_spaces
-from .passage import Passage, size_of
+from .checked_text import CheckedText, size_of
 
 _STUTTER = re.compile(r"([^\s\d]\S{0,11}? ?)\1{7,}|\d{24}")
 _DRAWN_OUT = re.compile(r"([^\s\d]\S{0,11}? ?)\1{3,}|\d{12}")
@@ -12,7 +12,7 @@ _GAP = re.compile(r"\s{32}")
 _MAX_PERIOD = 200
 
 
-def has_loop(source: Passage, output: Passage) -> bool:
+def has_loop(source: CheckedText, output: CheckedText) -> bool:
     """A stutter, a phrase back to back, or a long output that keeps returning to its own words."""
     if _may_stutter(output):
         if _STUTTER.search(output.prose) and not _DRAWN_OUT.search(source.prose):
@@ -30,7 +30,7 @@ def has_loop(source: Passage, output: Passage) -> bool:
     return allowed < 3 and _repeated_share(output) > _repeated_share(source) + 0.3
 
 
-def _may_stutter(output: Passage) -> bool:
+def _may_stutter(output: CheckedText) -> bool:
     """A loop inside a word, or of punctuation, shows as a long word or as many non-letters."""
     longest = max(map(len, output.words), default=0)
     return longest >= 16 or len(output.prose) - output.size > len(output.words) + 6
@@ -65,7 +65,7 @@ def _is_suspect(phrase: list[str], repeats: int) -> bool:
     return repeats >= (3 if len(phrase) > 1 else 4)
 
 
-def _repeated_share(passage: Passage) -> float:
+def _repeated_share(passage: CheckedText) -> float:
     """The share of short phrases seen before, which shows loops that vary a little on each turn."""
     length = 3 if uses_spaces(passage.language) else 8
     phrases = list(zip(*(passage.words[shift:] for shift in range(length)), strict=False))

@@ -6,9 +6,9 @@ from decimal import Decimal
 from itertools import pairwise
 
 from ..core.languages import script_of
+from .checked_text import CheckedText
 from .number_words import has_number_words, has_scale_words, is_spelled
 from .numerals import Numeral, has_scale_word
-from .passage import Passage
 
 _HALF = re.compile(r"hal[fbv]|demi|medi[ao]|mei[ao]|mezz|mitja|p[ůo]l|пол|пів|半|반|نصف")
 _RANGE_START = re.compile(r"\d{4} ?[-–/] ?$|'$")
@@ -19,7 +19,7 @@ _SCRIPTS_WITH_COUNTERS = ("Jpan", "Hang", "Hans", "Hant")
 _MOST_COMPARED = 16
 
 
-def has_lost_number(source: Passage, output: Passage) -> bool:
+def has_lost_number(source: CheckedText, output: CheckedText) -> bool:
     """A number may change its digits, separators, scale or clock, or be written in words."""
     if not source.numerals or source.prose == output.prose:
         return False
@@ -34,17 +34,19 @@ def has_lost_number(source: Passage, output: Passage) -> bool:
     )
 
 
-def _is_changed(numeral: Numeral, found: list[Numeral], output: Passage) -> bool:
+def _is_changed(numeral: Numeral, found: list[Numeral], output: CheckedText) -> bool:
     """If the output has a new number, an article such as "un" does not count as the lost 1."""
     return (numeral.whole == 1 and not numeral.is_time) or not _is_reworded(numeral, found, output)
 
 
-def _is_dropped(numeral: Numeral, found: list[Numeral], source: Passage, output: Passage) -> bool:
+def _is_dropped(
+    numeral: Numeral, found: list[Numeral], source: CheckedText, output: CheckedText
+) -> bool:
     return not _is_reworded(numeral, found, output) and not _may_go_unseen(numeral, source, output)
 
 
 def _unpaired(
-    wanted: list[Numeral], found: list[Numeral], source: Passage, output: Passage
+    wanted: list[Numeral], found: list[Numeral], source: CheckedText, output: CheckedText
 ) -> tuple[list[Numeral], list[Numeral]]:
     """What remains of each side once equal numbers are paired off, one to one."""
     left, spare = [], _without(found, wanted)[: 4 * _MOST_COMPARED]
@@ -68,7 +70,7 @@ def _without(numerals: list[Numeral], others: list[Numeral]) -> list[Numeral]:
     return rest
 
 
-def _are_equal(wanted: Numeral, found: Numeral, source: Passage, output: Passage) -> bool:
+def _are_equal(wanted: Numeral, found: Numeral, source: CheckedText, output: CheckedText) -> bool:
     if wanted.is_label and wanted.digits == found.digits:
         return True
     if wanted.scaled and found.scaled:
@@ -91,14 +93,14 @@ def _are_equal(wanted: Numeral, found: Numeral, source: Passage, output: Passage
     )
 
 
-def _may_be_scaled(numeral: Numeral, passage: Passage, other: Numeral) -> bool:
+def _may_be_scaled(numeral: Numeral, passage: CheckedText, other: Numeral) -> bool:
     """Whether a scale word that is unknown here may make it the other: 35 (lakh) is 3.5 million."""
     return any(
         value.scaleb(power) in other.scaled for value in numeral.values for power in range(3, 13)
     ) and not has_scale_words(passage.language)  # Last, as it loads the language's rules.
 
 
-def _has_lost_millions(wanted: Numeral, found: Numeral, output: Passage) -> bool:
+def _has_lost_millions(wanted: Numeral, found: Numeral, output: CheckedText) -> bool:
     """Whether "5 million" became a bare 5."""
     if not wanted.scaled or min(wanted.scaled) < 10**6 * min(wanted.values, default=Decimal(0)):
         return False
@@ -109,11 +111,11 @@ def _has_lost_millions(wanted: Numeral, found: Numeral, output: Passage) -> bool
     return not any(_may_hold(10**power, output) for power in (6, 9, 12))
 
 
-def _may_hold(number: int, passage: Passage) -> bool:
+def _may_hold(number: int, passage: CheckedText) -> bool:
     return not has_number_words(passage.language) or is_spelled(number, passage)
 
 
-def _is_reworded(numeral: Numeral, others: list[Numeral], passage: Passage) -> bool:
+def _is_reworded(numeral: Numeral, others: list[Numeral], passage: CheckedText) -> bool:
     """Whether the passage, whose unpaired numerals are `others`, has the number in another form."""
     return not numeral.is_label and (
         any(_is_in_words(value, passage) for value in numeral.values | numeral.scaled)
@@ -123,7 +125,7 @@ def _is_reworded(numeral: Numeral, others: list[Numeral], passage: Passage) -> b
     )
 
 
-def _is_in_words(value: Decimal, passage: Passage) -> bool:
+def _is_in_words(value: Decimal, passage: CheckedText) -> bool:
     if value >= 10**15:
         return False
     if value % 1 == Decimal("0.5") and value < 3:
@@ -153,7 +155,7 @@ def _is_price_in_parts(numeral: Numeral, others: list[Numeral]) -> bool:
     return numeral.digits.replace(",", ".") in prices
 
 
-def _has_parts(numeral: Numeral, others: list[Numeral], passage: Passage) -> bool:
+def _has_parts(numeral: Numeral, others: list[Numeral], passage: CheckedText) -> bool:
     """Dates and times come apart and change their order: 20:30 is 8.30 pm, 20 h 30 or 8時半."""
     if not numeral.parts:
         return False
@@ -169,7 +171,7 @@ def _has_parts(numeral: Numeral, others: list[Numeral], passage: Passage) -> boo
     return all(is_spelled(part, passage) for part in lost)
 
 
-def _has_clock_part(part: int, time: Numeral, present: set[int], passage: Passage) -> bool:
+def _has_clock_part(part: int, time: Numeral, present: set[int], passage: CheckedText) -> bool:
     half_past = time.parts[1:2] == (30,) and bool(_HALF.search(passage.prose))
     if part != time.parts[0]:
         return part == 0 or half_past or is_spelled(part, passage)
@@ -179,7 +181,7 @@ def _has_clock_part(part: int, time: Numeral, present: set[int], passage: Passag
     return any(hour in present or is_spelled(hour, passage) for hour in hours)
 
 
-def _may_go_unseen(numeral: Numeral, source: Passage, output: Passage) -> bool:
+def _may_go_unseen(numeral: Numeral, source: CheckedText, output: CheckedText) -> bool:
     """Whether a faithful translation may hold the number in a form that cannot be checked."""
     if numeral.whole is None or numeral.is_label:
         return False

@@ -3,10 +3,10 @@
 import re
 from collections import Counter
 
-from .passage import Passage
+from .checked_text import CheckedText
 
 
-def has_lost_placeholder(source: Passage, output: Passage) -> bool:
+def has_lost_placeholder(source: CheckedText, output: CheckedText) -> bool:
     """Each must stand as often as in the source, in any order."""
     if not source.placeholders:
         return False

@@ -8,9 +8,9 @@ from itertools import product
 from typing import Any
 
 from ..core.languages import script_of, short_code, uses_spaces
+from .checked_text import CheckedText, tokenize
 from .number_lists import OTHER_WORDS, WORD_LISTS
 from .numerals import has_scale_word
-from .passage import Passage, tokenize
 
 # Varieties that count like a language which CLDR spells.
 _LOCALES = {
@@ -41,7 +41,7 @@ def has_scale_words(language: str) -> bool:
     )
 
 
-def is_spelled(number: int, passage: Passage) -> bool:
+def is_spelled(number: int, passage: CheckedText) -> bool:
     """Whether the passage holds the number in words, inflected or not, or in Roman numerals."""
     if 1 < number < 40 and re.search(rf"(?<![A-Za-z]){_roman(number)}(?:e|ème)?\b", passage.prose):
         return True

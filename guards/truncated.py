@@ -2,7 +2,7 @@
 
 import regex
 
-from .passage import Passage
+from .checked_text import CheckedText
 
 _STOPS = r"\p{Sentence_Terminal}…།|"  # People type a bar for the danda.
 _FINAL_STOP = regex.compile(rf"""(?r)[{_STOPS}:-][\s"'\p{{Pi}}\p{{Pf}}\p{{Pe}}\p{{Cf}}]*\Z""")
@@ -37,7 +37,7 @@ _WELL_MEASURED = frozenset(
 _TERSEST, _WORDIEST = 0.85, 1.3
 
 
-def is_truncated(source: Passage, output: Passage) -> bool:
+def is_truncated(source: CheckedText, output: CheckedText) -> bool:
     """Whether it is far too short, or rather short and lacks the final stop or a sentence."""
     if not output.words:
         return bool(source.words) or (bool(source.text.strip()) and not output.text.strip())
@@ -58,5 +58,5 @@ def is_truncated(source: Passage, output: Passage) -> bool:
     return share < 0.7 and _inner_stops(output) < _inner_stops(source)
 
 
-def _inner_stops(passage: Passage) -> int:
+def _inner_stops(passage: CheckedText) -> int:
     return len(_INNER_STOP.findall(passage.prose.rstrip()))

@@ -1,11 +1,11 @@
 """An output in another language than the one asked for."""
 
+from .checked_text import CheckedText, tokenize, without_kept_quotes
 from .copy import is_copy
 from .language_id import is_off_target
-from .passage import Passage, tokenize, without_kept_quotes
 
 
-def is_wrong_language(source: Passage, output: Passage) -> bool:
+def is_wrong_language(source: CheckedText, output: CheckedText) -> bool:
     """Names and quotations kept from the source do not count against the output."""
     if not is_off_target(output.prose, output.language):
         return False

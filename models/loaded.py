@@ -10,7 +10,7 @@ from ..core.startup import starting
 from ..storage.weights import local_folder
 
 if TYPE_CHECKING:
-    from ..engine.translator import Translator
+    from ..engine.model import LoadedModel
 
 Model = TypeVar("Model")
 
@@ -30,12 +30,12 @@ def using(key: Hashable, load: Callable[[], Model], name: str | None = None) -> 
 
 
 @contextlib.contextmanager
-def translator(model: TranslationModel, runtime: Runtime) -> "Iterator[Translator]":
-    def load() -> "Translator":
-        from ..engine.loading import load_translator
+def translator(model: TranslationModel, runtime: Runtime) -> "Iterator[LoadedModel]":
+    def load() -> "LoadedModel":
+        from ..engine.loading import load_model
 
         folder = local_folder(model.weights)
-        return load_translator(folder, model.family, model.precision, runtime.device)
+        return load_model(folder, model.family, model.precision, runtime.device)
 
     name = f"{model.weights.location} in {model.precision}"
     with _turn(runtime), using((model, runtime.device), load, name) as held:

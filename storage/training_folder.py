@@ -15,7 +15,7 @@ from ..core.training import (
     SEEN_FILE,
     STATE_FILE,
     TrainingCard,
-    TrainingPlan,
+    TrainingSpec,
     read_card,
 )
 from .atomic import atomic_write, check_writable
@@ -29,37 +29,37 @@ class TrainingFolder:
         # A model's fingerprint does not cover this sub-folder.
         self.checkpoints = path / "checkpoint"
         self.staging = self.checkpoints / "model"
-        self._plan_file = self.checkpoints / "plan.json"
+        self._spec_file = self.checkpoints / "plan.json"
 
-    def check(self, plan: TrainingPlan, overwrite: bool) -> TrainingCard | None:
+    def check(self, spec: TrainingSpec, overwrite: bool) -> TrainingCard | None:
         """Refuse a folder with another training in it. Return the card if this one is done."""
         if self.path.exists() and not self.path.is_dir():
             raise InputError(f"--out {self.path} is a file. Name a folder.")
         if (self.path / IN_USE).is_symlink():
             raise InputError(f"--out {self.path} holds a distilled model's versions. Name another.")
-        card, is_ours = read_card(self.path), self._plan_file.is_file()
+        card, is_ours = read_card(self.path), self._spec_file.is_file()
         if not card and not is_ours and any(self._visible_files()):
             raise InputError(
                 f"--out {self.path} holds files that `pivotmt train` did not write. "
                 "Name a new or empty folder."
             )
-        check_writable(self._plan_file)
+        check_writable(self._spec_file)
         if overwrite:
             return None
         if is_ours and (self.checkpoints / STATE_FILE).exists():
-            self._require_same(plan, self._stored_plan(), "the checkpoint of")
+            self._require_same(spec, self._stored_spec(), "the checkpoint of")
             return None
         if card:
-            self._require_same(plan, card, "the model of")
+            self._require_same(spec, card, "the model of")
         return card
 
     @contextlib.contextmanager
-    def claim(self, plan: TrainingPlan, overwrite: bool) -> Iterator[None]:
+    def claim(self, spec: TrainingSpec, overwrite: bool) -> Iterator[None]:
         with locked(self.path):
-            if overwrite and not self._resumes(plan):
+            if overwrite and not self._resumes(spec):
                 (self.checkpoints / STATE_FILE).unlink(missing_ok=True)
             shutil.rmtree(self.staging, ignore_errors=True)
-            _write(self._plan_file, plan.model_dump_json(indent=2))
+            _write(self._spec_file, spec.model_dump_json(indent=2))
             yield
 
     def staged_files(self) -> list[str]:
@@ -84,25 +84,25 @@ class TrainingFolder:
     def _visible_files(self) -> Iterator[Path]:
         return (path for path in self.path.rglob("[!.]*") if path.is_file())
 
-    def _stored_plan(self) -> TrainingPlan:
+    def _stored_spec(self) -> TrainingSpec:
         try:
-            return TrainingPlan.model_validate_json(self._plan_file.read_bytes())
+            return TrainingSpec.model_validate_json(self._spec_file.read_bytes())
         except ValidationError:
             raise InputError(
-                f"{self._plan_file} is damaged. --overwrite trains from the start."
+                f"{self._spec_file} is damaged. --overwrite trains from the start."
             ) from None
 
-    def _require_same(self, plan: TrainingPlan, stored: TrainingPlan, holds: str) -> None:
-        if differences := plan.differences(stored):
+    def _require_same(self, spec: TrainingSpec, stored: TrainingSpec, holds: str) -> None:
+        if differences := spec.differences(stored):
             raise InputError(
                 f"{self.path} holds {holds} another training, which differs in: "
                 f"{', '.join(differences)}. Name another --out, or replace it with --overwrite."
             )
 
-    def _resumes(self, plan: TrainingPlan) -> bool:
+    def _resumes(self, spec: TrainingSpec) -> bool:
         """Repeating a killed command resumes it, even if that command had `--overwrite`."""
         try:
-            return self._plan_file.is_file() and not plan.differences(self._stored_plan())
+            return self._spec_file.is_file() and not spec.differences(self._stored_spec())
         except InputError:
             return False
 

@@ -24,7 +24,7 @@ from pivotmt.core.records import SentenceResult
 from pivotmt.core.settings.files import FileSettings
 from pivotmt.formats import FORMATS, open_document
 from pivotmt.guards import GUARDS
-from pivotmt.guards.passage import Passage
+from pivotmt.guards.checked_text import CheckedText
 from pivotmt.models.llm.disagreement import differ_materially
 from pivotmt.models.llm.replies import read_reply
 
@@ -52,7 +52,7 @@ def repeated(unit, size):
 def guards(text):
     changed = text.translate(str.maketrans("123a", "789o"))
     for source, output in [(text, changed), ("Ein Hund 25.", text), (text, "A dog.")]:
-        pair = Passage(source, "deu_Latn"), Passage(output, "eng_Latn")
+        pair = CheckedText(source, "deu_Latn"), CheckedText(output, "eng_Latn")
         for guard in GUARDS.values():
             guard(*pair)
 

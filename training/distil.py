@@ -29,8 +29,8 @@ from .data import load_pairs, record_of
 from .examples import build_examples
 from .fitting import Training, fit
 from .lessons import corpus_of
-from .plan import make_plan, with_defaults, with_student_defaults
 from .rewording import round_trip
+from .spec import make_spec, with_defaults, with_student_defaults
 from .texts import Texts
 
 logger = logging.getLogger("pivotmt")
@@ -109,17 +109,17 @@ class Student:
         valid = load_pairs(plan, training.valid, "dev") if training.valid else corpus_of("", [])
         self.valid = valid.head(training.valid_limit)
         people = corpus_of("", self.peoples)
-        self.training_plan, self.base = make_plan(plan, "distil", training, people, self.valid)
-        untuned = self.training_plan.base, self.training_plan.family
+        self.spec, self.base = make_spec(plan, "distil", training, people, self.valid)
+        untuned = self.spec.base, self.spec.family
         self.round_trip = round_trip(plan, *untuned, asks_to_reword) if training.reword else None
 
     def version_for(self, sentences: list[Sentence]) -> str:
         """A name for all that decides the model, so that the same input finds the same folder."""
         teacher = json.loads(file_recipe(self.prepared))
         del teacher["version"]  # An upgrade is no reason to train again.
-        self.training_plan = self.training_plan.model_copy(update={"candidates": teacher})
+        self.spec = self.spec.model_copy(update={"candidates": teacher})
         texts = sorted(sentence.text for sentence in sentences)
-        return digest(canonical_json([self.training_plan.essentials(), texts])).hex()[:12]
+        return digest(canonical_json([self.spec.essentials(), texts])).hex()[:12]
 
     def teach(self, sentences: list[Sentence], unseen: set[str]) -> list[lessons.Taught]:
         """The sentences and their rewordings, but none with a hash in `unseen`."""
@@ -153,14 +153,12 @@ class Student:
             )
         train = corpus_of(printable(training.text), pairs)
         valid = corpus_of(self.valid.name or f"{train.name} (held out)", tested)
-        training_plan = self.training_plan.model_copy(
-            update={"train": record_of(train), "valid": record_of(valid)}
-        )
+        spec = self.spec.model_copy(update={"train": record_of(train), "valid": record_of(valid)})
         folder = self.versions.folder(version)
-        with folder.claim(training_plan, overwrite=True), progress.part(9, 20):
+        with folder.claim(spec, overwrite=True), progress.part(9, 20):
             joined = lessons.with_short_ones_joined(plan, kept, training.max_pair_tokens)
             examples = self._examples(joined + peoples), self._examples(tested)
-            return fit(plan, training_plan, training, self.base, examples, folder, train.sources)
+            return fit(plan, spec, training, self.base, examples, folder, train.sources)
 
     def is_settled(self, card: TrainingCard, version: str) -> bool:
         """Whether this version is in use already, or has lost to the one that is."""
@@ -208,7 +206,7 @@ class Student:
         return (held or reserved)[: self.training.valid_limit], reserved
 
     def _examples(self, pairs: Pairs) -> list[Example]:
-        facts = self.workspace.models.facts(self.training_plan.base, self.training_plan.family)
+        facts = self.workspace.models.facts(self.spec.base, self.spec.family)
         corpus = corpus_of("", pairs)
         return build_examples(self.plan, corpus, None, facts).examples
 

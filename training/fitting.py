@@ -8,7 +8,7 @@ from ..core.languages import arrow
 from ..core.recipes import Weights
 from ..core.records import Json
 from ..core.settings.training import TrainingSettings
-from ..core.training import Example, TrainingCard, TrainingPlan, read_seen, sentence_hash
+from ..core.training import Example, TrainingCard, TrainingSpec, read_seen, sentence_hash
 from ..pipeline.cards import folder_of
 from ..pipeline.plan import Plan
 from ..storage.training_folder import TrainingFolder
@@ -30,7 +30,7 @@ class Training:
 
 def fit(
     plan: Plan,
-    training_plan: TrainingPlan,
+    spec: TrainingSpec,
     training: TrainingSettings,
     base: Weights,
     examples: tuple[list[Example], list[Example]],
@@ -38,9 +38,9 @@ def fit(
     sources: list[str],
 ) -> TrainingCard:
     """Train or resume in a claimed folder, and publish there. `sources` are recorded as seen."""
-    monitor, (train, valid) = RunMonitor(plan, training_plan.method), examples
+    monitor, (train, valid) = RunMonitor(plan, spec.method), examples
     inputs = work.TrainingInputs(
-        plan=training_plan,
+        spec=spec,
         settings=training,
         base=base,
         train=train,
@@ -49,13 +49,13 @@ def fit(
         checkpoints=folder.checkpoints,
         out=folder.staging,
     )
-    name = f"train {training_plan.method} {arrow(plan.source, plan.target)}"
+    name = f"train {spec.method} {arrow(plan.source, plan.target)}"
     best, history = plan.workspace.runner.call(
         "train", name, partial(work.train, inputs, plan.runtime, monitor)
     )
     monitor.finished(best, history)
     card = TrainingCard(
-        **dict(training_plan),
+        **dict(spec),
         validation=best,
         history=history,
         bleu_signature=monitor.signature,

@@ -23,7 +23,7 @@ from .fit_ranker import fit_ranker
 from .fitting import Training, fit
 from .leakage import candidate_models, note_apparent_leakage, note_recorded_leakage
 from .monitor import RunMonitor
-from .plan import make_plan, reads_candidates, with_defaults
+from .spec import make_spec, reads_candidates, with_defaults
 
 logger = logging.getLogger("pivotmt")
 
@@ -83,16 +83,16 @@ def _fine_tune(
     check_outputs(settings, [*train.files, *valid.files], summary=as_path(summary))
     plan = trice_plan(plan) if method == "trice" else plan
     ranked = Prepared(plan, prepare_ranked) if reads_candidates(method, training) else None
-    training_plan, base = make_plan(plan, method, training, train, valid, ranked)
-    for name in (training_plan.base, *candidate_models(ranked)):
+    spec, base = make_spec(plan, method, training, train, valid, ranked)
+    for name in (spec.base, *candidate_models(ranked)):
         if Path(run.models.weights(name).location) == folder.path.resolve():
             raise InputError(f"--out is {name}, a model that this training reads. Name another.")
-    card = folder.check(training_plan, training.overwrite)
+    card = folder.check(spec, training.overwrite)
     note_recorded_leakage(run, ranked, train)
 
     def examples() -> tuple[list[Example], list[Example]]:
-        built, family = [], training_plan.family
-        facts = run.models.facts(training_plan.base, family) if family else None
+        built, family = [], spec.family
+        facts = run.models.facts(spec.base, family) if family else None
         for corpus in (train, valid):
             with run.progress.part(len(corpus.sources), len(train.sources) + len(valid.sources)):
                 built.append(build_examples(plan, corpus, ranked, facts))
@@ -110,11 +110,11 @@ def _fine_tune(
             counts = map(len, examples())
             logger.info("Would train on {:,} pairs, and validate on {:,}.".format(*counts))
         else:
-            with folder.claim(training_plan, training.overwrite):
+            with folder.claim(spec, training.overwrite):
                 with run.progress.part(1 if ranked else 0, 2):
                     built = examples()
                 with run.progress.part(1, 1):
-                    card = fit(plan, training_plan, training, base, built, folder, train.sources)
+                    card = fit(plan, spec, training, base, built, folder, train.sources)
         run.extras["validation"] = card and card.validation.model_dump()
         finish(run, as_path(summary))
     return Training(folder.path, card and card.model_dump(), run.summary())

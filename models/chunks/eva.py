@@ -13,8 +13,8 @@ from ...core.recipes import Runtime, TranslationModel, canonical_json, digest
 from ...core.records import Json, Row
 from ...engine.eva import Member, translate_together
 from ...engine.inspection import explaining_damage
+from ...engine.model import LoadedModel
 from ...engine.token_mapping import Mapping, map_tokens, read_embeddings
-from ...engine.translator import Translator
 from ...storage.atomic import atomic_write
 from ...storage.weights import local_folder
 from ..loaded import translator, using
@@ -36,7 +36,7 @@ def vote_on_tokens(recipe: EvaRecipe, inputs: list[Json], runtime: Runtime) -> l
         return [translate_together(members, item) for item in inputs]
 
 
-def _mapping(path: Path, *pair: tuple[TranslationModel, Translator]) -> Mapping | None:
+def _mapping(path: Path, *pair: tuple[TranslationModel, LoadedModel]) -> Mapping | None:
     """From the first model to the second, computed once and kept at `path`."""
     own, main = (loaded.vocabulary for _, loaded in pair)
     if own.ids == main.ids and own.end == main.end:

@@ -22,7 +22,7 @@ from ..pretrained import as_plain_text, load_pretrained, special_tokens
 _IGNORED = -100
 
 
-class _Request(NamedTuple):
+class _Question(NamedTuple):
     prompt: Tokens
     room: int
     """The most tokens of the reply."""
@@ -93,19 +93,19 @@ class LocalLlm:
             replies = map_batches(self._generate, requests, lambda r: len(r.prompt), batch_size)
         return [self._row(reply) for reply in replies]
 
-    def _request(self, recipe: LocalLlmRecipe, item: Json) -> _Request:
+    def _request(self, recipe: LocalLlmRecipe, item: Json) -> _Question:
         prompt = self.prompt_tokens(recipe.prompt, item)
         # A token holds a byte at least, and some scripts take three bytes where Latin takes one.
         room = recipe.reply_tokens or 3 * len(item["source"][1].encode()) + 32
-        return _Request(prompt, min(room, self._context - len(prompt)))
+        return _Question(prompt, min(room, self._context - len(prompt)))
 
-    def _sample(self, temperature: float, request: _Request, key: bytes) -> list[int]:
+    def _sample(self, temperature: float, request: _Question, key: bytes) -> list[int]:
         """Sample one reply, seeded by its cache key, so that it does not depend on its batch."""
         with keeping_random_state(self.device):
             seed_device(self.device, int.from_bytes(key[:7]))
             return self._generate([request], do_sample=True, temperature=temperature, top_k=0)[0]
 
-    def _generate(self, requests: list[_Request], **sampling: Any) -> list[list[int]]:
+    def _generate(self, requests: list[_Question], **sampling: Any) -> list[list[int]]:
         longest = max(len(request.prompt) for request in requests)
         room = max(request.room for request in requests)
         if len(requests) > 1 and longest + room > self._context:

@@ -18,10 +18,10 @@ from ...core.training import Example, read_card
 from ...engine.batches import Batcher, Cost
 from ...engine.general import GeneralDecoding
 from ...engine.inspection import explaining_damage
+from ...engine.model import MOST_TOKENS
 from ...engine.rules import RULES
 from ...engine.search import Hypothesis, Problem, beam_search
 from ...engine.stepper import Tokens, pad
-from ...engine.translator import MOST_TOKENS
 from ...engine.vocabulary import Vocabulary
 
 Segments = tuple[Tokens, ...]

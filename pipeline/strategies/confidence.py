@@ -6,7 +6,7 @@ from statistics import fmean
 
 from fastchrf import pairwise_chrf
 
-from ...guards.passage import size_of
+from ...guards.checked_text import size_of
 
 _USUAL_SIZE = 50
 _LEAST_SIZE = 25

@@ -6,7 +6,7 @@ through a pivot exposes this: names and shared words survive that path, untransl
 
 from collections.abc import Sequence, Set
 
-from ...guards.passage import tokenize
+from ...guards.checked_text import tokenize
 
 # A single word proves little: both languages may share it, though the pivot does not.
 _FEWEST_WORDS = 2

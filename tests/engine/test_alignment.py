@@ -5,7 +5,7 @@ from transformers import AutoModelForSeq2SeqLM
 
 from pivotmt.engine.alignment import align, cross_attention
 from pivotmt.engine.general import GeneralStepper
-from pivotmt.engine.loading import load_translator
+from pivotmt.engine.loading import load_model
 
 SAVERS = {
     "nllb": tiny.save_tiny_nllb,
@@ -22,7 +22,7 @@ INPUTS = [
 @pytest.mark.parametrize("family", SAVERS)
 def test_links_are_the_cross_attention_of_transformers(family, tmp_path):
     folder = SAVERS[family](tmp_path / "model")
-    translator = load_translator(folder, family, "fp32", "cpu")
+    translator = load_model(folder, family, "fp32", "cpu")
     pairs = translator.forced_pairs(INPUTS)
     model = AutoModelForSeq2SeqLM.from_pretrained(folder, attn_implementation="eager").eval()
     general = GeneralStepper(AutoModelForSeq2SeqLM.from_pretrained(folder))

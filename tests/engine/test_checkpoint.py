@@ -9,7 +9,7 @@ from released_layouts import save_as_released
 from pivotmt import translate
 from pivotmt.engine import precision, tuned
 from pivotmt.engine.checkpoint import Checkpoint
-from pivotmt.engine.loading import load_translator
+from pivotmt.engine.loading import load_model
 from pivotmt.engine.probe import probe_scores
 
 
@@ -20,7 +20,7 @@ def test_each_file_is_unpickled_once(tiny, tmp_path, monkeypatch, shards, zipped
     monkeypatch.setattr(
         torch, "load", lambda path, *a, **k: loads.update([path]) or load(path, *a, **k)
     )
-    found, expected = (load_translator(one, "nllb", "int8", "cpu") for one in (folder, tiny))
+    found, expected = (load_model(one, "nllb", "int8", "cpu") for one in (folder, tiny))
     assert list(loads.values()) == [1] * shards
     assert probe_scores(found) == probe_scores(expected)
 

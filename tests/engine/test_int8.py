@@ -12,7 +12,7 @@ from tiny_translators import LANGUAGES, save_tokenizer, tiny_m2m100
 from pivotmt import translate
 from pivotmt.core import cards
 from pivotmt.engine import precision
-from pivotmt.engine.loading import load_translator
+from pivotmt.engine.loading import load_model
 from pivotmt.engine.tuned import kernels
 from pivotmt.engine.tuned.int8 import Int8Linear
 
@@ -133,7 +133,7 @@ def test_lower_precisions_run(tiny, precision):
 def test_int8_stays_on_the_cpu_of_a_machine_with_cuda(tiny, monkeypatch):
     monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
     monkeypatch.setattr(torch.cuda, "device_count", lambda: 1)
-    assert load_translator(tiny, "nllb", "int8", "auto").stepper.device.type == "cpu"
+    assert load_model(tiny, "nllb", "int8", "auto").stepper.device.type == "cpu"
 
 
 def test_auto_chooses_anew_when_a_gpu_comes_into_use(monkeypatch):

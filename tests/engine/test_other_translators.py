@@ -22,7 +22,7 @@ from pivotmt.core.prompts import TRANSLATE_PROMPT
 from pivotmt.core.recipes import DecodeRecipe
 from pivotmt.core.settings import Settings
 from pivotmt.engine.inspection import describe_translator, load_vocabulary
-from pivotmt.engine.loading import load_translator
+from pivotmt.engine.loading import load_model
 from pivotmt.engine.rules import RULES
 from pivotmt.pipeline.run import Run
 
@@ -48,7 +48,7 @@ def mbart(tmp_path_factory):
 
 def loaded(folder):
     family = describe_translator(folder, str(folder), None).family
-    return load_translator(folder, family, "fp32", "cpu")
+    return load_model(folder, family, "fp32", "cpu")
 
 
 def chat_tokens(tokenizer, text):

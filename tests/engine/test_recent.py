@@ -6,7 +6,7 @@ from statistics import fmean
 import pytest
 
 from pivotmt.core.recipes import DecodeRecipe
-from pivotmt.engine.loading import load_translator
+from pivotmt.engine.loading import load_model
 from pivotmt.engine.recent import Recent
 
 
@@ -18,7 +18,7 @@ def test_the_oldest_values_make_way():
 
 
 def test_scoring_after_decoding_repeats_nothing(mini, monkeypatch):
-    used, fresh = (load_translator(mini, "nllb", "fp32", "cpu") for _ in range(2))
+    used, fresh = (load_model(mini, "nllb", "fp32", "cpu") for _ in range(2))
     view, recipe = (
         ["deu_Latn", "Ein Hund rennt."],
         DecodeRecipe.model_construct(method="beam", beam=2),
@@ -34,7 +34,7 @@ def test_scoring_after_decoding_repeats_nothing(mini, monkeypatch):
 
 
 def test_a_joint_likelihood_averages_each_tokens_probability(tiny):
-    model = load_translator(tiny, "nllb", "fp32", "cpu")
+    model = load_model(tiny, "nllb", "fp32", "cpu")
     views, text = [["deu_Latn", "rot tag"], ["eng_Latn", "a red day"]], ["ces_Latn", "rud den"]
     pairs = [{"given": view, "text": text} for view in views]
     tokens = zip(*model.token_scores(model.forced_pairs(pairs)), strict=True)

@@ -7,7 +7,7 @@ import torch
 
 from pivotmt import translate
 from pivotmt.core.hop_recipes import SampleRecipe
-from pivotmt.engine.loading import load_translator
+from pivotmt.engine.loading import load_model
 from pivotmt.engine.logits import Logits
 from pivotmt.engine.sampling import _Drawing, sample
 
@@ -42,7 +42,7 @@ def test_tokens_are_drawn_in_proportion_and_never_below_epsilon(temperature):
 
 
 def test_a_sample_depends_on_its_sentence_and_number_alone(tiny):
-    translator = load_translator(tiny, "nllb", "fp32", "cpu")
+    translator = load_model(tiny, "nllb", "fp32", "cpu")
     together = list(map(texts, sample(translator, recipe(4), ITEMS, None)))
     alone = [texts(sample(translator, recipe(2), [item], 1)[0]) for item in ITEMS]
     assert [own[:2] for own in together] == alone

@@ -6,7 +6,7 @@ import torch
 from pivotmt import translate
 from pivotmt.core.recipes import DecodeRecipe, TranslationModel, Weights
 from pivotmt.engine import precision
-from pivotmt.engine.loading import load_translator
+from pivotmt.engine.loading import load_model
 from pivotmt.engine.probe import probe_scores
 from pivotmt.engine.rules import RULES
 from pivotmt.engine.tuned import kernels, screening
@@ -64,7 +64,7 @@ def test_auto_screens_only_where_the_best_tokens_are_kept(mini, monkeypatch):
     monkeypatch.setattr(screening, "RANK", 2)
     kept = {}
     assert precision.fastest_safe_precision(mini, "nllb", "cpu", kept.__setitem__) == "int8"
-    loaded = load_translator(mini, "nllb", "int8", "cpu")
+    loaded = load_model(mini, "nllb", "int8", "cpu")
     assert probe_scores(kept["int8"]) == probe_scores(loaded)
 
 

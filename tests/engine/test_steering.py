@@ -7,7 +7,7 @@ from tiny_translators import save_tiny_llm, save_tiny_marian
 from pivotmt.core.recipes import DecodeRecipe
 from pivotmt.core.terms import Term, with_terms
 from pivotmt.engine.inspection import describe_translator
-from pivotmt.engine.loading import load_translator
+from pivotmt.engine.loading import load_model
 from pivotmt.engine.logits import Logits
 from pivotmt.engine.rules import RULES
 from pivotmt.text.terms import holds
@@ -18,7 +18,7 @@ TERMS = [Term("Kobo", ("Kobo",), is_name=True), Term("Hund", ("dog",))]
 
 def loaded(folder):
     family = describe_translator(folder, str(folder), None).family
-    return load_translator(folder, family, "fp32", "cpu")
+    return load_model(folder, family, "fp32", "cpu")
 
 
 def decoded(translator, inputs, rule="beam"):
@@ -59,7 +59,7 @@ def test_the_general_steppers_are_steered_too(save, tmp_path):
 
 @pytest.mark.parametrize("precision", ["int8", "int8-screened"])
 def test_a_quantised_ensemble_is_steered_too(precision, mini):
-    translator = load_translator(mini, "nllb", precision, "cpu")
+    translator = load_model(mini, "nllb", precision, "cpu")
     [row] = decoded(translator, [item("Ein Welpe mag Kobo.", "Ein Tier mag Kobo.")], "multiavg")
     assert all(holds(term, row["text"], EN) for term in TERMS) and not row["flags"]
 

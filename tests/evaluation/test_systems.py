@@ -58,7 +58,7 @@ def test_each_output_is_written_as_text(settings, tmp_path):
 
 
 def test_loading_is_charged_to_no_system(settings, monkeypatch):
-    real_clock, real_load, lost = time.perf_counter, loading.load_translator, []
+    real_clock, real_load, lost = time.perf_counter, loading.load_model, []
 
     def slow_load(*arguments, **options):
         lost.append(1000)
@@ -66,7 +66,7 @@ def test_loading_is_charged_to_no_system(settings, monkeypatch):
 
     unload_all()
     monkeypatch.setattr(time, "perf_counter", lambda: real_clock() + sum(lost))
-    monkeypatch.setattr(loading, "load_translator", slow_load)
+    monkeypatch.setattr(loading, "load_model", slow_load)
     [system] = evaluate(**settings).systems
     assert lost and 0 < system.seconds < 1000
 

@@ -22,7 +22,7 @@ def test_three_targets_load_the_model_once_and_compute_no_hop_twice(
     quick, inbox, tmp_path, monkeypatch
 ):
     loads, hops = [], []
-    load = loading.load_translator
+    load = loading.load_model
 
     def compute(stage, recipe, inputs, runtime):
         if stage == "generate":
@@ -30,7 +30,7 @@ def test_three_targets_load_the_model_once_and_compute_no_hop_twice(
         return faults.run_task(stage, recipe, inputs, runtime)
 
     loaded.unload_all()
-    monkeypatch.setattr(loading, "load_translator", lambda *how: loads.append(how) or load(*how))
+    monkeypatch.setattr(loading, "load_model", lambda *how: loads.append(how) or load(*how))
     faults.intercept(monkeypatch, compute)
     result = quick(inbox, target="en, fr,ces", out=tmp_path / "{lang}", strategy="auto")
     assert len(loads) == 1

@@ -13,7 +13,7 @@ from tiny_translators import save_tiny_nllb
 
 from pivotmt import RunFailed, translate
 from pivotmt.core.recipes import DecodeRecipe, TranslationModel, Weights
-from pivotmt.engine.translator import Translator
+from pivotmt.engine.model import LoadedModel
 from pivotmt.pipeline.cache import StageCache
 
 TEXT = "Ein Mann geht.\nZwei Hunde spielen im Schnee.\nSie liest ein Buch."
@@ -106,7 +106,7 @@ def test_windows_share_rows_and_record_the_run(tiny, tmp_path, monkeypatch):
 def test_on_a_gpu_the_next_chunk_starts_before_the_last_is_stored(tiny, tmp_path, monkeypatch):
     options = {"text": TEXT, "source": "de", "target": "cs", "model": tiny, "strategy": "direct"}
     expected = translate(**options, db=tmp_path / "in-turn.duckdb").text
-    decode, commit = Translator.translate, StageCache._commit
+    decode, commit = LoadedModel.translate, StageCache._commit
     started, second_started, stored = [], threading.Event(), []
 
     def decode_and_tell(self, recipe, inputs, batch_size):
@@ -122,7 +122,7 @@ def test_on_a_gpu_the_next_chunk_starts_before_the_last_is_stored(tiny, tmp_path
 
     monkeypatch.setattr("pivotmt.pipeline.stages.hops.uses_gpu", lambda device: True)
     monkeypatch.setattr("pivotmt.pipeline.stages.hops._GPU_CHUNK", 1)
-    monkeypatch.setattr(Translator, "translate", decode_and_tell)
+    monkeypatch.setattr(LoadedModel, "translate", decode_and_tell)
     monkeypatch.setattr(StageCache, "_commit", commit_later)
     assert translate(**options).text == expected
     assert started == stored == [1, 1, 1]
@@ -130,7 +130,7 @@ def test_on_a_gpu_the_next_chunk_starts_before_the_last_is_stored(tiny, tmp_path
 
 
 def test_a_fault_is_flagged_and_never_stored(tiny, monkeypatch, tmp_path):
-    sound = Translator.translate
+    sound = LoadedModel.translate
 
     def faulty(self, recipe, inputs, batch_size):
         if "Buch" in json.dumps(inputs):
@@ -139,7 +139,7 @@ def test_a_fault_is_flagged_and_never_stored(tiny, monkeypatch, tmp_path):
 
     options = {"source": "de", "target": "cs", "model": tiny, "strategy": "direct"}
     with monkeypatch.context() as patch:
-        patch.setattr(Translator, "translate", faulty)
+        patch.setattr(LoadedModel, "translate", faulty)
         segments = translate(text=TEXT, **options).segments
         with pytest.raises(RunFailed, match="injected"):
             translate(text="Ein Buch.", out=tmp_path / "out.txt", **options)

@@ -175,9 +175,7 @@ def test_bad_settings_are_refused_before_translating(sentence, monkeypatch, sett
 
 
 def test_a_broken_ranker_fails_the_run_before_an_llm_is_paid(sentence, server, monkeypatch):
-    monkeypatch.setattr(
-        "pivotmt.engine.translator.Translator.likelihoods", lambda *arguments: 1 / 0
-    )
+    monkeypatch.setattr("pivotmt.engine.model.LoadedModel.likelihoods", lambda *arguments: 1 / 0)
     with pytest.raises(RunFailed, match="ZeroDivisionError"):
         sentence(strategy="llm", llm_model="chat", llm_url=server.url)
     assert server.requests == []

@@ -12,7 +12,7 @@ def run(arguments, environment, lock_wait, hub, pipe):
     os.environ.clear()
     os.environ.update(environment)
     from pivotmt.cli.app import run_command
-    from pivotmt.engine import translator
+    from pivotmt.engine import model
     from pivotmt.pipeline import cache, workspace
     from pivotmt.storage import database
 
@@ -24,7 +24,7 @@ def run(arguments, environment, lock_wait, hub, pipe):
 
     cache.store_rows = store_and_report
     workspace.WINDOW_SEGMENTS = 4  # Many commits, in little time.
-    translator.MOST_TOKENS = 20  # A random model never ends a sentence.
+    model.MOST_TOKENS = 20  # A random model never ends a sentence.
     database.LOCK_WAIT_SECONDS = lock_wait
     point_client_at(*hub)
     signal.signal(signal.SIGINT, signal.default_int_handler)

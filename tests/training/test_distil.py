@@ -238,7 +238,7 @@ def test_bad_input_is_refused_before_the_teacher_works(
     small, changes, message, tmp_path, monkeypatch
 ):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("pivotmt.engine.translator.Translator.translate", None)
+    monkeypatch.setattr("pivotmt.engine.model.LoadedModel.translate", None)
     with pytest.raises(InputError, match=message):
         train("distil", **small | changes)
 

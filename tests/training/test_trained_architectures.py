@@ -8,7 +8,7 @@ from pivotmt.core.prompts import MERGE_PROMPT, render_prompt
 from pivotmt.core.recipes import DecodeRecipe, TranslationModel, Weights
 from pivotmt.core.settings.training import TrainingSettings
 from pivotmt.core.training import Example, LocalLlmRecipe
-from pivotmt.engine.loading import load_translator
+from pivotmt.engine.loading import load_model
 from pivotmt.models.mergers.fid import Fid
 from pivotmt.models.mergers.local_llm import LocalLlm
 from pivotmt.models.mergers.seq2seq import Seq2Seq, load_backbone
@@ -75,7 +75,7 @@ def test_validation_translates_as_the_engine_does(tiny):
     weights = Weights(fingerprint="", location="")
     model = TranslationModel(weights=weights, family="nllb", precision="fp32")
     views = [{"views": [each["source"]], "target": "ces_Latn"} for each in ITEMS]
-    expected = load_translator(tiny, "nllb", "fp32", "cpu").translate(
+    expected = load_model(tiny, "nllb", "fp32", "cpu").translate(
         DecodeRecipe(method="beam", model=model, beam=3), views
     )
     sources = [item(each["source"][1]) for each in ITEMS]

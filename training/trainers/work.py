@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from ...core.errors import InputError, RunFailed
 from ...core.recipes import Runtime, Weights
 from ...core.settings.training import TrainingSettings
-from ...core.training import Example, Method, Monitor, TrainingPlan, Validation
+from ...core.training import Example, Method, Monitor, TrainingSpec, Validation
 from ...models.loaded import unload_all
 from ...storage.weights import local_folder
 from . import TRAINERS
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class TrainingInputs:
-    plan: TrainingPlan
+    spec: TrainingSpec
     settings: TrainingSettings
     base: Weights
     train: list[Example]
@@ -87,14 +87,14 @@ def _load_trainer(inputs: TrainingInputs, runtime: Runtime) -> "Trainer":
 
     setup = Setup(
         base=local_folder(inputs.base),
-        family=inputs.plan.family,
-        prompt=inputs.plan.prompt,
+        family=inputs.spec.family,
+        prompt=inputs.spec.prompt,
         settings=inputs.settings,
         device=resolve_device(runtime.device),
         beam=inputs.beam,
         batch_size=runtime.batch_size,
     )
-    return TRAINERS.load(inputs.plan.method)(setup)
+    return TRAINERS.load(inputs.spec.method)(setup)
 
 
 def _short_enough(

@@ -6,7 +6,7 @@ import pytest
 import sacrebleu
 
 from pivotmt import translate
-from pivotmt.engine.translator import Translator
+from pivotmt.engine.model import LoadedModel
 
 SOURCE = "Zwei Frauen trinken 12 Tassen Tee in einem kleinen Garten."
 HOPS = {
@@ -46,8 +46,8 @@ def scripted(tiny, monkeypatch):
             liked = [favourite in (item["given"][1], item["text"][1]) for item in inputs]
             return [{"score": -0.1 if is_liked else -3.0} for is_liked in liked]
 
-        monkeypatch.setattr(Translator, "translate", fake_translate)
-        monkeypatch.setattr(Translator, "likelihoods", fake_likelihoods)
+        monkeypatch.setattr(LoadedModel, "translate", fake_translate)
+        monkeypatch.setattr(LoadedModel, "likelihoods", fake_likelihoods)
         result = translate(text=SOURCE, source="de", target="fr", model=tiny, **options)
         return result.segments[0], result.summary
 

@@ -14,7 +14,7 @@ from pivotmt.pipeline.needs import Needs
 from pivotmt.pipeline.plan import Plan
 from pivotmt.pipeline.run import Run
 from pivotmt.pipeline.unread import readers
-from pivotmt.training.plan import _candidates
+from pivotmt.training.spec import _candidates
 
 
 @pytest.fixture

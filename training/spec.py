@@ -13,7 +13,7 @@ from ..core.settings.changes import CANDIDATES, TRAINING
 from ..core.settings.effects import changing, key_settings
 from ..core.settings.training import TrainingSettings
 from ..core.settings.unused import flag
-from ..core.training import Method, TrainingPlan
+from ..core.training import Method, TrainingSpec
 from ..formats.corpora import Corpus
 from ..pipeline.needs import require_paths
 from ..pipeline.plan import Plan
@@ -86,14 +86,14 @@ def reads_candidates(method: Method, training: TrainingSettings) -> bool:
     return method not in ("direct", "distil") and training.task == "merge"
 
 
-def make_plan(
+def make_spec(
     plan: Plan,
     method: Method,
     training: TrainingSettings,
     train: Corpus,
     valid: Corpus,
     ranked: Prepared[Gather] | None = None,
-) -> tuple[TrainingPlan, Weights]:
+) -> tuple[TrainingSpec, Weights]:
     """What decides the training, and the weights that it starts from."""
     name = training.base or plan.settings.model
     base = _pin(plan, name, method)
@@ -103,7 +103,7 @@ def make_plan(
     pin, about = plan.workspace.models.weights, training.about()
     own = key_settings(training, TRAINING, pin)
     own = {key: value for key, value in own.items() if about[key].belongs_to(f"train {method}")}
-    training_plan = TrainingPlan(
+    spec = TrainingSpec(
         method=method,
         source=plan.source,
         target=plan.target,
@@ -117,7 +117,7 @@ def make_plan(
         candidates=_candidates(plan, ranked.uses_model) if ranked else None,
         prompt=prompt_for(plan, default_prompt) if method == "llm" else None,
     )
-    return training_plan, base
+    return spec, base
 
 
 def _pin(plan: Plan, name: str, method: Method) -> Weights:

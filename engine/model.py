@@ -39,7 +39,7 @@ class Forced(NamedTuple):
     sequence: Tokens
 
 
-class Translator:
+class LoadedModel:
     def __init__(self, stepper: Stepper, vocabulary: Vocabulary) -> None:
         self.stepper = stepper
         self.vocabulary = vocabulary

@@ -28,7 +28,7 @@ _DENSE_SCRIPTS = (
 _QUOTED = regex.compile(r"""["“„«‹「『《»][^"“”„«»「」『』《》]{1,200}["”“»›」』》«]""")
 
 
-class Passage:
+class CheckedText:
     """A text in a language.
 
     `prose` is the text without its placeholders; `tokens` are its words and runs of digits, or
@@ -79,7 +79,7 @@ def size_of(letters: str) -> float:
     )
 
 
-def without_kept_quotes(source: Passage, output: Passage) -> str:
+def without_kept_quotes(source: CheckedText, output: CheckedText) -> str:
     """The output's prose without the titles and sayings that it quotes from the source."""
     original = source.prose.lower()
 
