@@ -31,7 +31,7 @@ def are_texts(given: Any) -> bool:
 
 
 def columns_of(
-    given: Any, role: str, encoding: str | None, language: str | None, *, are_files: bool = False
+    given: Any, role: str, encoding: str | None, *, are_files: bool = False
 ) -> list[Column]:
     """`given` is a file or a list of texts, a list of either, or a mapping from names to either."""
     if given is None:
@@ -47,7 +47,7 @@ def columns_of(
     for item in items:
         if is_path(item):
             path = check_path(item, role)
-            columns.append(Column(path.name, read_lines(path, encoding, language), path))
+            columns.append(Column(path.name, read_lines(path, encoding), path))
         else:
             columns.append(Column(role, as_texts(item, role)))
     names = names or _distinct_names(columns)

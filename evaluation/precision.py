@@ -43,7 +43,7 @@ def compare_precisions(
     settings = load_settings(given, "precision")
     source, target = resolve_direction(source, target)
     document = open_document(input, settings, source)
-    references = read_lines(ref, language=target) if ref else None
+    references = read_lines(ref) if ref else None
     if references is not None and len(references) != document.count:
         raise InputError(f"{input} has {document.count} segments, but {ref} {len(references)}.")
     texts = list(islice(document.segments(), max(segments, 0)))

@@ -44,9 +44,9 @@ def score(
     # Beside files, a list of strings names files, so that a mistyped name is not scored.
     has_lists = any(map(_holds_texts, (reference, source_file)))
     are_files = isinstance(outputs, list | tuple) and not has_lists
-    systems = columns_of(outputs, "outputs", settings.encoding, target, are_files=are_files)
-    references = columns_of(reference, "reference", settings.encoding, target)
-    sources = columns_of(source_file, "source_file", settings.encoding, source)
+    systems = columns_of(outputs, "outputs", settings.encoding, are_files=are_files)
+    references = columns_of(reference, "reference", settings.encoding)
+    sources = columns_of(source_file, "source_file", settings.encoding)
     if not systems or len(sources) > 1:
         raise InputError("Give at least one file of translations, and at most one source.")
     check_columns(columns := [*references, *systems, *sources])

@@ -65,7 +65,7 @@ def combine(
     check_outputs(settings, [path, *paths, _file(reference)], out=out_path, **beside)
     if out_path and out_path.suffix not in [one.suffix for one in paths if one]:
         check_output_name(out_path, "text")
-    lines = _read(input, systems, reference, settings, source, target)
+    lines = _read(input, systems, reference, settings)
     translator = Translator.within(run := new_run("combine", settings))
     run.note_unused(uses_by_strategy(translator.prepare(source, target)))
     file = printable(path.name) if path else "text"
@@ -136,19 +136,14 @@ def _systems(candidates: Any) -> list[tuple[str, Lines]]:
 
 
 def _read(
-    input: Lines,
-    systems: list[tuple[str, Lines]],
-    reference: Lines | None,
-    settings: Settings,
-    source: str,
-    target: str,
+    input: Lines, systems: list[tuple[str, Lines]], reference: Lines | None, settings: Settings
 ) -> list[Offered]:
-    def read(name: str, lines: Lines, language: str) -> list[str]:
+    def read(name: str, lines: Lines) -> list[str]:
         file = _file(lines)
-        return read_lines(file, settings.encoding, language) if file else as_texts(lines, name)
+        return read_lines(file, settings.encoding) if file else as_texts(lines, name)
 
     def aligned(name: str, lines: Lines) -> list[str]:
-        found = read(name, lines, target)
+        found = read(name, lines)
         if len(found) != len(texts):
             raise InputError(
                 f"{_file(lines) or name} has {len(found)} lines, but the source "
@@ -157,7 +152,7 @@ def _read(
             )
         return found
 
-    texts = read("input", input, source)
+    texts = read("input", input)
     names, columns = [name for name, _ in systems], [aligned(*system) for system in systems]
     references = [None] * len(texts) if reference is None else aligned("reference", reference)
     return [

@@ -85,8 +85,10 @@ def open_document(
         return _format_named(str(named)).read(path, settings, language, target, spelling)
     if path and (refusal := refusal_by_name(path)):
         raise InputError(f"{path}: {refusal}")
-    source = Source.read(path, settings.encoding, language)
-    return _format_named(_sniff(source, settings, path))(source, settings, target, spelling)
+    source = Source.read(path, settings.encoding)
+    return _format_named(_sniff(source, settings, path))(
+        source, settings, language, target, spelling
+    )
 
 
 def text_document(text: str, unwrap: bool | None = None) -> Document:
@@ -94,12 +96,12 @@ def text_document(text: str, unwrap: bool | None = None) -> Document:
     return TextDocument(Source.of_text(text), FileSettings(unwrap=unwrap))
 
 
-def read_lines(path: Path, encoding: str | None = None, language: str | None = None) -> list[str]:
+def read_lines(path: Path, encoding: str | None = None) -> list[str]:
     """A text file's lines, however it was saved. Only LF and CRLF end one, or CR where no LF is.
 
     A guessed encoding is reported as a warning.
     """
-    source = Source.read(path, encoding, language)
+    source = Source.read(path, encoding)
     for note in source.notes:
         logging.getLogger("pivotmt").warning(note)
     return list(source.lines())

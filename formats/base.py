@@ -67,8 +67,8 @@ class ReadBack(NamedTuple):
 class Document(ABC):
     """A checked file. Each format only divides it into slots and the text between them.
 
-    `target` is the FLORES code that it will be written in, or None if it is only read.
-    `spelling` is how the user typed it, which may name a region too.
+    `language` is its FLORES code. `target` is the one that it will be written in, or None if it is
+    only read. `spelling` is how the user typed the target, which may name a region too.
     """
 
     is_binary: ClassVar[bool] = False
@@ -77,10 +77,16 @@ class Document(ABC):
     output_encoding = "utf-8"
 
     def __init__(
-        self, source: Source, settings: FileSettings, target: str | None = None, spelling: str = ""
+        self,
+        source: Source,
+        settings: FileSettings,
+        language: str | None = None,
+        target: str | None = None,
+        spelling: str = "",
     ) -> None:
         self.source = source
         self.settings = settings
+        self.language = language
         self.target = target
         self._spelling = spelling
         self.notes = list(source.notes)
@@ -104,10 +110,8 @@ class Document(ABC):
         target: str | None,
         spelling: str = "",
     ) -> Self:
-        source = Source.read(
-            path, settings.encoding, language, cls.encoding_declaration, cls.is_binary
-        )
-        return cls(source, settings, target, spelling)
+        source = Source.read(path, settings.encoding, cls.encoding_declaration, cls.is_binary)
+        return cls(source, settings, language, target, spelling)
 
     @property
     def target_tag(self) -> str:
@@ -137,7 +141,7 @@ class Document(ABC):
         """The same file, to be written in another language. A pipe need not be read again."""
         if (target, spelling) == (self.target, self._spelling):
             return self
-        return type(self)(self.source, self.settings, target, spelling)
+        return type(self)(self.source, self.settings, self.language, target, spelling)
 
     def read_back(self, output: Path) -> ReadBack | None:
         """A translation of this file, or of an earlier version, as someone may have edited it."""

@@ -1,6 +1,6 @@
 """Prose with inline markup, as Markdown, HTML and Word files hold it.
 
-A format cuts its text into pieces. The pieces of one paragraph, heading, cell or attribute make a
+A format cuts its text into fragments. Those of one paragraph, heading, cell or attribute make a
 passage, which is one slot, and which a format's writer spells out again once it is translated.
 """
 
@@ -19,14 +19,14 @@ from .splicing import Edit, SplicedDocument, edited_text, replacing
 
 # `word`, `mark` and `break` are the atoms of text/inline.py. No passage reaches across a `wall`.
 Kind: TypeAlias = Literal["text", "space", "word", "mark", "break", "open", "close", "wall"]
-Part: TypeAlias = "str | Piece"
+Part: TypeAlias = "str | Fragment"
 Writer: TypeAlias = Callable[[list[Part]], str]
 
 _AT_EDGES = ("space", "mark", "break")
 
 
 @dataclass(slots=True, eq=False)
-class Piece:
+class Fragment:
     kind: Kind
     start: int
     end: int
@@ -36,7 +36,7 @@ class Piece:
     """The kind of markup, such as `a` or `em`."""
     inner: "Sequence[Passage | Edit]" = ()
     """What changes inside this markup, such as an image's description."""
-    partner: "Piece | None" = None
+    partner: "Fragment | None" = None
 
     def written(self, text: str) -> str:
         return _with_changes(text, self.start, self.end, self.inner)
@@ -46,35 +46,41 @@ class Passage:
     """`text[start:end]`, which stays as typed unless its translation differs from it."""
 
     def __init__(
-        self, text: str, pieces: list[Piece], writer: Writer, span: tuple[int, int] | None = None
+        self,
+        text: str,
+        fragments: list[Fragment],
+        writer: Writer,
+        span: tuple[int, int] | None = None,
     ) -> None:
-        self.text, self.pieces, self.writer = text, pieces, writer
-        self.start, self.end = span or (pieces[0].start, pieces[-1].end)
-        self._first, self._last = _core(pieces)
+        self.text, self.fragments, self.writer = text, fragments, writer
+        self.start, self.end = span or (fragments[0].start, fragments[-1].end)
+        self._first, self._last = _core(fragments)
         source = self.inline().source if self._first < self._last else ""
         self.source = source if is_prose(source) else None
         self._translation: str | None = None
 
-    def inline(self) -> Inline[Piece]:
+    def inline(self) -> Inline[Fragment]:
         """Without the markup around the whole, which no translation should move."""
-        inline, pieces = Inline[Piece](), self.pieces
+        inline, fragments = Inline[Fragment](), self.fragments
         for index in range(self._first, self._last):
-            piece = pieces[index]
-            if piece.kind == "open":
-                inline.open(piece)
-            elif piece.kind == "close":
-                inline.close(piece)
-            elif piece.kind in ("word", "mark", "break"):
-                inline.atom(piece, piece.kind)
-            elif piece.kind == "text" or not self._only_wraps(index):
-                inline.text(piece.value)
+            fragment = fragments[index]
+            if fragment.kind == "open":
+                inline.open(fragment)
+            elif fragment.kind == "close":
+                inline.close(fragment)
+            elif fragment.kind in ("word", "mark", "break"):
+                inline.atom(fragment, fragment.kind)
+            elif fragment.kind == "text" or not self._only_wraps(index):
+                inline.text(fragment.value)
         return inline
 
     def translatable(self) -> "Iterator[Passage]":
         """The passages with prose inside its markup, and then itself if it has any."""
         # Sorted, so that a translation which reorders the markup is read back in the same order.
-        for piece in sorted((one for one in self.pieces if one.inner), key=lambda one: one.value):
-            for inner in piece.inner:
+        for fragment in sorted(
+            (one for one in self.fragments if one.inner), key=lambda one: one.value
+        ):
+            for inner in fragment.inner:
                 if isinstance(inner, Passage):
                     yield from inner.translatable()
         if self.source is not None:
@@ -82,7 +88,7 @@ class Passage:
 
     def slots(self, line_at: Callable[[int], int]) -> list[str | Slot]:
         slots = [
-            Slot(line_at(one.pieces[one._first].start), one.source or "", one._keep)
+            Slot(line_at(one.fragments[one._first].start), one.source or "", one._keep)
             for one in self.translatable()
         ]
         return written_together(slots, lambda _: self.written())
@@ -90,12 +96,12 @@ class Passage:
     def written(self) -> str:
         translation = (self._translation or "").strip(" \t\r\n")
         if not translation or self._translation == self.source:
-            inner = [change for piece in self.pieces for change in piece.inner]
+            inner = [change for fragment in self.fragments for change in fragment.inner]
             return _with_changes(self.text, self.start, self.end, inner)
         read = (
             one if isinstance(one, str) else one.payload for one in self.inline().read(translation)
         )
-        return self.writer([*self.pieces[: self._first], *read, *self.pieces[self._last :]])
+        return self.writer([*self.fragments[: self._first], *read, *self.fragments[self._last :]])
 
     def _keep(self, translation: str) -> str:
         self._translation = translation
@@ -103,7 +109,7 @@ class Passage:
 
     def _only_wraps(self, index: int) -> bool:
         """Whether a space is a line end in a script that puts no spaces between words."""
-        before, space, after = self.pieces[index - 1 : index + 2]
+        before, space, after = self.fragments[index - 1 : index + 2]
         return (
             before.kind == after.kind == "text"
             and needs_no_space(before.value, after.value)
@@ -122,7 +128,7 @@ class AdoptsPassages:
             return translation
         same_markup = (one for one in candidates if markup_of(one) == markup_of(theirs))
         ours = next(same_markup, candidates[0])
-        return ours.inline().adopt(theirs.inline(), lambda piece: piece.value)
+        return ours.inline().adopt(theirs.inline(), lambda fragment: fragment.value)
 
     @cached_property
     def _in_slot_order(self) -> list[Passage]:
@@ -160,17 +166,17 @@ def as_edits(changes: Iterable[Passage | Edit], line_at: Callable[[int], int]) -
 
 def markup_of(passage: Passage) -> list[str]:
     """Its markup, in an order that translating does not change."""
-    return sorted(one.value for one in passage.pieces if one.kind not in ("text", "space"))
+    return sorted(one.value for one in passage.fragments if one.kind not in ("text", "space"))
 
 
-def _core(pieces: list[Piece]) -> tuple[int, int]:
-    first, last = 0, len(pieces)
+def _core(fragments: list[Fragment]) -> tuple[int, int]:
+    first, last = 0, len(fragments)
     while first < last:
-        if pieces[first].kind in (*_AT_EDGES, "wall"):
+        if fragments[first].kind in (*_AT_EDGES, "wall"):
             first += 1
-        elif pieces[last - 1].kind in _AT_EDGES:
+        elif fragments[last - 1].kind in _AT_EDGES:
             last -= 1
-        elif pieces[first].partner is pieces[last - 1]:
+        elif fragments[first].partner is fragments[last - 1]:
             first, last = first + 1, last - 1
         else:
             break

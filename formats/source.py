@@ -12,6 +12,7 @@ import threading
 import weakref
 from collections.abc import Iterator
 from contextlib import nullcontext
+from functools import cached_property
 from itertools import filterfalse
 from pathlib import Path
 from typing import BinaryIO, cast
@@ -45,13 +46,11 @@ class Source:
         name: str,
         stream: BinaryIO,
         encoding: str | None,
-        language: str | None,
         declaration: re.Pattern[bytes] | None = None,
         is_binary: bool = False,
     ) -> None:
         """`declaration` finds the encoding that the file states. A binary file is not decoded."""
         self.name = name
-        self.language = language
         self._copy = tempfile.SpooledTemporaryFile(_IN_MEMORY_BYTES)  # noqa: SIM115
         self._lock = threading.Lock()
         weakref.finalize(self, self._copy.close)
@@ -72,14 +71,13 @@ class Source:
         cls,
         path: Path | None,
         encoding: str | None,
-        language: str | None,
         declaration: re.Pattern[bytes] | None = None,
         is_binary: bool = False,
     ) -> "Source":
         name = "standard input" if path is None else str(path)
         try:
             with nullcontext(sys.stdin.buffer) if path is None else open(path, "rb") as stream:
-                return cls(name, stream, encoding, language, declaration, is_binary)
+                return cls(name, stream, encoding, declaration, is_binary)
         except FileNotFoundError:
             raise InputError(f"Cannot read {name}: there is no such file.") from None
         except OSError as error:
@@ -88,7 +86,7 @@ class Source:
     @classmethod
     def of_text(cls, text: str) -> "Source":
         try:
-            return cls("the text", io.BytesIO(text.encode() or b"\n"), "utf-8", None)
+            return cls("the text", io.BytesIO(text.encode() or b"\n"), "utf-8")
         except UnicodeEncodeError:
             raise InputError(
                 "The text is not valid Unicode. Set the terminal to UTF-8, or give a file."
@@ -105,7 +103,7 @@ class Source:
                     number, "it is one of git's conflict markers. Resolve the conflict first."
                 )
 
-    @property
+    @cached_property
     def line_end(self) -> str:
         """CRLF if the first line ends so, and else LF."""
         first = next((text for text in self._texts() if "\n" in text), "")
@@ -127,6 +125,10 @@ class Source:
 
     def lines(self) -> Iterator[str]:
         """Each line without its end. U+2028, form feeds and the like stay inside their line."""
+        return (line for line, _ in self.lines_and_ends())
+
+    def lines_and_ends(self) -> Iterator[tuple[str, str]]:
+        """Each line with the end to write after it: CRLF if it was typed so, and else LF."""
         number, pending = 1, []
         for text in self._texts():
             *ended, rest = text.split(self._separator)
@@ -134,14 +136,14 @@ class Source:
                 ended[0] = "".join([*pending, ended[0]])
                 pending = []
             for line in ended:
-                yield self._clean(number, line)
+                yield self._clean(number, line), "\r\n" if line.endswith("\r") else "\n"
                 number += 1
             pending.append(rest)
             if sum(map(len, pending)) > MAX_LINE_CHARACTERS:
                 raise self.error(number, _TOO_LONG)
         # Old DOS programs end a file with Ctrl-Z.
         if last := self._clean(number, "".join(pending).removesuffix("\x1a")):
-            yield last
+            yield last, self.line_end
 
     def _clean(self, number: int, line: str) -> str:
         if "\0" in line and "\0" in (line := _NUL_PADDING.sub("", line)):

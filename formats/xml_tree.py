@@ -90,9 +90,9 @@ def parse_xml(text: str, name: str) -> Element:
 
 def read_xml_source(path: Path, encoding: str | None) -> Source:
     """A memory or a glossary. `encoding` may be meant for the input, so the file's own wins."""
-    source = Source.read(path, encoding, None, XML_ENCODING)
+    source = Source.read(path, encoding, XML_ENCODING)
     if encoding and source.declared:
-        source = Source.read(path, None, None, XML_ENCODING)
+        source = Source.read(path, None, XML_ENCODING)
     source.refuse_conflicts()
     return source
 

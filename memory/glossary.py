@@ -30,7 +30,7 @@ def read_glossary(path: Path, note: Note, encoding: str | None = None) -> list[C
     if suffix not in (*SUFFIXES, ".tbx"):
         raise InputError(f"--glossary {path} must end in .csv, .tsv or .tbx, to show its format.")
     is_tbx = suffix == ".tbx"
-    source = read_xml_source(path, encoding) if is_tbx else Source.read(path, encoding, None)
+    source = read_xml_source(path, encoding) if is_tbx else Source.read(path, encoding)
     for text in source.notes:
         note(text)
     return list((_tbx_concepts if is_tbx else _table_concepts)(path, source, note))

@@ -53,7 +53,7 @@ def read_corrections(
     path: Path, encoding: str | None, languages: tuple[str | None, str | None]
 ) -> tuple[list[Entry], list[str]]:
     """The entries, and notes for the user. `languages` serve where a row names none."""
-    source = Source.read(path, encoding, languages[1])
+    source = Source.read(path, encoding)
     sheet = Sheet(path, source, ("source", "correction"))
     places = [sheet.place_of(name) for name in (*Entry._fields[:3], "correction")]
     entries: dict[tuple[str, ...], tuple[int, Entry]] = {}

@@ -45,7 +45,7 @@ class Sheet:
     def rows(self) -> Iterator[tuple[int, list[str]]]:
         """The line number and the cells, as typed, of each row below the header."""
         width = len(self.layout.names)
-        records = Records(self.source, self.layout.delimiter, self.layout.skip)
+        records = Records(self.source, self.layout.delimiter, self.layout.skip, width)
         for number, cells in islice(records, 1, None):
             if len(cells) > width and any(map(text_of, cells[width:])):
                 raise self.source.error(

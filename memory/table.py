@@ -13,7 +13,7 @@ from .sheets import Sheet, cell_of, delimiter_of, text_of
 class MemoryTable:
     def __init__(self, path: Path, is_new: bool, encoding: str | None) -> None:
         header = delimiter_of(path).join(Entry._fields)
-        self.source = Source.of_text(header) if is_new else Source.read(path, encoding, None)
+        self.source = Source.of_text(header) if is_new else Source.read(path, encoding)
         self._sheet = Sheet(path, self.source, Entry._fields)
         self._places = [places[0] for places in self._sheet.layout.matches]
 

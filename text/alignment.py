@@ -41,7 +41,7 @@ class Link(NamedTuple):
 Align: TypeAlias = Callable[[list[tuple[str, str]]], list[list[Link] | None]]
 """The links for each source and translation, or None where that failed."""
 Range: TypeAlias = tuple[int, int]
-Weights: TypeAlias = NDArray[np.float64]
+Matrix: TypeAlias = NDArray[np.float64]
 
 
 def words_of(text: str, token_starts: Collection[int] = ()) -> list[Range]:
@@ -135,7 +135,7 @@ class Alignment:
         costs = [0.0, *accumulate(after - before for before, after in sides)]
         return min(gaps, key=lambda gap: costs[gap] - bonus(gap))
 
-    def _summed(self, links: list[Link]) -> Weights:
+    def _summed(self, links: list[Link]) -> Matrix:
         weights = np.zeros((len(self.words), len(self.source_words)))
         for link in links:
             rows = _touched(self.words, link.start, link.end)
@@ -143,12 +143,12 @@ class Alignment:
             weights[rows.start : rows.stop, columns.start : columns.stop] += link.weight
         return weights
 
-    def _diagonal(self) -> Weights:
+    def _diagonal(self) -> Matrix:
         """Without links, the words are taken to be in the same order."""
         rows, columns = (np.linspace(0, 1, len(words)) for words in (self.words, self.source_words))
         return np.exp(-(((rows[:, None] - columns) * len(columns)) ** 2) * 2)
 
-    def _part_of_word(self, column: int, start: int, end: int) -> Weights:
+    def _part_of_word(self, column: int, start: int, end: int) -> Matrix:
         """Of each word's attention to a source word, the share that goes to a part of it."""
         held = [link for link in self._links if start < link.source_end and link.source_start < end]
         part, whole = (self._summed(links)[:, column] for links in (held, self._links))
@@ -174,5 +174,5 @@ def _touched(words: list[Range], start: int, end: int) -> range:
     return range(first, bisect_left(words, end, key=itemgetter(0)) if start < end else first)
 
 
-def _normalised(weights: Weights, axis: int) -> Weights:
+def _normalised(weights: Matrix, axis: int) -> Matrix:
     return weights / weights.sum(axis, keepdims=True).clip(1e-9)

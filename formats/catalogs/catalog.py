@@ -58,7 +58,7 @@ class Catalog(SplicedDocument):
         if has_masks(pieces):
             yield Edit(start, end, render(pieces))
             return
-        message = Message(pieces, Languages(self.source.language, self.target), syntax, samples)
+        message = Message(pieces, Languages(self.language, self.target), syntax, samples)
         self._messages[address] = message
         if message.is_broken:
             self._broken_lines.append(self.line_at(start))

@@ -13,7 +13,7 @@ from ..splicing import Edit
 from ..tables.columns import find_columns, list_names
 from .catalog import Catalog
 from .edited_messages import Held
-from .plurals import CATEGORIES, Recipe, cldr_forms, gettext_forms, gettext_rule, plan_forms
+from .plurals import CATEGORIES, TargetForm, cldr_forms, gettext_forms, gettext_rule, plan_forms
 from .variables import PLAIN, find_count
 from .wording import Pieces, has_masks, typed_text
 
@@ -129,12 +129,12 @@ class KeyedCatalog(Catalog):
         for forms in self._plurals(messages):
             needed = dict(self._target_forms(forms))
             removals.update(self._removals(forms, needed))
-            for path, recipe in needed.items():
-                text = forms[recipe.source].text or ""
+            for path, wanted in needed.items():
+                text = forms[wanted.source].text or ""
                 if path in sources:
-                    planned[path] = text, recipe.samples
+                    planned[path] = text, wanted.samples
                 elif path not in taken:
-                    yield from self._add_before(forms["other"], path, text, recipe.samples)
+                    yield from self._add_before(forms["other"], path, text, wanted.samples)
         yield from removals.values()
         for entry in messages:
             if entry.path not in removals:
@@ -196,7 +196,7 @@ class KeyedCatalog(Catalog):
         names = list(dict.fromkeys(str(root.path[0]) for root in roots))
         if not all(root.text is None for root in roots) or not all(map(_TAG.fullmatch, names)):
             return None
-        is_source = [is_language(name, self.source.language) for name in names]
+        is_source = [is_language(name, self.language) for name in names]
         if is_source == [True]:
             return roots[0]
         # Three letters are as often a word, such as `nav` or `app`.
@@ -218,7 +218,7 @@ class KeyedCatalog(Catalog):
         if entry.text is None or not entry.path:
             return False
         is_tag = entry.path[-1] in _LANGUAGE_KEYS and _TAG.fullmatch(entry.text) is not None
-        is_source = is_tag and is_language(entry.text, self.source.language)
+        is_source = is_tag and is_language(entry.text, self.language)
         return is_source or entry.path == ("@@locale",)
 
     def _plurals(self, messages: list[Entry]) -> Iterator[dict[str, Entry]]:
@@ -241,10 +241,10 @@ class KeyedCatalog(Catalog):
         other = forms["other"].text or ""
         if _shows_count(other) and (len(forms) > 1 or "count" in other.lower()):
             return True
-        own = {form.name for form in cldr_forms(self.source.language or ENGLISH)}
+        own = {form.name for form in cldr_forms(self.language or ENGLISH)}
         return len(forms) > 1 and stem[-1:] in ("", "_") and forms.keys() - {"zero"} == own
 
-    def _target_forms(self, forms: dict[str, Entry]) -> Iterator[tuple[KeyPath, Recipe]]:
+    def _target_forms(self, forms: dict[str, Entry]) -> Iterator[tuple[KeyPath, TargetForm]]:
         """Each key that the target's language needs for a plural, and how to make its text."""
         if self.target is None or not forms["other"].separator:
             return
@@ -258,9 +258,9 @@ class KeyedCatalog(Catalog):
             numbered = gettext_forms(gettext_rule(self.target)) or ()
             needed = () if len(numbered) == 2 else numbered
         shows_count = {name: _shows_count(entry.text or "") for name, entry in forms.items()}
-        for recipe in plan_forms(needed, self.source.language, shows_count, ordinal=ordinal):
-            name = recipe.name.title() if ending == "Other" else recipe.name
-            yield (*parents, stem + name), recipe
+        for wanted in plan_forms(needed, self.language, shows_count, ordinal=ordinal):
+            name = wanted.name.title() if ending == "Other" else wanted.name
+            yield (*parents, stem + name), wanted
 
 
 def _is_metadata(path: KeyPath) -> bool:

@@ -13,7 +13,7 @@ from ...text.prose import is_prose
 from ..base import Slot, unchanged, written_together
 from . import icu
 from .icu import HASH, Body, Choice
-from .plurals import Recipe, cldr_forms, has_rules, plan_forms
+from .plurals import TargetForm, cldr_forms, has_rules, plan_forms
 from .variables import PLAIN, Samples, Syntax, find_count
 from .wording import Code, Pieces, Wording, codes_in, joined, mask, split_edges
 
@@ -165,13 +165,13 @@ class Message:
             counts = {count if code == HASH else code: ns for code, ns in place.counts.items()}
             place = replace(place, counts=counts)
         wholes = {
-            recipe: [one for piece in body for one in _chosen(piece, choice, recipe.source)]
-            for recipe in self._recipes(choice)
+            wanted: [one for piece in body for one in _chosen(piece, choice, wanted.source)]
+            for wanted in self._target_forms(choice)
         }
         self._has_new_forms |= [(one.name, one.source) for one in wholes] != [
             (key, key) for key in choice.branches
         ]
-        places = {recipe: _enter(place, choice, recipe, whole) for recipe, whole in wholes.items()}
+        places = {wanted: _enter(place, choice, wanted, whole) for wanted, whole in wholes.items()}
         if any(isinstance(piece, Choice) for whole in wholes.values() for piece in whole):
             parts = {one.name: self._plan(wholes[one], places[one]) for one in wholes}
             return lambda texts: _written(choice, {key: part(texts) for key, part in parts.items()})
@@ -210,10 +210,10 @@ class Message:
             for one in (choices[piece](translations) if piece in choices else [piece])
         ]
 
-    def _recipes(self, choice: Choice) -> list[Recipe]:
+    def _target_forms(self, choice: Choice) -> list[TargetForm]:
         """The translation's branches. They keep their order, and new ones go before `other`."""
         source, target = self._languages
-        as_typed = [Recipe(key, key) for key in choice.branches]
+        as_typed = [TargetForm(key, key) for key in choice.branches]
         if not (choice.is_plural and "other" in choice.branches and target and has_rules(target)):
             return as_typed
         ordinal = choice.kind == "selectordinal"
@@ -223,20 +223,20 @@ class Message:
             for key, branch in choice.branches.items()
         }
         planned = plan_forms(cldr_forms(target, ordinal), source, shows_count, exact, ordinal)
-        needed = {recipe.name: recipe for recipe in planned}
+        needed = {wanted.name: wanted for wanted in planned}
         # A form that the source's language lacks is meant as an exact number, as Flutter's `zero`.
         own = {form.name for form in cldr_forms(source or target, ordinal)}
-        recipes = []
+        target_forms = []
         for kept in as_typed:
             if kept.name == "other":
-                recipes += [recipe for recipe in planned if recipe.name not in choice.branches]
+                target_forms += [wanted for wanted in planned if wanted.name not in choice.branches]
             if kept.name in needed or kept.name not in own:
-                recipes.append(needed.get(kept.name, kept))
-        return recipes
+                target_forms.append(needed.get(kept.name, kept))
+        return target_forms
 
     def _count_sentences(self, body: Body) -> int:
         return math.prod(
-            sum(self._count_sentences(one.branches[r.source].body) for r in self._recipes(one))
+            sum(self._count_sentences(one.branches[r.source].body) for r in self._target_forms(one))
             for one in body
             if isinstance(one, Choice)
         )
@@ -277,11 +277,11 @@ def _count_in(body: Body, choice: Choice) -> Code | None:
     return shown.pop() if len(shown) == 1 else None
 
 
-def _enter(place: _Place, choice: Choice, recipe: Recipe, body: Body) -> _Place:
+def _enter(place: _Place, choice: Choice, wanted: TargetForm, body: Body) -> _Place:
     counts = {code: ns for code, ns in place.counts.items() if code != HASH or not choice.is_plural}
-    if recipe.samples and (count := _count_in(body, choice)):
-        counts[count] = recipe.samples
-    return replace(place, keys=(*place.keys, recipe.name), counts=counts, inside=choice)
+    if wanted.samples and (count := _count_in(body, choice)):
+        counts[count] = wanted.samples
+    return replace(place, keys=(*place.keys, wanted.name), counts=counts, inside=choice)
 
 
 def _follow(body: Body, keys: Sequence[str]) -> Pieces | None:

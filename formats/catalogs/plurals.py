@@ -27,7 +27,7 @@ class Form(NamedTuple):
         return any(number < _MILLION for number in self.numbers)
 
 
-class Recipe(NamedTuple):
+class TargetForm(NamedTuple):
     """How to write one form of the translation."""
 
     name: str
@@ -87,8 +87,8 @@ def plan_forms(
     shows_count: Mapping[str, bool],
     exact: Collection[int] = (),
     ordinal: bool = False,
-) -> list[Recipe]:
-    """A recipe for each of the target's `forms` that some number can reach.
+) -> list[TargetForm]:
+    """A wanted for each of the target's `forms` that some number can reach.
 
     `shows_count` has the source's forms, `other` among them, and says whether each holds the
     count. The numbers in `exact` have a wording of their own, such as ICU's `=0`.
@@ -98,25 +98,25 @@ def plan_forms(
         for form in cldr_forms(source_language or ENGLISH, ordinal)
         for number in form.numbers
     }
-    recipes = []
+    target_forms = []
     for form in forms:
         numbers = [number for number in form.numbers if number not in exact]
         if form.name in shows_count and form.numbers and len(numbers) <= 1:
-            recipes.append(Recipe(form.name, form.name, tuple(numbers)))
+            target_forms.append(TargetForm(form.name, form.name, tuple(numbers)))
         elif numbers and form.is_common:
-            recipes.append(_recipe(form.name, numbers, source_form_of, shows_count))
+            target_forms.append(_recipe(form.name, numbers, source_form_of, shows_count))
         elif numbers or not form.numbers or form.name == "other":
-            recipes.append(Recipe(form.name, "other"))
+            target_forms.append(TargetForm(form.name, "other"))
     # Where each form has a source form of its own, that one's wording already inflects.
-    sources = [recipe.source for recipe in recipes if recipe.samples]
+    sources = [wanted.source for wanted in target_forms if wanted.samples]
     if len(set(sources)) == len(sources) and not ordinal:
-        return [recipe._replace(samples=()) for recipe in recipes]
-    return recipes
+        return [wanted._replace(samples=()) for wanted in target_forms]
+    return target_forms
 
 
 def _recipe(
     name: str, numbers: list[int], source_form_of: dict[int, str], shows_count: Mapping[str, bool]
-) -> Recipe:
+) -> TargetForm:
     votes = Counter(source_form_of[number] for number in numbers if number)
     source = votes.most_common(1)[0][0] if votes else source_form_of[0]
     is_only_form = {1, 2, 4, 5} <= set(numbers)
@@ -125,7 +125,7 @@ def _recipe(
         singular = source_form_of[1]
         if shows_count[singular] or not shows_count[source]:
             source = singular
-    return Recipe(name, source, tuple(n for n in numbers if source_form_of[n] == source)[:4])
+    return TargetForm(name, source, tuple(n for n in numbers if source_form_of[n] == source)[:4])
 
 
 @cache

@@ -10,7 +10,7 @@ from ..language_tags import is_language
 from ..splicing import Edit
 from .catalog import Catalog
 from .edited_messages import Held
-from .plurals import Recipe, gettext_forms, gettext_rule, plan_forms
+from .plurals import TargetForm, gettext_forms, gettext_rule, plan_forms
 from .po_entries import PoEntry, quoted, read_entries, write_strings
 from .variables import BRACES, JAVA, PLAIN, PRINTF, QT, Syntax, find_count
 from .wording import typed_text
@@ -84,7 +84,7 @@ class PoDocument(Catalog):
         if self.target is None or is_language(stated, self.target):
             return False
         is_unstated = stated.upper() in ("", "LANGUAGE", "LL", "LL_CC")
-        is_source = is_language(stated, self.source.language) or is_language(stated, ENGLISH)
+        is_source = is_language(stated, self.language) or is_language(stated, ENGLISH)
         if not is_unstated and (self._existing or not is_source):
             assert self._header
             raise self.wrong_language(self.line_at(self._header.fields["msgid"].start), stated)
@@ -93,7 +93,7 @@ class PoDocument(Catalog):
 
     def _header_changes(self) -> dict[str, str]:
         changes = {}
-        target = self.target or self.source.language or ENGLISH
+        target = self.target or self.language or ENGLISH
         if self.target and not is_language(self._stated("Language"), target):
             changes["Language"] = self.target_tag.replace("-", "_")
         if not re.search(r"(?i)charset=\s*utf-8\b", self._stated("Content-Type")):
@@ -131,26 +131,26 @@ class PoDocument(Catalog):
 
     def _entry_edits(self, entry: PoEntry) -> Iterator[Edit]:
         syntax = next(filter(None, map(_SYNTAX_OF_FLAG.get, entry.flags)), PLAIN)
-        recipes = self._recipes(entry, syntax)
+        target_forms = self._target_forms(entry, syntax)
         fields = entry.translations
         empty = [
-            recipe
-            for recipe in recipes
-            if entry.text(_SOURCE_FIELDS[recipe.source])
-            and (self._is_template or not entry.text(recipe.name))
+            wanted
+            for wanted in target_forms
+            if entry.text(_SOURCE_FIELDS[wanted.source])
+            and (self._is_template or not entry.text(wanted.name))
         ]
-        edits = [edit for recipe in empty for edit in self._fill(entry, recipe, syntax)]
+        edits = [edit for wanted in empty for edit in self._fill(entry, wanted, syntax)]
         # A template has two forms, which is one too many for Japanese.
         for previous, (name, field) in zip(fields.values(), list(fields.items())[1:], strict=False):
-            if int(name) >= len(recipes) and (self._is_template or not field.text):
+            if int(name) >= len(target_forms) and (self._is_template or not field.text):
                 edits.append(Edit(previous.span[1], field.span[1], ""))
         flag = [self._fuzzy_flag(entry)] if empty and "fuzzy" not in entry.flags else []
         if edits:
             yield from self.with_marks(edits, lambda needs_review: flag if needs_review else [])
 
-    def _recipes(self, entry: PoEntry, syntax: Syntax) -> list[Recipe]:
+    def _target_forms(self, entry: PoEntry, syntax: Syntax) -> list[TargetForm]:
         if "msgid_plural" not in entry.fields:
-            return [Recipe("msgstr", "one")]
+            return [TargetForm("msgstr", "one")]
         shows_count = {
             form: find_count(syntax.split([entry.fields[name].text])) is not None
             for form, name in _SOURCE_FIELDS.items()
@@ -158,23 +158,23 @@ class PoDocument(Catalog):
         # Whatever the source's language, gettext takes `msgid` for 1 and the plural for the rest.
         return plan_forms(self._forms, ENGLISH, shows_count)
 
-    def _fill(self, entry: PoEntry, recipe: Recipe, syntax: Syntax) -> Iterator[Edit]:
-        if field := entry.fields.get(recipe.name):
+    def _fill(self, entry: PoEntry, wanted: TargetForm, syntax: Syntax) -> Iterator[Edit]:
+        if field := entry.fields.get(wanted.name):
             span, keyword = field.span, ""
         else:
             fields = entry.fields.items()
             end = max(
-                one.span[1] for key, one in fields if not key.isdecimal() or key < recipe.name
+                one.span[1] for key, one in fields if not key.isdecimal() or key < wanted.name
             )
-            span, keyword = (end, end), f"{self.line_end}msgstr[{recipe.name}] "
+            span, keyword = (end, end), f"{self.line_end}msgstr[{wanted.name}] "
         yield from self.translate(
             span,
-            [entry.fields[_SOURCE_FIELDS[recipe.source]].text],
+            [entry.fields[_SOURCE_FIELDS[wanted.source]].text],
             lambda pieces: keyword + write_strings(typed_text(pieces), self.line_end),
-            key=self._key(entry) + (f"[{recipe.name}]" if recipe.name.isdecimal() else ""),
-            address=_address(entry, recipe.name),
+            key=self._key(entry) + (f"[{wanted.name}]" if wanted.name.isdecimal() else ""),
+            address=_address(entry, wanted.name),
             syntax=syntax,
-            samples=recipe.samples,
+            samples=wanted.samples,
         )
 
     def _key(self, entry: PoEntry) -> str:

@@ -104,7 +104,7 @@ class XliffDocument(Catalog):
             for source, target in pairs
             if source and target and target.text().split() not in ([], source.text().split())
         ]
-        if stated and (existing or not is_language(stated, self.source.language)):
+        if stated and (existing or not is_language(stated, self.language)):
             raise self.wrong_language(element.line, stated)
         # Some programs export the source's language as the target, with copies for translations.
         self._copies.update(units if stated else ())

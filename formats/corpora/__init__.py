@@ -6,7 +6,7 @@ from dataclasses import replace
 from ...core.errors import InputError
 from ...core.registry import Registry
 from ...core.settings import Settings
-from .corpus import Corpus, Request, Role, read_aligned
+from .corpus import Corpus, CorpusQuery, Role, read_aligned
 
 __all__ = ["Corpus", "load_corpus", "read_aligned", "without_split"]
 
@@ -33,13 +33,13 @@ def load_corpus(
     base = without_split(spec)
     kind, _, name = base.partition(":")
     chosen = spec[len(base) + 1 :] or None
-    request = Request(name, source, target, chosen, split, settings)
+    query = CorpusQuery(name, source, target, chosen, split, settings)
     if kind in _NEED_A_NAME and not name:
         raise InputError(f"The corpus {spec!r} lacks a name, as in opus:TED2020 or hf:OWNER/NAME.")
     if kind in CORPORA and bool(name) == (kind in _NEED_A_NAME):
-        corpus = CORPORA.load(kind)(request)
+        corpus = CORPORA.load(kind)(query)
     else:
-        corpus = local_files(replace(request, name=base))
+        corpus = local_files(replace(query, name=base))
     if not corpus.sources:
         raise InputError(f"The corpus {corpus.name} has no lines for {source} and {target}.")
     return corpus

@@ -37,7 +37,7 @@ class Corpus:
 
 
 @dataclass(frozen=True)
-class Request:
+class CorpusQuery:
     name: str
     source: str
     target: str
@@ -60,12 +60,10 @@ class Request:
         return chosen
 
 
-def read_aligned(
-    files: Sequence[tuple[Path, str | None]], encoding: str | None = None
-) -> list[list[str]]:
-    """The lines of files that must be equally long. Each comes with its language, if known."""
-    texts = [read_lines(path, encoding, language) for path, language in files]
-    check_aligned([(path, lines) for (path, _), lines in zip(files, texts, strict=True)])
+def read_aligned(files: Sequence[Path], encoding: str | None = None) -> list[list[str]]:
+    """The lines of files that must be equally long."""
+    texts = [read_lines(path, encoding) for path in files]
+    check_aligned(list(zip(files, texts, strict=True)))
     return texts
 
 

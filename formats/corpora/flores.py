@@ -1,7 +1,7 @@
 """FLORES-200 (NLLB Team et al., 2022) and FLORES-101 (Goyal et al., 2022), both CC BY-SA 4.0."""
 
 from ...storage.downloads import unpacked
-from .corpus import Corpus, Request
+from .corpus import Corpus, CorpusQuery
 from .local import flores_layout
 
 # The address and SHA-256 of each official archive.
@@ -17,16 +17,16 @@ ARCHIVES = {
 }
 
 
-def flores200(request: Request) -> Corpus:
-    return _from_archive("flores200", request)
+def flores200(query: CorpusQuery) -> Corpus:
+    return _from_archive("flores200", query)
 
 
-def flores101(request: Request) -> Corpus:
-    return _from_archive("flores101", request)
+def flores101(query: CorpusQuery) -> Corpus:
+    return _from_archive("flores101", query)
 
 
-def _from_archive(name: str, request: Request) -> Corpus:
-    request.splits_among(["dev", "devtest"])  # Refuse a wrong split before downloading.
+def _from_archive(name: str, query: CorpusQuery) -> Corpus:
+    query.splits_among(["dev", "devtest"])  # Refuse a wrong split before downloading.
     url, sha256 = ARCHIVES[name]
-    folder = unpacked(url, request.settings.download_path, sha256)
-    return flores_layout(folder / f"{name}_dataset", name, request)
+    folder = unpacked(url, query.settings.download_path, sha256)
+    return flores_layout(folder / f"{name}_dataset", name, query)

@@ -9,18 +9,18 @@ from contextlib import contextmanager
 from typing import Any
 
 from ...core.errors import InputError
-from .corpus import Corpus, Request, spelling_of
+from .corpus import Corpus, CorpusQuery, spelling_of
 
 _TEXT_COLUMNS = ("text", "sentence")
 
 
-def hub_dataset(request: Request) -> Corpus:
-    name, _, config = request.name.partition("@")
-    languages = (request.source, request.target)
+def hub_dataset(query: CorpusQuery) -> Corpus:
+    name, _, config = query.name.partition("@")
+    languages = (query.source, query.target)
     configs = [config] if config else _configs_for(name, languages)
     loaded = [_load(name, config) for config in configs]
-    splits = request.splits_among(list(loaded[0]))
-    corpus = Corpus(f"hf:{request.name}:{'+'.join(splits)}", [], [])
+    splits = query.splits_among(list(loaded[0]))
+    corpus = Corpus(f"hf:{query.name}:{'+'.join(splits)}", [], [])
     for split in splits:
         if len(loaded) == 2:
             sources, references = _join(*(dataset[split] for dataset in loaded))

@@ -5,26 +5,26 @@ import re
 from pathlib import Path
 
 from ...core.errors import InputError
-from .corpus import Corpus, Request, read_aligned, spelling_of
+from .corpus import Corpus, CorpusQuery, read_aligned, spelling_of
 
 _LANG = "{lang}"
 
 
-def local_files(request: Request) -> Corpus:
-    path = Path(request.name).expanduser().absolute()
-    if _LANG in request.name:
-        if request.split:
-            raise InputError(f"A pattern has no splits. Remove :{request.split} from the corpus.")
-        return _read(request.name, [str(path)], request)
+def local_files(query: CorpusQuery) -> Corpus:
+    path = Path(query.name).expanduser().absolute()
+    if _LANG in query.name:
+        if query.split:
+            raise InputError(f"A pattern has no splits. Remove :{query.split} from the corpus.")
+        return _read(query.name, [str(path)], query)
     if path.is_dir():
-        return flores_layout(path, request.name, request)
+        return flores_layout(path, query.name, query)
     raise InputError(
-        f"Unknown corpus {request.name!r}. Give flores200, flores101, opus:NAME, news-commentary, "
+        f"Unknown corpus {query.name!r}. Give flores200, flores101, opus:NAME, news-commentary, "
         "hf:NAME, a folder in FLORES's layout, or a pattern such as data/val.{lang}."
     )
 
 
-def flores_layout(folder: Path, name: str, request: Request) -> Corpus:
+def flores_layout(folder: Path, name: str, query: CorpusQuery) -> Corpus:
     """`folder/SPLIT/LANGUAGE.SPLIT`"""
     available = sorted(
         child.name for child in folder.iterdir() if any(child.glob(f"*.{glob.escape(child.name)}"))
@@ -34,19 +34,19 @@ def flores_layout(folder: Path, name: str, request: Request) -> Corpus:
             f"{folder} is not in FLORES's layout (dev/deu_Latn.dev, devtest/deu_Latn.devtest). "
             f"For other files give a pattern, such as {folder / 'val.{lang}'}."
         )
-    splits = request.splits_among(available)
+    splits = query.splits_among(available)
     patterns = [str(folder / split / f"{_LANG}.{split}") for split in splits]
-    return _read(f"{name}:{'+'.join(splits)}", patterns, request)
+    return _read(f"{name}:{'+'.join(splits)}", patterns, query)
 
 
-def _read(name: str, patterns: list[str], request: Request) -> Corpus:
+def _read(name: str, patterns: list[str], query: CorpusQuery) -> Corpus:
     corpus = Corpus(name, [], [])
     for pattern in patterns:
-        files = [(_file_for(pattern, code), code) for code in (request.source, request.target)]
-        sources, references = read_aligned(files, request.settings.encoding)
+        files = [_file_for(pattern, code) for code in (query.source, query.target)]
+        sources, references = read_aligned(files, query.settings.encoding)
         corpus.sources.extend(sources)
         corpus.references.extend(references)
-        corpus.files.extend(path for path, _ in files)
+        corpus.files.extend(files)
     return corpus
 
 

@@ -9,7 +9,7 @@ from itertools import product
 from ...core.errors import InputError
 from ...core.languages import short_code
 from ...storage.downloads import NotOnServer, discarding_damage, download, is_here, unpacked
-from .corpus import Corpus, Request, read_aligned
+from .corpus import Corpus, CorpusQuery, read_aligned
 from .splits import SPLITS, Pair, split_pairs
 
 OPUS_URL = "https://object.pouta.csc.fi/OPUS-{corpus}/{version}/moses/{pair}.txt.zip"
@@ -29,13 +29,13 @@ _SPELLINGS = {
 }
 
 
-def opus(request: Request) -> Corpus:
+def opus(query: CorpusQuery) -> Corpus:
     """`opus:NAME`, or `opus:NAME@VERSION` for another version than v1."""
-    parts = re.fullmatch(r"(\w[\w.-]*)(?:@(\w[\w.-]*))?", request.name)
+    parts = re.fullmatch(r"(\w[\w.-]*)(?:@(\w[\w.-]*))?", query.name)
     if parts is None:
-        raise InputError(f"{request.name!r} is not an OPUS name such as TED2020 or TED2020@v1.")
+        raise InputError(f"{query.name!r} is not an OPUS name such as TED2020 or TED2020@v1.")
     corpus, version = parts[1], parts[2] or "v1"
-    downloads = request.settings.download_path / "opus" / corpus / version
+    downloads = query.settings.download_path / "opus" / corpus / version
 
     def read(languages: list[str]) -> Iterable[Pair]:
         options = {"-".join(sorted(codes)): codes for codes in product(*map(_spellings, languages))}
@@ -44,7 +44,7 @@ def opus(request: Request) -> Corpus:
         for pair in pairs:
             with suppress(NotOnServer):
                 folder = unpacked(url_of(pair), downloads)
-                files = [(folder / f"{corpus}.{pair}.{code}", None) for code in options[pair]]
+                files = [folder / f"{corpus}.{pair}.{code}" for code in options[pair]]
                 first, second = read_aligned(files)
                 return zip(first, second, strict=True)
         others = f" Nor does {' or '.join(pairs[1:])}." if pairs[1:] else ""
@@ -56,17 +56,17 @@ def opus(request: Request) -> Corpus:
     def url_of(pair: str) -> str:
         return OPUS_URL.format(corpus=corpus, version=version, pair=pair)
 
-    return _split(f"opus:{corpus}@{version}", request, read)
+    return _split(f"opus:{corpus}@{version}", query, read)
 
 
 def _spellings(language: str) -> tuple[str, ...]:
     return _SPELLINGS.get(language, (short_code(language),))
 
 
-def news_commentary(request: Request) -> Corpus:
+def news_commentary(query: CorpusQuery) -> Corpus:
     def read(languages: list[str]) -> Iterable[Pair]:
         url = NEWS_COMMENTARY_URL.format(pair="-".join(map(short_code, languages)))
-        archive = download(url, request.settings.download_path)
+        archive = download(url, query.settings.download_path)
         with (
             discarding_damage(archive, gzip.BadGzipFile),
             gzip.open(archive, "rt", encoding="utf-8", newline="\n") as file,
@@ -75,16 +75,16 @@ def news_commentary(request: Request) -> Corpus:
         # Documents are separated by empty lines, and a line with more tabs cannot be aligned.
         return [(row[0], row[1]) for row in rows if len(row) == 2]
 
-    return _split("news-commentary", request, read)
+    return _split("news-commentary", query, read)
 
 
-def _split(name: str, request: Request, read: Callable[[list[str]], Iterable[Pair]]) -> Corpus:
+def _split(name: str, query: CorpusQuery, read: Callable[[list[str]], Iterable[Pair]]) -> Corpus:
     """The languages are read in alphabetical order, so both directions get the same split."""
-    chosen = request.splits_among(SPLITS)
-    languages = sorted([request.source, request.target], key=lambda code: (short_code(code), code))
-    splits = split_pairs(read(languages), request.settings.corpus_seed)
+    chosen = query.splits_among(SPLITS)
+    languages = sorted([query.source, query.target], key=lambda code: (short_code(code), code))
+    splits = split_pairs(read(languages), query.settings.corpus_seed)
     pairs = [pair for split in chosen for pair in splits[split]]
-    source = languages.index(request.source)
+    source = languages.index(query.source)
     return Corpus(
         f"{name}:{'+'.join(chosen)}",
         [pair[source] for pair in pairs],

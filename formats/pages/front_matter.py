@@ -13,7 +13,7 @@ from ...core.languages import ENGLISH
 from ..base import Document
 from ..catalogs.yaml_messages import UNPRINTABLE, write_scalar
 from ..language_tags import direction_of, may_be_language
-from ..passages import Part, Passage, Piece
+from ..passages import Fragment, Part, Passage
 from ..splicing import Edit
 
 _PROSE_KEYS = ("title", "description")
@@ -70,8 +70,8 @@ class FrontMatter:
         for value in self._values:
             write = partial(self._write, value)
             if value.key.lower() in _PROSE_KEYS:
-                piece = Piece("text", value.start, value.end, value.text.strip())
-                yield Passage(self.text, [piece], write)
+                fragment = Fragment("text", value.start, value.end, value.text.strip())
+                yield Passage(self.text, [fragment], write)
             elif target and _states_language(value, document) and value.text != document.target_tag:
                 yield Edit(value.start, value.end, write([document.target_tag]))
             elif target and value.key == "dir" and value.text in ("ltr", "rtl"):
@@ -119,5 +119,5 @@ class FrontMatter:
 def _states_language(value: _Value, document: Document) -> bool:
     """`language` may also be a program's, as in `language: python`."""
     if value.key in ("language", "locale"):
-        return may_be_language(value.text.replace("_", "-"), document.source.language or ENGLISH)
+        return may_be_language(value.text.replace("_", "-"), document.language or ENGLISH)
     return value.key == "lang"

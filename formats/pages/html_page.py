@@ -29,8 +29,8 @@ class HtmlDocument(PassageDocument):
         front = FrontMatter(self.text)
         yield from front.changes(self)
         reader = HtmlReader(Page(self.text, _TAGS), self)
-        pieces = list(reader.pieces(front.end, len(self.text)))
-        yield from passages_of(self.text, pieces, reader.write)
+        fragments = list(reader.fragments(front.end, len(self.text)))
+        yield from passages_of(self.text, fragments, reader.write)
         if stale := _STALE_XML_ENCODING.match(self.text):
             yield Edit(*stale.span(1), "utf-8")
         elif self.is_recoded and not reader.states_encoding and not front.end:

@@ -1,4 +1,4 @@
-"""Reading HTML as pieces: which elements hold prose, and which of their attributes do."""
+"""Reading HTML as fragments: which elements hold prose, and which of their attributes do."""
 
 import html
 import re
@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from ..base import Document
 from ..language_tags import direction_of, may_be_language
-from ..passages import Kind, Part, Passage, Piece
+from ..passages import Fragment, Kind, Part, Passage
 from ..splicing import Edit
 from .pairing import passages_of
 from .templates import PAINT, Page, without_tags
@@ -114,7 +114,7 @@ class HtmlReader:
     """Follows the open elements through a page, which may be read a stretch at a time."""
 
     def __init__(self, page: Page, document: Document) -> None:
-        self.page, self.source = page, document.source.language
+        self.page, self.source = page, document.language
         self.target, self.tag = document.target, document.target_tag
         self.states_encoding = False
         self._notes, self._name = document.notes, document.source.name
@@ -129,27 +129,27 @@ class HtmlReader:
         inside = self._open[-1]
         return inside.is_code or inside.is_forbidden or inside.is_foreign
 
-    def pieces(self, start: int, end: int) -> Iterator[Piece]:
+    def fragments(self, start: int, end: int) -> Iterator[Fragment]:
         tokens = _Tokenizer(self.page.painted[start:end]).tokens
         ends = [start + offset for offset, _, _ in tokens[1:]]
         for (offset, kind, name), last in zip(tokens, [*ends, end], strict=False):
             first = start + offset
             if kind == "text":
-                yield from self.text_pieces(first, last)
+                yield from self.text_fragments(first, last)
             elif kind == "remark":
-                yield Piece("mark", first, last, self.page.text[first:last])
+                yield Fragment("mark", first, last, self.page.text[first:last])
             elif kind == "end":
                 yield self._end_tag(first, last, name)
             else:
                 yield self._start_tag(first, last, name, kind == "empty" or name in _VOID)
 
-    def text_pieces(self, start: int, end: int) -> Iterator[Piece]:
+    def text_fragments(self, start: int, end: int) -> Iterator[Fragment]:
         if not self.is_kept:
-            yield from self.page.pieces(start, end, html.unescape)
+            yield from self.page.fragments(start, end, html.unescape)
         elif (typed := self.page.text[start:end]).strip():
-            yield Piece("word", start, end, typed)
+            yield Fragment("word", start, end, typed)
         else:
-            yield Piece("space", start, end, " ")
+            yield Fragment("space", start, end, " ")
 
     def end_paragraph(self) -> None:
         """Markdown's paragraphs end whatever was left open in them, as in `the <code> element`."""
@@ -173,18 +173,18 @@ class HtmlReader:
     def _is_block(self, name: str) -> bool:
         return name in _BLOCKS and not self._open[-1].is_drawing
 
-    def _end_tag(self, start: int, end: int, name: str) -> Piece:
+    def _end_tag(self, start: int, end: int, name: str) -> Fragment:
         is_block = self._is_block(name)
         if self._open_names[name]:
             places = reversed(range(len(self._open)))
             self._close_from(next(place for place in places if self._open[place].name == name))
-        return Piece("wall" if is_block else "close", start, end, f"</{name}>", name)
+        return Fragment("wall" if is_block else "close", start, end, f"</{name}>", name)
 
     def _close_from(self, place: int) -> None:
         while len(self._open) > place:
             self._open_names[self._open.pop().name] -= 1
 
-    def _start_tag(self, start: int, end: int, name: str, is_empty: bool) -> Piece:
+    def _start_tag(self, start: int, end: int, name: str, is_empty: bool) -> Fragment:
         is_block = self._is_block(name)
         while is_block and name in _ENDED_BY.get(self._open[self._open[-1].block].name, ()):
             self._close_from(self._open[-1].block)
@@ -203,7 +203,7 @@ class HtmlReader:
         fixed = (
             f"{key}={one.value}" for key, one in attributes.items() if key not in _PROSE_ATTRIBUTES
         )
-        return Piece(kind, start, end, f"<{' '.join([name, *fixed])}>", name, inner)
+        return Fragment(kind, start, end, f"<{' '.join([name, *fixed])}>", name, inner)
 
     def _attributes(self, start: int, end: int) -> tuple[dict[str, _Attribute], int]:
         attributes: dict[str, _Attribute] = {}
@@ -250,9 +250,9 @@ class HtmlReader:
             keys.add("value")  # With a name, the server would get the translation.
         for key, attribute in attributes.items():
             if key in keys and (attribute.quote or PAINT not in attribute.value):
-                pieces = list(self.page.pieces(attribute.start, attribute.end, html.unescape))
+                fragments = list(self.page.fragments(attribute.start, attribute.end, html.unescape))
                 write = partial(self.write, quote=attribute.quote)
-                yield from passages_of(self.page.text, pieces, write)
+                yield from passages_of(self.page.text, fragments, write)
 
     def _languages(
         self, element: _Open, attributes: dict[str, _Attribute], end: int, target: str

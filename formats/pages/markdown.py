@@ -10,7 +10,7 @@ from functools import partial
 from itertools import accumulate, pairwise
 from typing import Any, NamedTuple
 
-from ..passages import Kind, Passage, PassageDocument, Piece
+from ..passages import Fragment, Kind, Passage, PassageDocument
 from ..splicing import Edit, edited_text
 from .front_matter import FrontMatter
 from .html_tags import HtmlReader
@@ -71,10 +71,10 @@ class _Reader:
         self.writer = MarkdownWriter(page, self.definitions)
         self.html = HtmlReader(page, document)
         self.offsets = _Offsets(page.painted)
-        self.pieces: list[Piece] = []
-        self.openers: list[tuple[int, _Event]] = []  # Each with its place in `pieces`.
+        self.fragments: list[Fragment] = []
+        self.openers: list[tuple[int, _Event]] = []  # Each with its place in `fragments`.
         self.place: Place = "paragraph"
-        self.position = 0  # Where the last piece ended.
+        self.position = 0  # Where the last fragment ended.
 
     def passages(self) -> Iterator[Passage]:
         found = list(_events(self.page.painted, self.offsets))
@@ -83,7 +83,9 @@ class _Reader:
         for event in events:
             if event.edge == "Start" and event.name == "Link" and self.text[event.start] == "<":
                 _skip_to_end(events, "Link")
-                self._add(Piece("word", event.start, event.end, self.text[event.start : event.end]))
+                self._add(
+                    Fragment("word", event.start, event.end, self.text[event.start : event.end])
+                )
             elif event.name in (*_EMPHASES, "Link", "Image"):
                 (self._open if event.edge == "Start" else self._close)(event)
             elif not event.edge and event.name not in ("Rule", "TaskListMarker"):
@@ -109,49 +111,49 @@ class _Reader:
             self.place = "heading"
 
     def _html_block(self, block: _Event) -> Iterator[Passage]:
-        pieces = list(self.html.pieces(block.start, block.end))
+        fragments = list(self.html.fragments(block.start, block.end))
         # The first tag decides that this is an HTML block, so it stays where it is.
-        first = next((piece for piece in pieces if piece.kind != "space"), None)
+        first = next((fragment for fragment in fragments if fragment.kind != "space"), None)
         if first and first.kind != "text":
             first.kind = "wall"
-            yield from passages_of(self.text, pieces, self.html.write)
+            yield from passages_of(self.text, fragments, self.html.write)
 
     def _flush(self) -> Iterator[Passage]:
-        if self.pieces:
+        if self.fragments:
             write = partial(self.writer.write, place=self.place)
-            yield from passages_of(self.text, self.pieces, write)
-            self.pieces = []
+            yield from passages_of(self.text, self.fragments, write)
+            self.fragments = []
             self.html.end_paragraph()
 
-    def _add(self, *pieces: Piece) -> None:
-        for piece in pieces:
-            if self.pieces and self.pieces[-1].name == "line end":
-                self.pieces[-1].end = piece.start  # It takes in the next line's indentation.
-            self.pieces.append(piece)
-            self.position = piece.end
+    def _add(self, *fragments: Fragment) -> None:
+        for fragment in fragments:
+            if self.fragments and self.fragments[-1].name == "line end":
+                self.fragments[-1].end = fragment.start  # It takes in the next line's indentation.
+            self.fragments.append(fragment)
+            self.position = fragment.end
 
     def _leaf(self, event: _Event) -> None:
         _, name, value, start, end = event
         typed = self.page.painted[start:end]
         if name == "InlineHtml" and typed[1] in "!?":
-            self._add(Piece("mark", start, end, self.text[start:end]))
+            self._add(Fragment("mark", start, end, self.text[start:end]))
         elif name == "InlineHtml":
-            self._add(*self.html.pieces(start, end))
+            self._add(*self.html.fragments(start, end))
         elif kind := _ATOMS.get(name):
             is_line_end = name.endswith("Break")
             seen = {"space": " ", "break": "<br>"}.get(kind, self.text[start:end])
-            self._add(Piece(kind, start, end, seen, "line end" if is_line_end else ""))
+            self._add(Fragment(kind, start, end, seen, "line end" if is_line_end else ""))
         else:
             is_escaped = start > self.position and self.text[start - 1] == "\\"
             if self.html.is_kept:
-                self._add(*self.html.text_pieces(start - is_escaped, end))
+                self._add(*self.html.text_fragments(start - is_escaped, end))
             elif is_escaped:
-                self._add(Piece("text", start - 1, start + 1, typed[0]))
-                self._add(*self.page.pieces(start + 1, end))
+                self._add(Fragment("text", start - 1, start + 1, typed[0]))
+                self._add(*self.page.fragments(start + 1, end))
             elif value == typed:
-                self._add(*self.page.pieces(start, end))
+                self._add(*self.page.fragments(start, end))
             else:
-                self._add(Piece("text", start, end, re.sub(r"[ \t\r\n]", " ", value)))
+                self._add(Fragment("text", start, end, re.sub(r"[ \t\r\n]", " ", value)))
 
     def _open(self, event: _Event) -> None:
         if event.name in _EMPHASES:
@@ -159,28 +161,30 @@ class _Reader:
             name, value = EMPHASIS, f"<{_EMPHASES[event.name]}>"
         else:
             width, name, value = 1 + (event.name == "Image"), LINK, event.details["dest_url"]
-        self._add(Piece("open", event.start, event.start + width, value, name))
-        self.openers.append((len(self.pieces) - 1, event))
+        self._add(Fragment("open", event.start, event.start + width, value, name))
+        self.openers.append((len(self.fragments) - 1, event))
         if event.name == "Image" and len(self.openers) > _MAX_IMAGE_DEPTH:
             problem = f"images are nested deeper than the limit of {_MAX_IMAGE_DEPTH}."
             raise self.document.source.error(self.document.line_at(event.start), problem)
 
     def _close(self, event: _Event) -> None:
         place, opening = self.openers.pop()
-        opener, end = self.pieces[place], event.end
+        opener, end = self.fragments[place], event.end
         if opener.name == EMPHASIS:
             start = end - (opener.end - opener.start)
-            self._add(Piece("close", start, end, f"</{opener.value[1:]}", EMPHASIS))
+            self._add(Fragment("close", start, end, f"</{opener.value[1:]}", EMPHASIS))
             return
         start, link_type = self.page.painted.index("]", self.position), opening.details["link_type"]
         end += 2 * (link_type == "Collapsed" and not self.text.endswith("][]", 0, end))
         has_title = link_type == "Inline" and not self.html.is_kept
         title = self._title(start, end - 1, opening.details["title"]) if has_title else []
-        self._add(Piece("close", start, end, "]", LINK, title))
+        self._add(Fragment("close", start, end, "]", LINK, title))
         if event.name == "Image":
             write = partial(self.writer.write, place="cell" if self.place == "cell" else "heading")
-            inner = list(passages_of(self.text, self.pieces[place:], write))
-            self.pieces[place:] = [Piece("word", opener.start, end, f"!{opener.value}", "", inner)]
+            inner = list(passages_of(self.text, self.fragments[place:], write))
+            self.fragments[place:] = [
+                Fragment("word", opener.start, end, f"!{opener.value}", "", inner)
+            ]
 
     def _title(self, start: int, end: int, title: str | None) -> list[Passage]:
         found = title and PAINT not in title and _TITLE.search(self.page.painted, start, end)
@@ -188,7 +192,7 @@ class _Reader:
             return []
         first, last = found.span(found.lastindex or 0)
         write = partial(self.writer.write_title, quote=self.text[first - 1])
-        return [Passage(self.text, [Piece("text", first, last, " ".join(title.split()))], write)]
+        return [Passage(self.text, [Fragment("text", first, last, " ".join(title.split()))], write)]
 
 
 class _Offsets:

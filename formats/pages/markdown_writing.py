@@ -7,7 +7,7 @@ from typing import Literal, TypeAlias
 
 from pyromark import Markdown, Options
 
-from ..passages import Part, Piece
+from ..passages import Fragment, Part
 from .pairing import EMPHASIS, LINK
 from .templates import Page, without_tags
 
@@ -101,14 +101,14 @@ class MarkdownWriter:
 
         return without_tags(_SYNTAX.sub(escaped, text)).translate(self._page.spellings)
 
-    def _would_start_block(self, piece: Piece) -> bool:
-        return bool(_HTML_BLOCK_START.match(self._page.text, piece.start, piece.end))
+    def _would_start_block(self, fragment: Fragment) -> bool:
+        return bool(_HTML_BLOCK_START.match(self._page.text, fragment.start, fragment.end))
 
     def _keep_labels(self, parts: list[Part], written: list[str]) -> None:
         """A link whose text was its label must now name the label: `[new text][old text]`."""
         opened: list[int] = []
         for index, part in enumerate(parts):
-            if isinstance(part, Piece) and part.name == LINK and part.partner:
+            if isinstance(part, Fragment) and part.name == LINK and part.partner:
                 if part.kind == "open":
                     opened.append(index)
                     continue
@@ -123,12 +123,12 @@ def _label(text: str) -> str:
     return " ".join(text.casefold().split())
 
 
-def _is_whole(piece: Piece) -> bool:
-    return piece.kind in ("word", "open")
+def _is_whole(fragment: Fragment) -> bool:
+    return fragment.kind in ("word", "open")
 
 
 def _is_emphasis(part: Part, kind: str) -> bool:
-    return isinstance(part, Piece) and part.name == EMPHASIS and part.kind == kind
+    return isinstance(part, Fragment) and part.name == EMPHASIS and part.kind == kind
 
 
 def _is_gap(part: Part) -> bool:
@@ -181,11 +181,11 @@ def _repair_emphasis(parts: list[Part], written: list[str]) -> None:
 
     A pair that fails gets the other sign, and if that fails too, HTML's tags.
     """
-    places = {part: index for index, part in enumerate(parts) if isinstance(part, Piece)}
+    places = {part: index for index, part in enumerate(parts) if isinstance(part, Fragment)}
     pairs = [
-        (index, places[piece.partner])
-        for piece, index in places.items()
-        if piece.partner and _is_emphasis(piece, "open")
+        (index, places[fragment.partner])
+        for fragment, index in places.items()
+        if fragment.partner and _is_emphasis(fragment, "open")
     ]
     for round_ in range(_ROUNDS):
         failed = pairs and (_failed(parts, written, pairs) if round_ < _ROUNDS - 1 else pairs)
@@ -193,10 +193,10 @@ def _repair_emphasis(parts: list[Part], written: list[str]) -> None:
             return
         for pair in failed:
             for index in pair:
-                piece = parts[index]
-                assert isinstance(piece, Piece)
+                fragment = parts[index]
+                assert isinstance(fragment, Fragment)
                 other = written[index].translate(str.maketrans("*_", "_*"))
-                written[index] = piece.value if round_ else other
+                written[index] = fragment.value if round_ else other
         pairs = sorted(set(pairs) - set(failed)) if round_ else pairs
 
 

@@ -1,10 +1,10 @@
-"""Finding each tag's partner, and dividing the pieces of Markdown and HTML into passages."""
+"""Finding each tag's partner, and dividing the fragments of Markdown and HTML into passages."""
 
 from collections.abc import Iterator
 from itertools import groupby
 
 from ...text.prose import is_prose
-from ..passages import Kind, Passage, Piece, Writer
+from ..passages import Fragment, Kind, Passage, Writer
 
 # Markdown's own pairs, which its parser has matched already. HTML's have the element's name.
 EMPHASIS, LINK = "*", "["
@@ -19,17 +19,19 @@ _KNOWN = frozenset(
 _FURTHEST_PARTNER = 64
 
 
-def passages_of(text: str, pieces: list[Piece], writer: Writer) -> Iterator[Passage]:
-    for is_wall, group in groupby(_paired(text, pieces), lambda piece: piece.kind == "wall"):
+def passages_of(text: str, fragments: list[Fragment], writer: Writer) -> Iterator[Passage]:
+    for is_wall, group in groupby(
+        _paired(text, fragments), lambda fragment: fragment.kind == "wall"
+    ):
         run = list(group)
         for part in ([wall] for wall in run) if is_wall else _menu_items(run):
-            if any(piece.kind == "text" or piece.inner for piece in part):
+            if any(fragment.kind == "text" or fragment.inner for fragment in part):
                 yield Passage(text, part, writer)
 
 
-def _paired(text: str, pieces: list[Piece]) -> list[Piece]:
-    """The pieces with every `open` and `close` well nested, and no wall between partners."""
-    done: list[Piece] = []
+def _paired(text: str, fragments: list[Fragment]) -> list[Fragment]:
+    """The fragments with every `open` and `close` well nested, and no wall between partners."""
+    done: list[Fragment] = []
     unclosed: list[int] = []  # Places in `done`.
     own_pairs = 0
 
@@ -39,25 +41,25 @@ def _paired(text: str, pieces: list[Piece]) -> list[Piece]:
             # An unknown tag without a partner is a word, as in `Type your <name> here`.
             tag.kind = kind or ("wall" if tag.name in _KNOWN else "word")
 
-    for piece in pieces:
-        done.append(piece)
-        is_own = piece.name in (EMPHASIS, LINK)
-        if piece.kind == "open":
+    for fragment in fragments:
+        done.append(fragment)
+        is_own = fragment.name in (EMPHASIS, LINK)
+        if fragment.kind == "open":
             unclosed.append(len(done) - 1)
             own_pairs += is_own
-        elif piece.kind == "close" and (depth := _depth_of_opener(done, unclosed)) is not None:
+        elif fragment.kind == "close" and (depth := _depth_of_opener(done, unclosed)) is not None:
             give_up(depth + 1, "mark")
             own_pairs -= is_own
             _close(text, done, unclosed.pop())
-        elif piece.kind in ("close", "wall"):
-            piece.kind = "mark" if own_pairs else "wall"
+        elif fragment.kind in ("close", "wall"):
+            fragment.kind = "mark" if own_pairs else "wall"
             if not own_pairs:
                 give_up(0)
     give_up(0)
     return done
 
 
-def _depth_of_opener(done: list[Piece], unclosed: list[int]) -> int | None:
+def _depth_of_opener(done: list[Fragment], unclosed: list[int]) -> int | None:
     name = done[-1].name
     for depth in reversed(range(len(unclosed))):
         found = done[unclosed[depth]].name
@@ -69,42 +71,44 @@ def _depth_of_opener(done: list[Piece], unclosed: list[int]) -> int | None:
     return None
 
 
-def _close(text: str, done: list[Piece], place: int) -> None:
+def _close(text: str, done: list[Fragment], place: int) -> None:
     opener, closer, all_of_it = done[place], done[-1], done[place:]
     opener.partner, closer.partner = closer, opener
-    kinds = {piece.kind for piece in all_of_it}
+    kinds = {fragment.kind for fragment in all_of_it}
     if opener.name == EMPHASIS or ("text" in kinds and opener.name not in _ATOM_KINDS):
         return
-    if is_prose("".join(piece.value for piece in all_of_it if piece.kind in ("text", "space"))):
+    if is_prose(
+        "".join(fragment.value for fragment in all_of_it if fragment.kind in ("text", "space"))
+    ):
         return
     if kinds & {"text", "word"}:
         kind = _ATOM_KINDS.get(opener.name, "word")
     else:
         kind = "break" if kinds & {"space", "break"} else "mark"
-    inner = [change for piece in all_of_it for change in piece.inner]
-    value = "".join(piece.value for piece in all_of_it)
-    done[place:] = [Piece(kind, opener.start, closer.end, value, inner=inner)]
+    inner = [change for fragment in all_of_it for change in fragment.inner]
+    value = "".join(fragment.value for fragment in all_of_it)
+    done[place:] = [Fragment(kind, opener.start, closer.end, value, inner=inner)]
 
 
-def _menu_items(run: list[Piece]) -> list[list[Piece]]:
-    """Each item of a menu, and each piece between them, on its own. Else the run whole."""
-    items: list[list[Piece]] = []
+def _menu_items(run: list[Fragment]) -> list[list[Fragment]]:
+    """Each item of a menu, and each fragment between them, on its own. Else the run whole."""
+    items: list[list[Fragment]] = []
     closer, has_labels = None, _has_touching_labels(run)
-    for piece in run:
+    for fragment in run:
         if closer:
-            items[-1].append(piece)
-            closer = None if piece is closer else closer
+            items[-1].append(fragment)
+            closer = None if fragment is closer else closer
             continue
-        has_words = piece.kind == "text" and any(map(str.isalnum, piece.value))
-        is_item = has_labels or piece.name in _STANDALONE
-        if has_words or (piece.kind == "open" and not is_item):
+        has_words = fragment.kind == "text" and any(map(str.isalnum, fragment.value))
+        is_item = has_labels or fragment.name in _STANDALONE
+        if has_words or (fragment.kind == "open" and not is_item):
             return [run]
-        items.append([piece])
-        closer = piece.partner
+        items.append([fragment])
+        closer = fragment.partner
     return items if sum(len(item) > 1 for item in items) > 1 else [run]
 
 
-def _has_touching_labels(run: list[Piece]) -> bool:
+def _has_touching_labels(run: list[Fragment]) -> bool:
     """As in `<span>Price</span><span>In stock</span>`, which only a style sheet sets apart."""
     return any(
         (end.kind, start.kind) == ("close", "open")

@@ -8,7 +8,7 @@ import html
 import re
 from collections.abc import Callable, Iterator
 
-from ..passages import Kind, Piece
+from ..passages import Fragment, Kind
 
 PAINT = "\ufdd0"  # Unicode reserves this for a program's own use.
 _CODE = "highlight|comment|mermaid|katex|math|code|codeblock|javascript|stylesheet|schema"
@@ -74,8 +74,10 @@ class Page:
         }
         """For `str.translate`: the signs that this file writes as references, such as `&nbsp;`."""
 
-    def pieces(self, start: int, end: int, read: Callable[[str], str] = str) -> Iterator[Piece]:
-        """A stretch of text as pieces. `read` resolves the format's escapes."""
+    def fragments(
+        self, start: int, end: int, read: Callable[[str], str] = str
+    ) -> Iterator[Fragment]:
+        """A stretch of text as fragments. `read` resolves the format's escapes."""
         typed, copied = self.painted[start:end], 0
         for found in _SPECIAL.finditer(typed):
             yield from _words(start + copied, typed[copied : found.start()], read)
@@ -83,15 +85,15 @@ class Page:
             if found["paint"]:
                 yield from self._tags_in(first, last)
             elif found["space"]:
-                yield Piece("space", first, last, " ")
+                yield Fragment("space", first, last, " ")
             else:
-                yield Piece("word", first, last, self.text[first:last])
+                yield Fragment("word", first, last, self.text[first:last])
         yield from _words(start + copied, typed[copied:], read)
 
-    def _tags_in(self, start: int, end: int) -> Iterator[Piece]:
+    def _tags_in(self, start: int, end: int) -> Iterator[Fragment]:
         while start < end:
             kind, tag_end, name = self._tags.get(start, ("word", start + 1, ""))
-            yield Piece(kind, start, tag_end, self.text[start:tag_end], name)
+            yield Fragment(kind, start, tag_end, self.text[start:tag_end], name)
             start = tag_end
 
     def _kind(self, found: re.Match[str]) -> Kind:
@@ -112,6 +114,6 @@ def without_tags(text: str) -> str:
     return re.sub(r"\{(?=[{%#:]|\Z)", "&#123;", text)
 
 
-def _words(start: int, typed: str, read: Callable[[str], str]) -> Iterator[Piece]:
+def _words(start: int, typed: str, read: Callable[[str], str]) -> Iterator[Fragment]:
     if typed:
-        yield Piece("text", start, start + len(typed), re.sub(r"[ \t]+", " ", read(typed)))
+        yield Fragment("text", start, start + len(typed), re.sub(r"[ \t]+", " ", read(typed)))

@@ -103,7 +103,7 @@ class CellDocument(Document):
         """The cell as an ICU message, if it is one. Any other text is a single segment."""
         if not (self.settings.preprocess and has_choice(cell.source)) or has_masks([cell.source]):
             return None
-        message = Message([cell.source], Languages(self.source.language, self.target))
+        message = Message([cell.source], Languages(self.language, self.target))
         return None if message.is_broken else message
 
 

@@ -156,7 +156,7 @@ class CsvDocument(CellDocument):
         special = '"\r\n' + (",;\t" if layout.delimiter == NO_DELIMITER else layout.delimiter)
         alone_and_empty = not translation and len(layout.names) + len(self._added) == 1
         if is_quoted(cell) or alone_and_empty or any(mark in translation for mark in special):
-            return quote(translation)
+            return quote(re.sub(r"\r?\n", "\r\n", translation) if "\r\n" in cell else translation)
         return translation
 
 

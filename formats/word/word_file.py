@@ -163,5 +163,7 @@ def _frame_of(root: Element, passages: list[Passage]) -> Iterator[object]:
             yield element.name, setting_of(element)
     for passage in passages:
         if passage.source is None:
-            yield "".join(piece.value for piece in passage.pieces if piece.kind == "text")
+            yield "".join(
+                fragment.value for fragment in passage.fragments if fragment.kind == "text"
+            )
         yield [value for value in markup_of(passage) if not value.startswith("bookmark")]

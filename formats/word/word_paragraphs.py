@@ -12,7 +12,7 @@ from functools import partial
 from itertools import groupby
 from typing import TypeAlias
 
-from ..passages import Kind, Part, Passage, Piece
+from ..passages import Fragment, Kind, Part, Passage
 from ..xml_tree import Element, escape_attribute, escape_text
 from .word_xml import prefix_of, setting_of, word_name
 
@@ -33,7 +33,7 @@ _LINE_ENDS = re.compile(r"[\r\n]+")
 
 
 @dataclass(slots=True, eq=False)
-class _Item(Piece):
+class _Item(Fragment):
     """Something from a paragraph. If it stood in a run, `run` is that run's tag and properties."""
 
     run: str = ""
@@ -42,7 +42,7 @@ class _Item(Piece):
 
 
 # A list is a whole pair with its content, such as a link.
-_Node: TypeAlias = _Item | list[Piece]
+_Node: TypeAlias = _Item | list[Fragment]
 
 
 class WordReader:
@@ -64,20 +64,22 @@ class WordReader:
         children = [child for child in paragraph.elements() if child.name != "pPr"]
         if children and not _CODE_STYLE.match(setting_of(paragraph, "pPr", "pStyle")):
             self._prefix = prefix_of(paragraph)
-            pieces, run = self._held(children)
-            tabs = [one for one in pieces if one.name == "tab"]
-            if any(piece.kind == "text" or piece.inner for piece in pieces):
+            fragments, run = self._held(children)
+            tabs = [one for one in fragments if one.name == "tab"]
+            if any(fragment.kind == "text" or fragment.inner for fragment in fragments):
                 write = partial(self._write, run=run, tabs=tabs)
-                yield Passage(self.text, pieces, write, (children[0].start, children[-1].end))
+                yield Passage(self.text, fragments, write, (children[0].start, children[-1].end))
 
     def _descriptions(self, picture: Element) -> Iterator[Passage]:
         for found in _ALTERNATIVE_TEXT.finditer(self.text, picture.start, picture.inner_start):
-            piece = Piece("text", *found.span(2), picture.attributes.get(found[1], "").strip())
+            fragment = Fragment(
+                "text", *found.span(2), picture.attributes.get(found[1], "").strip()
+            )
             yield Passage(
-                self.text, [piece], lambda parts: escape_attribute("".join(map(str, parts)))
+                self.text, [fragment], lambda parts: escape_attribute("".join(map(str, parts)))
             )
 
-    def _held(self, children: list[Element]) -> tuple[list[Piece], str]:
+    def _held(self, children: list[Element]) -> tuple[list[Fragment], str]:
         """The content of a paragraph or a link, and the run that plain text there is written in."""
         return self._with_looks(
             self._with_fields([one for child in children for one in self._items(child)])
@@ -159,22 +161,22 @@ class WordReader:
         whole = _joined("word", items, "")
         return self.text[whole.start : whole.end]
 
-    def _with_looks(self, items: list[_Node]) -> tuple[list[Piece], str]:
+    def _with_looks(self, items: list[_Node]) -> tuple[list[Fragment], str]:
         """A pair around each stretch of text that is not plain, and the run of plain text."""
         if (plain := _plainest(items)) is None:
             return _flat(items), f"<{self._prefix}r>"
-        pieces: list[Piece] = []
+        fragments: list[Fragment] = []
         copied = 0
         for first, last, text in _stretches(items):
             if text.look != plain.look:
                 opener = _Item("open", text.start, text.start, str(text.look))
                 closer = _Item("close", text.start, text.start)
-                pieces += _flat(items[copied:first])
-                pieces += _pair(opener, _flat(items[first : last + 1]), text.run, closer)
+                fragments += _flat(items[copied:first])
+                fragments += _pair(opener, _flat(items[first : last + 1]), text.run, closer)
                 copied = last + 1
-        return pieces + _flat(items[copied:]), plain.run
+        return fragments + _flat(items[copied:]), plain.run
 
-    def _write(self, parts: list[Part], run: str, tabs: list[Piece]) -> str:
+    def _write(self, parts: list[Part], run: str, tabs: list[Fragment]) -> str:
         """`tabs` are the paragraph's own, which keep their runs: an underlined one is a line."""
         runs, unused_tabs, written = [run], deque(tabs), list[str]()
         for part in _ranges_in_order(_with_spaces_as_text(parts)):
@@ -190,10 +192,10 @@ class WordReader:
                 written.append(self._markup(part))
         return "".join([*written, *map(self._markup, unused_tabs)])
 
-    def _markup(self, piece: Piece) -> str:
-        written = piece.written(self.text)
-        if isinstance(piece, _Item):
-            return piece.run + written + f"</{self._prefix}r>" * piece.is_in_run_at_end
+    def _markup(self, fragment: Fragment) -> str:
+        written = fragment.written(self.text)
+        if isinstance(fragment, _Item):
+            return fragment.run + written + f"</{self._prefix}r>" * fragment.is_in_run_at_end
         return written
 
     def _text(self, text: str, run: str) -> str:
@@ -213,18 +215,18 @@ def _has_text(element: Element) -> bool:
     return any(word_name(one) for one in element.descendants("t"))
 
 
-def _flat(items: list[_Node]) -> list[Piece]:
-    return [piece for item in items for piece in (item if isinstance(item, list) else [item])]
+def _flat(items: list[_Node]) -> list[Fragment]:
+    return [fragment for item in items for fragment in (item if isinstance(item, list) else [item])]
 
 
-def _pair(opener: _Item, content: list[Piece], run: str, closer: _Item) -> list[Piece]:
+def _pair(opener: _Item, content: list[Fragment], run: str, closer: _Item) -> list[Fragment]:
     """The opener's `name` holds the run that plain text inside the pair is written in."""
     opener.name, opener.partner, closer.partner = run, closer, opener
     return [opener, *content, closer]
 
 
 def _joined(kind: Kind, items: list[_Node], value: str) -> _Item:
-    """Neighbours as one piece, with whatever stands between them in the file."""
+    """Neighbours as one fragment, with whatever stands between them in the file."""
     flat = _flat(items)
     first, last = flat[0], flat[-1]
     assert isinstance(first, _Item) and isinstance(last, _Item)
@@ -267,7 +269,9 @@ def _stretches(items: list[_Node]) -> Iterator[tuple[int, int, _Item]]:
 def _with_spaces_as_text(parts: list[Part]) -> list[Part]:
     """Neighbouring text and spaces joined, but each tab on its own."""
     joined: list[Part] = []
-    plain = (one.value if isinstance(one, Piece) and one.kind == "space" else one for one in parts)
+    plain = (
+        one.value if isinstance(one, Fragment) and one.kind == "space" else one for one in parts
+    )
     for is_text, group in groupby(plain, lambda part: isinstance(part, str)):
         run = list(group)
         joined += filter(None, re.split("(\t)", "".join(map(str, run)))) if is_text else run
@@ -279,7 +283,7 @@ def _ranges_in_order(parts: list[Part]) -> list[Part]:
     parts, ends = list(parts), dict[tuple[str, str], int]()
     for index, part in enumerate(parts):
         if (
-            isinstance(part, Piece)
+            isinstance(part, Fragment)
             and part.kind == "mark"
             and (edge := _RANGE_EDGE.match(part.value))
         ):

@@ -45,7 +45,7 @@ def setting_of(element: Element | None, *path: str, attribute: str = "val") -> s
 
 def language_edits(text: str, root: Element, document: Document, target: str) -> Iterator[Edit]:
     """Without these, Word would check the spelling in the old language, and run the old way."""
-    source, script, tag = document.source.language, script_of(target), document.target_tag
+    source, script, tag = document.language, script_of(target), document.target_tag
     key = next((key for key, scripts in _LANGUAGE_ATTRIBUTES.items() if script in scripts), "val")
     to_right_to_left = is_right_to_left(target)
     from_right_to_left = bool(source and is_right_to_left(source))

@@ -2,7 +2,7 @@ from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from pivotmt import InputError
@@ -32,6 +32,7 @@ def read(path):
 @pytest.mark.parametrize("suffix", [".csv", ".tsv", ".tmx"])
 @settings(max_examples=12, derandomize=True, deadline=None)
 @given(text=st.text("a'\"=-+@,;\t\n <&>č猫", min_size=1).map(str.strip).filter(bool))
+@example(text="a\n\tb")
 def test_any_text_comes_back(suffix, text, tmp_path_factory):
     path = tmp_path_factory.mktemp("memory") / f"memory{suffix}"
     entries = [entry(text, "x"), entry("y", text)]

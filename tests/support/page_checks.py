@@ -33,8 +33,8 @@ def page(format, content, target="deu_Latn", source="eng_Latn"):
     """Text or bytes as a document."""
     kind = FORMATS.load(format)
     data = io.BytesIO(content.encode() if isinstance(content, str) else content)
-    read = Source("a", data, None, source, kind.encoding_declaration, kind.is_binary)
-    return kind(read, SETTINGS, target)
+    read = Source("a", data, None, kind.encoding_declaration, kind.is_binary)
+    return kind(read, SETTINGS, source, target)
 
 
 def change_every_word(segment):
