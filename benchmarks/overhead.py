@@ -24,6 +24,7 @@ TITLES = {
     "new": "`auto` outside the model, a new sentence",
     "cached": "`auto`, a cached sentence",
     "call": "A warm, cached call of one sentence",
+    "held": "The same through a `Translator`, where there is one",
 }
 
 
@@ -61,8 +62,23 @@ def measure_here(phase: str, folder: Path, lines: list[str], options: dict[str, 
     if phase == "record":
         recording.write_bytes(pickle.dumps(answers))
     if phase == "cached":
-        times["call"] = statistics.median(milliseconds([line]) for line in lines[:3])
+        times["call"] = times["held"] = statistics.median(milliseconds([one]) for one in lines[:5])
+        if hasattr(pivotmt, "Translator"):
+            times["held"] = held_milliseconds(lines[:5], db=folder / "cache.duckdb", **options)
     print(json.dumps(times))
+
+
+def held_milliseconds(lines: list[str], source: str, target: str, **settings: Any) -> float:
+    from pivotmt import Translator
+
+    def milliseconds(line: str) -> float:
+        start = time.perf_counter()
+        translator.translate(line, source=source, target=target)
+        return 1000 * (time.perf_counter() - start)
+
+    with Translator(**settings) as translator:
+        milliseconds(lines[0])
+        return statistics.median(map(milliseconds, lines))
 
 
 def main() -> None:
