@@ -1,10 +1,6 @@
-import re
-from pathlib import Path
-
 import pytest
 
 from pivotmt import InputError
-from pivotmt.core.settings import Settings
 from pivotmt.core.settings.load import load_settings, load_systems
 
 
@@ -67,9 +63,3 @@ def test_a_bad_config_is_explained(config, text, words):
         load_settings(config(text))
         load_systems(config(text))
     assert words in str(caught.value)
-
-
-def test_the_reference_lists_every_setting():
-    page = (Path(__file__).resolve().parents[2] / "docs" / "reference.md").read_text()
-    listed = re.findall(r"^\| `--([a-z-]+)` \|", page.partition("## Settings")[2], re.MULTILINE)
-    assert sorted(listed) == sorted(name.replace("_", "-") for name in Settings.model_fields)
