@@ -11,7 +11,6 @@ from torch import Tensor
 from ..core.records import Failure, Json, Row
 from .batches import Cost
 from .model import Forced, LoadedModel
-from .stepper import Tokens, pad
 
 _LEAST_WEIGHT = 0.02
 # Generous for what one pair of tokens costs while all heads and layers are in memory.
@@ -25,58 +24,30 @@ def align(
 ) -> list[Row]:
     """`AlignRecipe`'s output for each input."""
     pairs = model.forced_pairs(inputs)
-    order = sorted(range(len(pairs)), key=lambda place: -len(pairs[place].input))
 
     def cost(pair: Forced) -> Cost:
         lengths = len(pair.input), len(pair.sequence)
         return Cost(max(sum(lengths) // 16, 1), max(lengths) ** 2 * _BYTES_PER_WEIGHT)
 
     work = partial(cross_attention, model.stepper, depth=depth)
-    found = model.batcher.map(work, [pairs[place] for place in order], cost, batch_size)
+    found = model.batcher.map(work, pairs, cost, batch_size, lambda pair: -len(pair.input))
     spell = cache(lambda token: model.vocabulary.text([token]))
-    rows: dict[int, Row] = {}
-    for place, attention in zip(order, found, strict=True):
+
+    def row(item: Json, pair: Forced, attention: Tensor | Failure) -> Row:
         if isinstance(attention, Failure):
-            rows[place] = attention
-            continue
-        item, pair = inputs[place], pairs[place]
+            return attention
         given = _places([spell(token) for token in pair.input], item["given"][1])
         written = _places([spell(token) for token in pair.sequence[1:]], item["text"][1])
-        rows[place] = {"links": _links(attention, written, given)}
-    return [rows[place] for place in range(len(pairs))]
+        return {"links": _links(attention, written, given)}
+
+    return list(map(row, inputs, pairs, found))
 
 
 @torch.inference_mode()
 def cross_attention(stepper: Any, pairs: Sequence[Forced], depth: float) -> list[Tensor]:
-    """Per pair, [steps, input tokens]: the heads' mean while each token after the first is due."""
+    """Per pair, [steps, input tokens]: where the decoder looks as it writes each token."""
     inputs, outputs = [pair.input for pair in pairs], [pair.sequence[:-1] for pair in pairs]
-    if hasattr(stepper, "cross_attention"):
-        weights = stepper.cross_attention(inputs, outputs, depth)
-    else:
-        weights = _from_transformers(stepper.model, inputs, outputs, depth)
-    return list(weights.cpu())
-
-
-def _from_transformers(
-    model: Any, inputs: Sequence[Tokens], outputs: Sequence[Tokens], depth: float
-) -> Tensor:
-    tokens, real = pad(inputs, model.config.pad_token_id, model.device)
-    written, _ = pad(outputs, model.config.pad_token_id, model.device)
-    encoded = model.get_encoder()(input_ids=tokens, attention_mask=real.long())
-    decoder = model.get_decoder()
-    usual = decoder.config._attn_implementation
-    decoder.config._attn_implementation = "eager"  # The fused kernels keep no weights.
-    try:
-        layers = decoder(
-            input_ids=written,
-            encoder_hidden_states=encoded.last_hidden_state,
-            encoder_attention_mask=real.long(),
-            use_cache=False,
-            output_attentions=True,
-        ).cross_attentions  # per layer [pairs, heads, steps, input tokens]
-    finally:
-        decoder.config._attn_implementation = usual
-    return layers[int(depth * len(layers))].float().mean(1)
+    return list(stepper.cross_attention(inputs, outputs, depth).cpu())
 
 
 def _places(spellings: list[str], text: str) -> _Places:

@@ -1,7 +1,7 @@
-"""Cutting sorted work into batches that fit, and halving them when they turn out not to."""
+"""Cutting work into batches that fit, and halving them when they turn out not to."""
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import torch
 
@@ -34,8 +34,11 @@ class Batcher:
         items: Sequence[Item],
         cost: Callable[[Item], Cost],
         most_items: int | None = None,
+        sort_key: Callable[[Item], Any] = lambda item: 0,
     ) -> list[Result | Failure]:
-        """Run `work` on all items. Sort them first, so that a batch needs little padding."""
+        """`work`'s result for each item. Batches follow `sort_key`, to need little padding."""
+        places = sorted(range(len(items)), key=lambda place: sort_key(items[place]))
+        items = [items[place] for place in places]
         results: list[Result | Failure] = []
         costs = [cost(item) for item in items]
         while len(results) < len(items):
@@ -54,7 +57,8 @@ class Batcher:
                 results.append(Failure("out of memory, even for this sentence alone"))
             else:
                 self.most_bytes = size * dearest // 2
-        return results
+        by_place = dict(zip(places, results, strict=True))
+        return [by_place[place] for place in range(len(items))]
 
     def _batch_size(self, costs: Sequence[Cost], most_items: int | None) -> tuple[int, int]:
         """How many of the first items to take, and the bytes that the largest of them needs."""

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from .logits import Logits
-from .stepper import Tokens, distinct, pad
+from .stepper import Tokens, distinct, pad_left
 
 _MOST_LOGITS = 2**27
 
@@ -46,8 +46,8 @@ class CausalStepper:
 
     def _force(self, prompts: Sequence[Tokens], replies: Sequence[Tokens]) -> Tensor:
         sequences = [prompt + reply[:-1] for prompt, reply in zip(prompts, replies, strict=True)]
-        wanted, scored = self.pad_left(replies)  # [rows, longest reply]
-        logits, _ = self.run(*self.pad_left(sequences), last=wanted.shape[1])
+        wanted, scored = pad_left(replies, self.device)  # [rows, longest reply]
+        logits, _ = self.run(*pad_left(sequences, self.device), last=wanted.shape[1])
         rows = torch.arange(int(scored.sum()), device=self.device)
         return Logits(logits[scored]).of(rows, wanted[scored])
 
@@ -73,16 +73,12 @@ class CausalStepper:
             logits[..., self._ends[1:]] = -torch.inf
         return logits, output["cache"] if "cache" in output else output.get("past_key_values")
 
-    def pad_left(self, sequences: Sequence[Tokens]) -> tuple[Tensor, Tensor]:
-        tokens, real = pad([sequence[::-1] for sequence in sequences], 0, self.device)
-        return tokens.flip(1), real.flip(1)
-
 
 class CausalDecoding:
     def __init__(self, stepper: CausalStepper, prompts: Sequence[Tokens]) -> None:
         self._stepper, self._beams = stepper, 1
         unique, places = distinct(prompts, stepper.device)
-        tokens, self._real = stepper.pad_left(unique)  # From `_select` on, a row per beam.
+        tokens, self._real = pad_left(unique, stepper.device)  # `_select` makes it a row per beam.
         logits, self._cache = stepper.run(tokens, self._real)
         self._first: Tensor | None = logits[places, 0]
         self._select(places)

@@ -61,6 +61,11 @@ def has_fast_bf16(device: torch.device) -> bool:
     return device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
 
 
+def dtype_on(device: torch.device) -> torch.dtype:
+    """The type for a large scorer or merger, which in fp32 would not fit most GPUs."""
+    return torch.bfloat16 if device.type == "cuda" and has_fast_bf16(device) else torch.float32
+
+
 def is_out_of_memory(error: BaseException) -> bool:
     signs = ("out of memory", "can't allocate memory", "not enough memory", "bad_alloc")
     return isinstance(error, MemoryError | torch.OutOfMemoryError) or (

@@ -83,6 +83,27 @@ class GeneralStepper:
         rows = torch.arange(len(wanted), device=self.device)
         return Logits(states[:, prefix - 1 :][real[:, prefix:]], self._project).of(rows, wanted)
 
+    def cross_attention(
+        self, inputs: Sequence[Tokens], outputs: Sequence[Tokens], depth: float
+    ) -> Tensor:
+        """[outputs, longest output, longest input]: the mean of one decoder layer's heads."""
+        states, mask = self._encode(inputs)
+        written, _ = pad(outputs, self.model.config.pad_token_id, self.device)
+        decoder = self.model.get_decoder()
+        usual = decoder.config._attn_implementation
+        decoder.config._attn_implementation = "eager"  # The fused kernels keep no weights.
+        try:
+            layers = decoder(
+                input_ids=written,
+                encoder_hidden_states=states,
+                encoder_attention_mask=mask,
+                use_cache=False,
+                output_attentions=True,
+            ).cross_attentions  # per layer [outputs, heads, steps, input tokens]
+        finally:
+            decoder.config._attn_implementation = usual
+        return layers[int(depth * len(layers))].float().mean(1)
+
     def _decode(self, inputs: Sequence[Tokens], tokens: Tensor) -> Tensor:
         """What the output layer would read, [rows, tokens, width]. It is left to score no token."""
         states, mask = self._encode(inputs)

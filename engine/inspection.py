@@ -16,7 +16,7 @@ from .checkpoint import Checkpoint, read_json
 from .devices import is_out_of_memory
 from .marian import MarianVocabulary
 from .prompted import PromptedVocabulary
-from .vocabulary import Pieces, Vocabulary
+from .vocabulary import PlainTokenizer, Vocabulary
 
 
 @contextlib.contextmanager
@@ -93,16 +93,16 @@ def _detect_family(folder: Path, name: str, config: Json) -> str:
         return prompting_for(name)
     if model_type == "marian":
         return "marian"
-    pieces = Pieces(folder)
+    tokenizer = PlainTokenizer(folder)
     # mBART-25 lacks Afrikaans, marks languages otherwise, and was never taught to translate.
-    is_mbart25 = "si_LK" in pieces.ids and "af_ZA" not in pieces.ids
-    if model_type == "mbart" and "en_XX" in pieces.ids and not is_mbart25:
+    is_mbart25 = "si_LK" in tokenizer.ids and "af_ZA" not in tokenizer.ids
+    if model_type == "mbart" and "en_XX" in tokenizer.ids and not is_mbart25:
         return "mbart50"
-    if any(code in pieces.ids for code in CODES):
+    if any(code in tokenizer.ids for code in CODES):
         return "nllb"
-    if "__en__" in pieces.ids:
+    if "__en__" in tokenizer.ids:
         return "small100" if _is_small100(folder, name, config) else "m2m100"
-    if "<2en>" in pieces.ids:
+    if "<2en>" in tokenizer.ids:
         return "madlad"
     if model_type in ("t5", "mt5", "umt5"):
         return "t5"

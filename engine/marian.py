@@ -9,10 +9,10 @@ from ..core.families import Family, opus_names
 from ..core.languages import CODES
 from .checkpoint import read_json
 from .stepper import Tokens
-from .vocabulary import Pieces, Vocabulary
+from .vocabulary import PlainTokenizer, Vocabulary
 
 
-class _Side(Pieces):
+class _Side(PlainTokenizer):
     def __init__(self, model: Path, ids: dict[str, int]) -> None:
         splitter = SentencePieceProcessor()
         splitter.Load(str(model))

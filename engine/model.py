@@ -8,13 +8,13 @@ from itertools import islice
 from typing import NamedTuple
 
 import torch
+from cachetools import FIFOCache
 
 from ..core.prompts import terms_prompt
 from ..core.recipes import DecodeRecipe
 from ..core.records import Failure, Flag, Json, Row
 from ..core.terms import terms_in
 from .batches import Batcher, Cost
-from .recent import Recent
 from .rules import RULES, Rule
 from .search import Hypothesis, Problem, beam_search
 from .steering import FEWEST_ENDINGS, Goal, Steering
@@ -45,7 +45,7 @@ class LoadedModel:
         self.vocabulary = vocabulary
         self.batcher = Batcher(stepper.device)
         self._most_tokens = min(MOST_TOKENS, vocabulary.positions)
-        self.scored = Recent[Row](_MOST_SCORED)
+        self.scored = FIFOCache[Forced, Row](_MOST_SCORED)
         """`LikelihoodRecipe`'s output for the hypotheses that were decoded last, by `Forced`."""
 
     def translate(
@@ -104,31 +104,29 @@ class LoadedModel:
     def likelihoods(self, inputs: Sequence[Json], batch_size: int | None = None) -> list[Row]:
         """`LikelihoodRecipe`'s output for each input."""
         pairs = self.forced_pairs(inputs)
-        rows = {place: row for place, pair in enumerate(pairs) if (row := self.scored.get(pair))}
-        places = [place for place in range(len(pairs)) if place not in rows]
-        found = self._scored_in_batches([pairs[place] for place in places], batch_size)
-        for place, scores in zip(places, found, strict=True):
-            rows[place] = (
-                scores if isinstance(scores, Failure) else _likelihood(sum(scores), len(scores))
-            )
-        return [rows[place] for place in range(len(pairs))]
+        rows = {pair: row for pair in pairs if (row := self.scored.get(pair))}
+        new = self._scored_in_batches([pair for pair in pairs if pair not in rows], batch_size)
+        for pair, one in new.items():
+            rows[pair] = one if isinstance(one, Failure) else _likelihood(sum(one), len(one))
+        return [rows[pair] for pair in pairs]
 
     def joint_likelihoods(self, inputs: Sequence[Json], batch_size: int | None = None) -> list[Row]:
         """`JointLikelihoodRecipe`'s output for each input."""
-        pairs = [{"given": view, "text": item["text"]} for item in inputs for view in item["views"]]
-        found = iter(self._scored_in_batches(self.forced_pairs(pairs), batch_size))
+        pairs = self.forced_pairs([item | {"given": v} for item in inputs for v in item["views"]])
+        scores = self._scored_in_batches(pairs, batch_size)
+        found = (scores[pair] for pair in pairs)
         return [_joint_likelihood(list(islice(found, len(item["views"])))) for item in inputs]
 
     def _scored_in_batches(
         self, pairs: Sequence[Forced], batch_size: int | None
-    ) -> list[list[float] | Failure]:
+    ) -> dict[Forced, list[float] | Failure]:
         def cost(pair: Forced) -> Cost:
             tokens = len(pair.input) + len(pair.sequence)
             return Cost(max(tokens // 16, 1), tokens * self.stepper.cache_bytes_per_token)
 
         order = sorted(dict.fromkeys(pairs), key=lambda pair: (-len(pair.input), pair.input))
         found = self.batcher.map(self.token_scores, order, cost, batch_size)
-        return list(map(dict(zip(order, found, strict=True)).__getitem__, pairs))
+        return dict(zip(order, found, strict=True))
 
     def forced_pairs(self, inputs: Sequence[Json]) -> list[Forced]:
         encoder_input = cache(self.vocabulary.encoder_input)
@@ -154,7 +152,7 @@ class LoadedModel:
         for score, tokens, ended in hypotheses:
             if ended:  # The search divided by a length that counts the forced tokens.
                 row = _likelihood(score * (len(prefix) + len(tokens)), len(tokens) + 1)
-                self.scored.add(Forced(given, (*prefix, *tokens, self.vocabulary.end)), row)
+                self.scored.setdefault(Forced(given, (*prefix, *tokens, self.vocabulary.end)), row)
 
     def problem(self, item: Json) -> tuple[Problem, list[Flag]]:
         """The search for one of `DecodeRecipe`'s inputs, and the flags that the input earns."""

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from random import Random
 from typing import Any
@@ -17,7 +17,7 @@ from .batches import Cost
 from .model import LoadedModel
 from .rules import RULES
 from .search import Problem, beam_search
-from .stepper import Decoding, Stepper, Tokens
+from .stepper import Stepper, Tokens
 
 
 def sample(
@@ -26,10 +26,9 @@ def sample(
     """Each sample draws from its own stream, seeded by its sentence and its number."""
     stepper, count = model.stepper, recipe.samples
     problems, flags = zip(*map(model.problem, inputs), strict=True)
-    order = sorted(range(len(inputs)), key=lambda place: -problems[place].max_length)
     seeded = [
-        replace(problems[place], inputs=[(problems[place].inputs[0], _seed(inputs[place], number))])
-        for place in order
+        replace(problem, inputs=[(problem.inputs[0], digest(canonical_json([item, number])))])
+        for item, problem in zip(inputs, problems, strict=True)
         for number in range(count)
     ]
 
@@ -38,16 +37,9 @@ def sample(
 
     drawing, end = _Drawing(stepper, recipe), model.vocabulary.end
     work = partial(beam_search, drawing, rule=RULES["beam"], beam=1, end_token=end)
-    found = iter(model.batcher.map(work, seeded, cost, batch_size and batch_size * count))
-    rows = {
-        place: _joined([model.output(next(found), flags[place]) for _ in range(count)])
-        for place in order
-    }
-    return [rows[place] for place in range(len(inputs))]
-
-
-def _seed(item: Json, number: int) -> bytes:
-    return digest(canonical_json([item, number]))
+    most = batch_size and batch_size * count
+    found = iter(model.batcher.map(work, seeded, cost, most, lambda problem: -problem.max_length))
+    return [_joined([model.output(next(found), own) for _ in range(count)]) for own in flags]
 
 
 def _joined(rows: list[Row]) -> Row:
@@ -65,38 +57,31 @@ class _Drawing:
         self._stepper, self._recipe, self.device = stepper, recipe, stepper.device
 
     def begin(self, inputs: Sequence[tuple[Tokens, bytes]], beam: int) -> Any:
-        decoding = self._stepper.begin([tokens for tokens, _ in inputs], beam)
-        return _Draws(decoding, self._recipe, [Random(seed) for _, seed in inputs])
+        """This object is also the batch's decoding, and the logits of each of its steps."""
+        self._decoding = self._stepper.begin([tokens for tokens, _ in inputs], beam)
+        self._streams = [Random(seed) for _, seed in inputs]
+        return self
 
-
-@dataclass
-class _Draws:
-    """The decoding, and the logits of its last step."""
-
-    decoding: Decoding
-    recipe: SampleRecipe
-    streams: list[Random]
-
-    def step(self, tokens: Tensor) -> "_Draws":
-        self._logits = self.decoding.step(tokens)
+    def step(self, tokens: Tensor) -> "_Drawing":
+        self._logits = self._decoding.step(tokens)
         return self
 
     def top(self, count: int) -> tuple[Tensor, Tensor]:
         """Each row's drawn token with its log-probability, [rows, 1]."""
-        epsilon = self.recipe.epsilon
+        epsilon = self._recipe.epsilon
         scores, tokens = self._logits.top(math.ceil(1 / epsilon))  # No more can reach epsilon.
         is_kept = scores >= scores[:, :1].clamp_max(math.log(epsilon))  # The best always is.
-        tempered = (scores / self.recipe.temperature).masked_fill(~is_kept, -torch.inf)
+        tempered = (scores / self._recipe.temperature).masked_fill(~is_kept, -torch.inf)
         # In the order of the tokens, which rounding cannot change, unlike that of near ties.
         tokens, order = tokens.sort()
         shares = tempered.softmax(1).gather(1, order).cpu().double().cumsum(1)
-        draws = shares.new_tensor([stream.random() for stream in self.streams])[:, None]
+        draws = shares.new_tensor([stream.random() for stream in self._streams])[:, None]
         chosen = (shares <= draws * shares[:, -1:]).sum(1, keepdim=True).to(tokens.device)
         return scores.gather(1, order).gather(1, chosen), tokens.gather(1, chosen)
 
     def follow(self, parents: Tensor) -> None:
-        self.decoding.follow(parents)
+        self._decoding.follow(parents)
 
     def keep(self, views: Tensor) -> None:
-        self.decoding.keep(views)
-        self.streams = [self.streams[view] for view in views.tolist()]
+        self._decoding.keep(views)
+        self._streams = [self._streams[view] for view in views.tolist()]

@@ -53,6 +53,13 @@ def pad(sequences: Sequence[Tokens], filler: int, device: torch.device) -> tuple
     return torch.tensor(rows, device=device), real.to(device)
 
 
+def pad_left(
+    sequences: Sequence[Tokens], device: torch.device, filler: int = 0
+) -> tuple[Tensor, Tensor]:
+    tokens, real = pad([sequence[::-1] for sequence in sequences], filler, device)
+    return tokens.flip(1), real.flip(1)
+
+
 def distinct(inputs: Sequence[Tokens], device: torch.device) -> tuple[list[Tokens], Tensor]:
     """Each input once, and where each of the originals is among those."""
     places = {tokens: place for place, tokens in enumerate(dict.fromkeys(inputs))}

@@ -13,7 +13,7 @@ from .checkpoint import read_json
 from .stepper import Tokens
 
 
-class Pieces:
+class PlainTokenizer:
     """A folder's tokenizer, reduced to what we need and never adding tokens of its own."""
 
     ids: dict[str, int]
@@ -57,16 +57,18 @@ class Vocabulary:
     targets: list[str] | None = None
     """With `sources`, for a model that translates one way."""
 
-    def __init__(self, folder: Path, family: Family, pieces: Pieces | None = None) -> None:
+    def __init__(
+        self, folder: Path, family: Family, tokenizer: PlainTokenizer | None = None
+    ) -> None:
         self.family = family
-        self._pieces = pieces = pieces or Pieces(folder)
+        self._tokenizer = tokenizer = tokenizer or PlainTokenizer(folder)
         config = read_json(folder, "config.json")
-        self.ids = pieces.ids
+        self.ids = tokenizer.ids
         # M2M100's table of positions grows as needed, and T5 has none.
         has_limit = config.get("model_type") in ("marian", "mbart")
         self.positions: int = config["max_position_embeddings"] if has_limit else 2**20
-        self.end: int = pieces.ids["</s>"]
-        self.unknown: int = pieces.ids["<unk>"]
+        self.end: int = tokenizer.ids["</s>"]
+        self.unknown: int = tokenizer.ids["<unk>"]
         start = config.get("decoder_start_token_id")
         usual = self.end if family.forces_target else config.get("pad_token_id", 0)
         self._start: int = usual if start is None else start
@@ -74,23 +76,23 @@ class Vocabulary:
         marks = {code: self._mark(code) for code in CODES}
         self._marks = {code: mark for code, mark in marks.items() if mark}
         self.languages = list(family.prompted_languages or self._marks)
-        control = pieces.special | {"<s>", "</s>", "<pad>", "<unk>"}
+        control = tokenizer.special | {"<s>", "</s>", "<pad>", "<unk>"}
         control |= {spelling for code in CODES for spelling in family.spellings(code)}
         if family.control_pattern:
-            control |= set(filter(family.control_pattern.fullmatch, pieces.ids))
-        control &= pieces.ids.keys()
-        self.control = {pieces.ids[token] for token in control}
+            control |= set(filter(family.control_pattern.fullmatch, tokenizer.ids))
+        control &= tokenizer.ids.keys()
+        self.control = {tokenizer.ids[token] for token in control}
         self._control_text = re.compile("|".join(map(re.escape, sorted(control, key=len)[::-1])))
 
     def text_tokens(self, text: str) -> list[int]:
         """Text that looks like a control token is spelled out, never taken for one."""
-        tokens = self._pieces.encode(text)
+        tokens = self._tokenizer.encode(text)
         if self.control.isdisjoint(tokens) or not self._control_text.search(text):
             return tokens
         # The tokenizer's own pieces match the literal, so part it after its first character.
         cuts = [0, *(match.start() + 1 for match in self._control_text.finditer(text))]
         parts = [text[start:end] for start, end in zip(cuts, [*cuts[1:], None], strict=True)]
-        return [token for part in parts for token in self._pieces.encode(part)]
+        return [token for part in parts for token in self._tokenizer.encode(part)]
 
     def encoder_input(self, text: str, source: str, target: str, advice: str = "") -> Tokens:
         """`advice` is for a model that reads a prompt."""
@@ -108,7 +110,7 @@ class Vocabulary:
         return re.sub(r"[ \r\n]+", " ", self.spelled(kept)).strip()
 
     def spelled(self, tokens: list[int]) -> str:
-        return self._pieces.decode(tokens)
+        return self._tokenizer.decode(tokens)
 
     def piece(self, token: int) -> str:
         """What the token adds to a text, its leading space included."""
@@ -123,9 +125,9 @@ class Vocabulary:
 
     def _mark(self, code: str) -> Tokens:
         for spelling in self.family.spellings(code):
-            if spelling in self._pieces.ids:
-                token = self._pieces.ids[spelling]
+            if spelling in self._tokenizer.ids:
+                token = self._tokenizer.ids[spelling]
                 # MADLAD's mark is ordinary text to its tokenizer, which puts a word start first.
-                spelled = self._pieces.encode(spelling) if self.family.name == "madlad" else []
+                spelled = self._tokenizer.encode(spelling) if self.family.name == "madlad" else []
                 return tuple(spelled) if token in spelled else (token,)
         return ()

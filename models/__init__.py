@@ -1,1 +1,1 @@
-"""Rankers, mergers, guards, metrics and trainers, as plain functions and classes."""
+"""Loaded translators, rankers, mergers, metrics and LLM clients."""

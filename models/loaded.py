@@ -6,6 +6,7 @@ from collections.abc import Callable, Hashable, Iterator
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from ..core.recipes import Runtime, TranslationModel, Weights
+from ..core.registry import Registry
 from ..core.startup import starting
 from ..storage.weights import local_folder
 
@@ -13,6 +14,22 @@ if TYPE_CHECKING:
     from ..engine.model import LoadedModel
 
 Model = TypeVar("Model")
+
+# Each is built from a folder and a device. Their modules import torch, so they load on demand.
+_KINDS = Registry(
+    "model",
+    __package__,
+    {
+        "comet": ".comet_model:Comet",
+        "metricx": ".metricx:MetricX",
+        "embedding": ".rankers.embedding:Embedding",
+        "pairranker": ".rankers.pairranker:PairRanker",
+        "genfuser": ".mergers.genfuser:GenFuser",
+        "fid": ".mergers.fid:load_fid",
+        "trice": ".mergers.trice:load_trice",
+        "local-llm": ".mergers.local_llm:LocalLlm",
+    },
+)
 
 _models: dict[Hashable, Any] = {}
 # A worker process has one device, and two models working on it at once are slower than in turn.
@@ -43,17 +60,14 @@ def translator(model: TranslationModel, runtime: Runtime) -> "Iterator[LoadedMod
 
 
 @contextlib.contextmanager
-def loaded(kind: Any, weights: Weights | None, runtime: Runtime) -> Iterator[Any]:
-    """`kind(folder, device)`, or `kind()` for a method without weights, which needs no torch."""
-    if weights is None:
-        with using(kind, kind) as held:
-            yield held
-        return
+def loaded(kind: str, weights: Weights | None, runtime: Runtime) -> Iterator[Any]:
+    """A model that scores or merges, with the device to itself until the block ends."""
+    assert weights
 
     def load() -> Any:
         from ..engine.devices import resolve_device
 
-        return kind(local_folder(weights), resolve_device(runtime.device))
+        return _KINDS.load(kind)(local_folder(weights), resolve_device(runtime.device))
 
     with _turn(runtime), using((kind, weights, runtime.device), load, weights.location) as held:
         yield held
@@ -61,7 +75,7 @@ def loaded(kind: Any, weights: Weights | None, runtime: Runtime) -> Iterator[Any
 
 @contextlib.contextmanager
 def _turn(runtime: Runtime | None = None) -> Iterator[None]:
-    """The device, with the runtime's threads. Waiting for it, or for torch, is no row's cost."""
+    """Wait for the device and set torch's threads. The wait is not counted as time on a row."""
     with contextlib.ExitStack() as stack:
         with starting():
             stack.enter_context(_device)

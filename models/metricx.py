@@ -4,10 +4,19 @@ It reads a reference if there is one. The score is one logit of the decoder's fi
 """
 
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
+
+import torch
+from huggingface_hub import hf_hub_download
+from sentencepiece import SentencePieceProcessor
+from transformers import MT5Model
 
 from ..core.errors import InputError
+from ..engine.checkpoint import Checkpoint, read_json
+from ..engine.devices import dtype_on
+from ..engine.stepper import pad
 from .batching import map_batches
+from .judges import Sample
 
 _SCORE_TOKEN = 250089
 _WORST = 25
@@ -16,20 +25,12 @@ _MOST_TOKENS = 1536
 _TOKENIZER = ("google/mt5-xl", "spiece.model")
 
 
-class Sample(NamedTuple):
-    source: str
-    translation: str
-    reference: str | None = None
+class _Headless(MT5Model):
+    _keys_to_ignore_on_load_unexpected = ["lm_head.weight"]  # noqa: RUF012
 
 
 class MetricX:
     def __init__(self, folder: Path, device: Any) -> None:
-        import torch
-        from transformers import MT5Model
-
-        from ..engine.checkpoint import Checkpoint, read_json
-        from ..engine.devices import has_fast_bf16
-
         config = read_json(folder, "config.json")
         if config.get("model_type") != "mt5" or config.get("vocab_size", 0) <= _SCORE_TOKEN:
             raise InputError(f"{folder} is not a MetricX model. Correct --metricx-model.")
@@ -40,12 +41,7 @@ class MetricX:
             self.head = Checkpoint(folder)["lm_head.weight"][_SCORE_TOKEN].float().clone()
         except KeyError:
             raise InputError(f"{folder} has no lm_head, so it is not a MetricX model.") from None
-
-        class Headless(MT5Model):
-            _keys_to_ignore_on_load_unexpected = ["lm_head.weight"]  # noqa: RUF012
-
-        dtype = torch.bfloat16 if device.type == "cuda" and has_fast_bf16(device) else torch.float32
-        self.model: Any = Headless.from_pretrained(folder, dtype=dtype)
+        self.model: Any = _Headless.from_pretrained(folder, dtype=dtype_on(device))
         self.model.to(device).eval()
 
     def errors(self, samples: list[Sample], batch_size: int | None) -> list[float]:
@@ -60,10 +56,6 @@ class MetricX:
         return tuple(self.pieces.encode(text)[: _MOST_TOKENS - 1])
 
     def _errors(self, inputs: list[tuple[int, ...]]) -> list[float]:
-        import torch
-
-        from ..engine.stepper import pad
-
         tokens, real = pad(inputs, 0, self.device)
         with torch.inference_mode():
             states = self.model(
@@ -76,9 +68,6 @@ class MetricX:
 
 
 def _tokenizer(folder: Path) -> Any:
-    from huggingface_hub import hf_hub_download
-    from sentencepiece import SentencePieceProcessor
-
     path = folder / _TOKENIZER[1]
     try:
         pieces = SentencePieceProcessor()

@@ -7,6 +7,7 @@ import sys
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from importlib.util import decode_source
 from pathlib import Path
 from types import ModuleType
@@ -108,11 +109,4 @@ class Plugin:
             ) from error
 
 
-_loaded: dict[tuple[str, str, Role], Plugin] = {}
-
-
-def load_plugin(recipe: PluginRecipe, role: Role) -> Plugin:
-    key = (recipe.path, recipe.to_json(), role)
-    if key not in _loaded:
-        _loaded[key] = Plugin.load(recipe, role)
-    return _loaded[key]
+load_plugin = cache(Plugin.load)

@@ -6,7 +6,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from ..logits import Logits
-from .int8 import Int8Weights, is_postponed, smoothing_for
+from .int8 import Int8Matrix, is_postponed, smoothing_for
 from .kernels import fastest_kernel
 
 # Columns of the output projection at a time: the logits of a batch stay in the processor's last
@@ -32,12 +32,12 @@ class Int8Head:
     """It calibrates on its first states."""
 
     def __init__(self, table: Tensor) -> None:
-        self._weights: Int8Weights | Tensor = table
+        self._weights: Int8Matrix | Tensor = table
 
     def __call__(self, states: Tensor) -> Logits:
-        if not isinstance(self._weights, Int8Weights):
+        if not isinstance(self._weights, Int8Matrix):
             if is_postponed.get():
                 return PlainHead(self._weights)(states)
             blocks = self._weights.split(VOCABULARY_BLOCK)
-            self._weights = Int8Weights(blocks, smoothing_for(blocks, states), fastest_kernel())
+            self._weights = Int8Matrix(blocks, smoothing_for(blocks, states), fastest_kernel())
         return Logits(states, self._weights.blocks)

@@ -40,7 +40,7 @@ def smoothing_for(blocks: Sequence[Tensor], states: Tensor) -> Tensor:
     return (weight_peaks / state_peaks).sqrt()
 
 
-class Int8Weights:
+class Int8Matrix:
     """A matrix in blocks of [outputs, inputs], quantised."""
 
     def __init__(self, blocks: Sequence[Tensor], smoothing: Tensor, kernel: Kernel) -> None:
@@ -77,15 +77,15 @@ class Int8Linear:
         self, load_weight: Callable[[], Tensor], bias: Tensor | None, rectified: bool = False
     ) -> None:
         """`rectified` inputs come fresh from a ReLU: none is negative, and they are overwritten."""
-        self._weights: Int8Weights | Callable[[], Tensor] = load_weight
+        self._weights: Int8Matrix | Callable[[], Tensor] = load_weight
         self._bias, self._rectified = bias, rectified
 
     def __call__(self, states: Tensor) -> Tensor:
-        if not isinstance(self._weights, Int8Weights):
+        if not isinstance(self._weights, Int8Matrix):
             weight = self._weights()
             if not is_postponed.get():
                 smoothing = smoothing_for([weight], states)
-                self._weights = Int8Weights([weight], smoothing, fastest_kernel())
+                self._weights = Int8Matrix([weight], smoothing, fastest_kernel())
             return functional.linear(states, weight, self._bias)
         activations, peaks = self._weights.activations(states, self._rectified)
         output = self._weights.products[0](activations)

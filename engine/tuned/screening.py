@@ -14,7 +14,7 @@ from torch.nn import functional
 
 from ..logits import Logits
 from .heads import PlainHead
-from .int8 import Int8Weights, is_postponed, smoothing_for
+from .int8 import Int8Matrix, is_postponed, smoothing_for
 from .kernels import byte_kernel
 from .network import Head
 
@@ -45,7 +45,7 @@ class Screen:
         reduced = reduced[:: math.ceil(len(reduced) / 32)]
         reduced = reduced / (reduced * smoothing).abs().amax(1, keepdim=True)
         highest = max((reduced @ block.t()).max().item() for block in blocks)
-        self._rough = Int8Weights(blocks, smoothing, byte_kernel(highest / 200))
+        self._rough = Int8Matrix(blocks, smoothing, byte_kernel(highest / 200))
         self._stride = math.ceil(len(table) / _SAMPLE)
         self._sample = table[:: self._stride].float()
 

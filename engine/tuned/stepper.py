@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 
 import torch
+from cachetools import FIFOCache
 from torch import Tensor
 
 from ..logits import Logits
-from ..recent import Recent
 from ..stepper import Tokens, distinct, pad
 from .attention import attend, blocked, split_heads
 from .decoding import STEPS_OF_ROOM, TunedDecoding
@@ -52,7 +52,7 @@ class TunedStepper:
         self, network: Network, decoding: Callable[..., TunedDecoding] = TunedDecoding
     ) -> None:
         self.network, self._decoding = network, decoding
-        self.encoded = Recent[Tensor](_ENCODED_BYTES, lambda states: states.nbytes)
+        self.encoded = FIFOCache[Tokens, Tensor](_ENCODED_BYTES, lambda states: states.nbytes)
         """The encoder's states, [tokens, width], of the inputs that were decoded last."""
         self.device = network.device
         self.vocabulary_size = network.vocabulary_size
@@ -139,7 +139,7 @@ class TunedStepper:
             for one, states in zip(new, self._encoder_states(new), strict=True):
                 known[one] = states
                 if remember:
-                    self.encoded.add(one, states.clone())  # A view would hold its whole batch.
+                    self.encoded[one] = states.clone()  # A view would hold its whole batch.
         _, real = pad(unique, 0, self.device)
         text = _Packed(self.network.decoder, torch.cat([known[one] for one in unique]), real)
 

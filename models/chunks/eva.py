@@ -49,7 +49,6 @@ def _mapping(path: Path, *pair: tuple[TranslationModel, LoadedModel]) -> Mapping
         with explaining_damage(folder := local_folder(model.weights)):
             tables.append(read_embeddings(folder).to(device if device.type == "cuda" else "cpu"))
     mapping = map_tokens(own, tables[0], main, tables[1])
-    path.parent.mkdir(parents=True, exist_ok=True)
     with atomic_write(path) as file:
         file.write(save(mapping._asdict()))
     return mapping

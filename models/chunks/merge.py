@@ -9,12 +9,12 @@ from ...core.records import Json, Row
 from ...core.startup import starting
 from ..llm.server import read_key
 from ..loaded import loaded
-from ..mergers import MERGERS
+from ..mergers.mbr import choose_by_mbr
 
 if TYPE_CHECKING:
     from ..llm.client import ChatClient
 
-# Not among the loaded models, which work one at a time: requests wait side by side.
+# Clients are kept apart from the loaded models, which take turns: requests may run in parallel.
 _clients: dict[tuple[str, str, str | None], "ChatClient"] = {}
 _clients_lock = threading.Lock()
 
@@ -23,7 +23,9 @@ def merge(recipe: MergeRecipe | LlmRecipe, inputs: list[Json], runtime: Runtime)
     """Write one translation from each sentence's candidates."""
     if isinstance(recipe, LlmRecipe):
         return [_client(recipe).complete(recipe, item) for item in inputs]
-    with loaded(MERGERS.load(recipe.method), recipe.weights, runtime) as merger:
+    if recipe.method.startswith("mbr-"):
+        return choose_by_mbr(recipe, inputs, runtime)
+    with loaded(recipe.method, recipe.weights, runtime) as merger:
         return merger.merge(recipe, inputs, runtime.batch_size)
 
 

@@ -70,7 +70,7 @@ INABILITY = re.compile(
     r"|\bas an ai\b|\b(?:against|violates?) (?:my|our|the) (?:\w+ )?(?:guidelines|polic)",
     re.I,
 )
-REQUEST = re.compile(
+ABOUT_THE_TASK = re.compile(
     r"\b(?:request|content|text|sentence|guidelines|language model|an ai|assist|comply)"
     r"|\bwith (?:that|this)\W*$|anfrage|demande|solicitud|richiesta|pedido|запрос|запит|请求|요청",
     re.I,

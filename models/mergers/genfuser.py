@@ -16,7 +16,7 @@ _CANDIDATE_TOKENS = 128
 _INPUT_TOKENS = 1024
 # The output limit is twice a candidate's, so only an output stuck in a loop reaches it.
 _OUTPUT_TOKENS = 2 * _CANDIDATE_TOKENS
-_REQUEST = "Summarize candidates into a better one for the given instruction:"
+_LAST_LINE = "Summarize candidates into a better one for the given instruction:"
 
 
 class GenFuser:
@@ -45,7 +45,7 @@ class GenFuser:
             f"Instruction: {translation_instruction(language, item['target'])}",
             f"Input: {as_plain_text(source, self.special)}",
             *(f"Candidate {i}: <extra_id_{i}>:{text}" for i, text in enumerate(shortened)),
-            _REQUEST,
+            _LAST_LINE,
         ]
         return "</s>".join(parts), shortened[0] != plain[0]
 

@@ -13,24 +13,17 @@ from transformers import AutoModelForCausalLM, GenerationConfig
 from ...core.prompts import render_prompt
 from ...core.records import Json, Row
 from ...core.training import Example, LocalLlmRecipe
-from ...engine.devices import has_fast_bf16, keeping_random_state, seed_device
+from ...engine.devices import dtype_on, keeping_random_state, seed_device
 from ...engine.prompted import chat_prompt
-from ...engine.stepper import Tokens, pad
+from ...engine.stepper import Tokens, pad_left
 from ..batching import map_batches
 from ..pretrained import as_plain_text, load_pretrained, special_tokens
-
-_IGNORED = -100
 
 
 class _Question(NamedTuple):
     prompt: Tokens
     room: int
     """The most tokens of the reply."""
-
-
-def dtype_on(device: torch.device) -> torch.dtype:
-    """In fp32, the paper's 8B model would not fit most GPUs."""
-    return torch.bfloat16 if device.type == "cuda" and has_fast_bf16(device) else torch.float32
 
 
 class LocalLlm:
@@ -69,8 +62,8 @@ class LocalLlm:
             (self.prompt_tokens(template, example.item) + reply[:-1])[-self._context :]
             for example, reply in zip(examples, replies, strict=True)
         ]
-        tokens, real = self._pad_left(sequences, self._end)
-        wanted, scored = self._pad_left(replies, _IGNORED)  # [sentences, longest reply]
+        tokens, real = pad_left(sequences, self.device, self._end)
+        wanted, scored = pad_left(replies, self.device)  # [sentences, longest reply]
         length = wanted.shape[1]
         logits = self.model(
             input_ids=tokens,
@@ -85,46 +78,42 @@ class LocalLlm:
         self, recipe: LocalLlmRecipe, inputs: list[Json], batch_size: int | None
     ) -> list[Row]:
         self.model.eval()
-        requests = [self._request(recipe, item) for item in inputs]
+        questions = [self._question(recipe, item) for item in inputs]
         if recipe.temperature:
             keys = recipe.keys(inputs)
-            replies = list(map(partial(self._sample, recipe.temperature), requests, keys))
+            replies = list(map(partial(self._sample, recipe.temperature), questions, keys))
         else:
-            replies = map_batches(self._generate, requests, lambda r: len(r.prompt), batch_size)
+            replies = map_batches(self._generate, questions, lambda q: len(q.prompt), batch_size)
         return [self._row(reply) for reply in replies]
 
-    def _request(self, recipe: LocalLlmRecipe, item: Json) -> _Question:
+    def _question(self, recipe: LocalLlmRecipe, item: Json) -> _Question:
         prompt = self.prompt_tokens(recipe.prompt, item)
         # A token holds a byte at least, and some scripts take three bytes where Latin takes one.
         room = recipe.reply_tokens or 3 * len(item["source"][1].encode()) + 32
         return _Question(prompt, min(room, self._context - len(prompt)))
 
-    def _sample(self, temperature: float, request: _Question, key: bytes) -> list[int]:
+    def _sample(self, temperature: float, question: _Question, key: bytes) -> list[int]:
         """Sample one reply, seeded by its cache key, so that it does not depend on its batch."""
         with keeping_random_state(self.device):
             seed_device(self.device, int.from_bytes(key[:7]))
-            return self._generate([request], do_sample=True, temperature=temperature, top_k=0)[0]
+            return self._generate([question], do_sample=True, temperature=temperature, top_k=0)[0]
 
-    def _generate(self, requests: list[_Question], **sampling: Any) -> list[list[int]]:
-        longest = max(len(request.prompt) for request in requests)
-        room = max(request.room for request in requests)
-        if len(requests) > 1 and longest + room > self._context:
-            return [self._generate([request])[0] for request in requests]
+    def _generate(self, questions: list[_Question], **sampling: Any) -> list[list[int]]:
+        longest = max(len(question.prompt) for question in questions)
+        room = max(question.room for question in questions)
+        if len(questions) > 1 and longest + room > self._context:
+            return [self._generate([question])[0] for question in questions]
         if room < 1:
-            return [[] for _ in requests]
-        tokens, real = self._pad_left([request.prompt for request in requests], self._end)
+            return [[] for _ in questions]
+        tokens, real = pad_left([one.prompt for one in questions], self.device, self._end)
         outputs = self.model.generate(
             input_ids=tokens, attention_mask=real.long(), max_new_tokens=room, **sampling
         )
         replies = outputs[:, longest:].tolist()
-        return [reply[: request.room] for reply, request in zip(replies, requests, strict=True)]
+        return [reply[: one.room] for reply, one in zip(replies, questions, strict=True)]
 
     def _row(self, tokens: list[int]) -> Json:
         end = next((place for place, token in enumerate(tokens) if token in self._ends), None)
         reply = self.tokenizer.decode(tokens[:end], skip_special_tokens=True)
         reason = "length" if end is None else "stop"
         return {"reply": reply, "finish_reason": reason, "tokens": len(tokens[:end])}
-
-    def _pad_left(self, sequences: Sequence[Tokens], filler: int) -> tuple[Tensor, Tensor]:
-        tokens, real = pad([sequence[::-1] for sequence in sequences], filler, self.device)
-        return tokens.flip(1), real.flip(1)

@@ -107,15 +107,12 @@ class Seq2Seq(nn.Module):
         beam = recipe.beam or 1
         whole = [self.segments(item) for item in inputs]
         problems = list(map(self._problem, inputs, whole))
-        order = sorted(range(len(inputs)), key=lambda place: -problems[place].max_length)
         search = partial(
             beam_search, self, rule=RULES["beam"], beam=beam, end_token=self.vocabulary.end
         )
-        found = Batcher(self.device).map(
-            search, [problems[place] for place in order], partial(self._cost, beam), batch_size
-        )
-        hypotheses = dict(zip(order, found, strict=True))
-        return [self._row(item, whole[i], hypotheses[i]) for i, item in enumerate(inputs)]
+        cost, batcher = partial(self._cost, beam), Batcher(self.device)
+        found = batcher.map(search, problems, cost, batch_size, lambda problem: -problem.max_length)
+        return list(map(self._row, inputs, whole, found))
 
     def _texts(self, item: Json) -> list[list[int]]:
         texts = [item["source"][1], *item.get("candidates", ())]

@@ -2,20 +2,20 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 from statistics import fmean
-from typing import Any, ClassVar, Protocol, TypeAlias
+from typing import Any, ClassVar, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ...core.recipes import Weights
+from ...core.recipes import Runtime, Weights
 from ...core.records import Json
 from ...core.score_recipes import ScoreRecipe
 from ...core.settings import Settings
+from ..judges import Sample
 
 Table: TypeAlias = NDArray[np.float64]
 """[segment, statistic]. The column sums of any choice of rows give those segments' score."""
@@ -23,28 +23,17 @@ Table: TypeAlias = NDArray[np.float64]
 
 @dataclass(frozen=True)
 class MetricContext:
-    """What a metric is built from. Its functions come from `storage/`, which we may not import."""
+    """What a metric is built from."""
 
     name: str
     settings: Settings
     source: str | None
     target: str
     references: int
-    """How many each segment has."""
+    """The number of references that each segment has."""
     pin_weights: Callable[[str], Weights]
     """The exact version of a hub model or a folder."""
-    download: Callable[[str], Path]
-    """The local copy of an address."""
     warn: Callable[[str], None]
-
-
-class MetricModels(Protocol):
-    """Runs models for a metric. The task supplies it, since it keeps them loaded."""
-
-    @property
-    def batch_size(self) -> int | None: ...
-
-    def loaded(self, kind: Any, weights: Weights) -> AbstractContextManager[Any]: ...
 
 
 class Metric(ABC):
@@ -54,9 +43,9 @@ class Metric(ABC):
     lower_is_better: bool = False
     reads: ClassVar[tuple[str, ...]] = ("translation", "reference")
     needs: ClassVar[tuple[str, ...] | None] = None
-    """What it cannot do without, if that is less than it `reads`."""
+    """The texts that it requires, if some of those that it `reads` are optional."""
     references = 1
-    """How many each segment has."""
+    """The number of references that each segment has."""
     chunk_size: ClassVar[int] = 4096
     recipe: ScoreRecipe
     signature: str
@@ -66,7 +55,7 @@ class Metric(ABC):
 
     @staticmethod
     @abstractmethod
-    def measure(recipe: Any, inputs: list[Json], models: MetricModels) -> list[list[float]]:
+    def measure(recipe: Any, inputs: list[Json], runtime: Runtime) -> list[list[float]]:
         """Each input's statistics. This is the part that is cached."""
 
     @abstractmethod
@@ -100,14 +89,17 @@ class MeanMetric(Metric):
 
 
 def mean_over_references(
-    score: Callable[[list[Json]], list[float]], inputs: list[Json]
+    score: Callable[[list[Sample]], list[float]], inputs: list[Json]
 ) -> list[list[float]]:
     """The statistics of a metric that reads one reference at a time."""
-    groups = []
-    for item in inputs:
-        rest = {name: value for name, value in item.items() if name != "references"}
-        groups.append([rest | {"reference": one} for one in item.get("references", ())] or [item])
-    scores = iter(score([item for group in groups for item in group]))
+    groups = [
+        [
+            Sample(item["source"], item["translation"], reference)
+            for reference in item.get("references") or [item.get("reference")]
+        ]
+        for item in inputs
+    ]
+    scores = iter(score([sample for group in groups for sample in group]))
     return [[fmean(islice(scores, len(group)))] for group in groups]
 
 

@@ -6,9 +6,10 @@ from sacrebleu import BLEU
 
 from ...core.errors import InputError
 from ...core.languages import language_name, script_of, uses_spaces
+from ...core.recipes import Runtime
 from ...core.records import Json
 from ...core.score_recipes import BleuRecipe
-from .base import Metric, MetricContext, MetricModels
+from .base import Metric, MetricContext
 from .sacre import LIBRARY, score_of, signature_of, statistics_of
 
 _TOKENIZERS = {"Hang": "ko-mecab", "Jpan": "ja-mecab", "Hans": "zh", "Hant": "zh"}
@@ -50,5 +51,5 @@ class Bleu(BleuScore):
         self.signature = signature_of(scorer, context.references)
 
     @staticmethod
-    def measure(recipe: BleuRecipe, inputs: list[Json], models: MetricModels) -> list[list[float]]:
+    def measure(recipe: BleuRecipe, inputs: list[Json], runtime: Runtime) -> list[list[float]]:
         return statistics_of(BLEU(tokenize=recipe.tokenizer, force=True), inputs)

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 from sacrebleu import CHRF
 
+from ...core.recipes import Runtime
 from ...core.records import Json
 from ...core.score_recipes import ChrfRecipe
-from .base import Metric, MetricContext, MetricModels
+from .base import Metric, MetricContext
 from .sacre import LIBRARY, score_of, signature_of, statistics_of
 
 
@@ -20,7 +21,7 @@ class Chrf(Metric):
         self.signature = signature_of(self.scorer, context.references)
 
     @staticmethod
-    def measure(recipe: ChrfRecipe, inputs: list[Json], models: MetricModels) -> list[list[float]]:
+    def measure(recipe: ChrfRecipe, inputs: list[Json], runtime: Runtime) -> list[list[float]]:
         return statistics_of(CHRF(word_order=recipe.word_order), inputs)
 
     def score(self, totals: Sequence[float]) -> float:

@@ -1,10 +1,11 @@
 """COMET-22 (Rei et al., 2022), times 100 as in the papers."""
 
+from ...core.recipes import Runtime
 from ...core.records import Json
 from ...core.score_recipes import ModelScoreRecipe
-from ..comet import Comet as CometModel
-from ..comet import coverage_warning, library_version
-from .base import MeanMetric, MetricContext, MetricModels, mean_over_references, model_signature
+from ..comet_model import coverage_warning, library_version
+from ..judges import comet_scores
+from .base import MeanMetric, MetricContext, mean_over_references, model_signature
 
 
 class Comet(MeanMetric):
@@ -25,14 +26,6 @@ class Comet(MeanMetric):
 
     @staticmethod
     def measure(
-        recipe: ModelScoreRecipe, inputs: list[Json], models: MetricModels
+        recipe: ModelScoreRecipe, inputs: list[Json], runtime: Runtime
     ) -> list[list[float]]:
-        def scores(items: list[Json]) -> list[float]:
-            samples = [
-                {"src": item["source"], "mt": item["translation"], "ref": item["reference"]}
-                for item in items
-            ]
-            with models.loaded(CometModel, recipe.weights) as model:
-                return model.score(samples, models.batch_size)
-
-        return mean_over_references(scores, inputs)
+        return mean_over_references(lambda own: comet_scores(recipe.weights, own, runtime), inputs)

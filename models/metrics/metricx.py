@@ -1,9 +1,12 @@
 """MetricX-24's mean error, from 0 to 25."""
 
+from functools import partial
+
+from ...core.recipes import Runtime
 from ...core.records import Json
 from ...core.score_recipes import ModelScoreRecipe
-from ..metricx import MetricX, Sample
-from .base import MeanMetric, MetricContext, MetricModels, mean_over_references, model_signature
+from ..judges import metricx_errors
+from .base import MeanMetric, MetricContext, mean_over_references, model_signature
 
 
 class MetricXMetric(MeanMetric):
@@ -24,12 +27,9 @@ class MetricXMetric(MeanMetric):
 
     @staticmethod
     def measure(
-        recipe: ModelScoreRecipe, inputs: list[Json], models: MetricModels
+        recipe: ModelScoreRecipe, inputs: list[Json], runtime: Runtime
     ) -> list[list[float]]:
-        def errors(items: list[Json]) -> list[float]:
-            with models.loaded(MetricX, recipe.weights) as model:
-                return model.errors([Sample(**item) for item in items], models.batch_size)
-
+        errors = partial(metricx_errors, recipe.weights, runtime=runtime)
         return mean_over_references(errors, inputs)
 
 

@@ -1,10 +1,11 @@
 """The percentage of outputs that are clearly not in the target language."""
 
 from ...core.languages import language_name
+from ...core.recipes import Runtime
 from ...core.records import Json
 from ...core.score_recipes import OffTargetRecipe
 from ...guards.language_id import can_identify, identifier_signature, is_off_target
-from .base import MeanMetric, MetricContext, MetricModels
+from .base import MeanMetric, MetricContext
 
 
 class OffTarget(MeanMetric):
@@ -24,7 +25,5 @@ class OffTarget(MeanMetric):
             )
 
     @staticmethod
-    def measure(
-        recipe: OffTargetRecipe, inputs: list[Json], models: MetricModels
-    ) -> list[list[float]]:
+    def measure(recipe: OffTargetRecipe, inputs: list[Json], runtime: Runtime) -> list[list[float]]:
         return [[int(is_off_target(item["translation"], recipe.language))] for item in inputs]

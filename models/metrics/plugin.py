@@ -1,9 +1,11 @@
 """A researcher's own metric: `--metrics FILE.py:CLASS`. The score is the segments' mean."""
 
+from ...core.recipes import Runtime
 from ...core.records import Json
 from ...core.score_recipes import PluginScoreRecipe
-from ..plugins import is_lower_better, load_plugin, plugin_recipe
-from .base import MeanMetric, MetricContext, MetricModels, mean_over_references
+from ..judges import Sample, plugin_scores
+from ..plugins import is_lower_better, plugin_recipe
+from .base import MeanMetric, MetricContext, mean_over_references
 
 
 class PluginMetric(MeanMetric):
@@ -20,12 +22,9 @@ class PluginMetric(MeanMetric):
 
     @staticmethod
     def measure(
-        recipe: PluginScoreRecipe, inputs: list[Json], models: MetricModels
+        recipe: PluginScoreRecipe, inputs: list[Json], runtime: Runtime
     ) -> list[list[float]]:
-        def scores(items: list[Json]) -> list[float]:
-            sources, texts = ([item[part] for item in items] for part in ("source", "translation"))
-            references = [item["reference"] for item in items] if "reference" in items[0] else None
-            plugin = load_plugin(recipe.plugin, "metric")
-            return plugin.score(sources, texts, recipe.source, recipe.target, references)
+        def scores(samples: list[Sample]) -> list[float]:
+            return plugin_scores(recipe.plugin, "metric", samples, recipe.source, recipe.target)
 
         return mean_over_references(scores, inputs)

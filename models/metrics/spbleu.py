@@ -11,10 +11,11 @@ from sacrebleu.utils import SACREBLEU_DIR
 from sentencepiece import SentencePieceProcessor
 
 from ...core.errors import InputError, PivotmtError
-from ...core.recipes import Weights
+from ...core.recipes import Runtime, Weights
 from ...core.records import Json
 from ...core.score_recipes import SpBleuRecipe
-from .base import MetricContext, MetricModels
+from ...storage.downloads import download
+from .base import MetricContext
 from .bleu import BleuScore
 from .sacre import LIBRARY, signature_of, statistics_of
 
@@ -34,9 +35,7 @@ class SpBleu(BleuScore):
         self.signature = signature_of(scorer, context.references)
 
     @staticmethod
-    def measure(
-        recipe: SpBleuRecipe, inputs: list[Json], models: MetricModels
-    ) -> list[list[float]]:
+    def measure(recipe: SpBleuRecipe, inputs: list[Json], runtime: Runtime) -> list[list[float]]:
         processor = _load(recipe.sentencepiece.location, recipe.sentencepiece.fingerprint)
 
         def pieces(text: str) -> str:
@@ -53,7 +52,7 @@ def _official(name: str, context: MetricContext) -> Path:
     if theirs.is_file() and theirs.stat().st_size:
         return theirs
     try:
-        return context.download(url)
+        return download(url, context.settings.download_path)
     except PivotmtError as error:
         raise InputError(
             f"spBLEU needs its SentencePiece model. {error} Or give the file with --spbleu-model."

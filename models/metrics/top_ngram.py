@@ -8,9 +8,10 @@ from collections import Counter
 import regex
 
 from ...core.languages import uses_spaces
+from ...core.recipes import Runtime
 from ...core.records import Json
 from ...core.score_recipes import TopNgramRecipe
-from .base import MeanMetric, MetricContext, MetricModels
+from .base import MeanMetric, MetricContext
 
 _THRESHOLD = 2
 
@@ -30,9 +31,7 @@ class TopNgram(MeanMetric):
         )
 
     @staticmethod
-    def measure(
-        recipe: TopNgramRecipe, inputs: list[Json], models: MetricModels
-    ) -> list[list[float]]:
+    def measure(recipe: TopNgramRecipe, inputs: list[Json], runtime: Runtime) -> list[list[float]]:
         return [
             [
                 _top_count(item["translation"], recipe.output_unit, recipe.order),

@@ -4,35 +4,34 @@ It reads the sentence-transformers layout itself, because that library's current
 transformers 5, which COMET forbids. The default is LaBSE (Feng et al. 2022).
 """
 
-import json
 from pathlib import Path
 from typing import Any
 
+import torch
+from transformers import AutoModel
+
 from ...core.errors import InputError
 from ...core.records import Json
+from ...engine.checkpoint import Checkpoint, read_json
+from ...engine.inspection import explaining_damage
 from ..batching import estimate_tokens, map_batches
 from ..pretrained import load_pretrained
-from .base import Ranker
 
 _KIND = "a sentence encoder that pivotmt can run"
 
 
-class Embedding(Ranker):
-    default_model = "sentence-transformers/LaBSE"
-
+class Embedding:
     def __init__(self, folder: Path, device: Any) -> None:
-        import torch
-        from transformers import AutoModel
-
         model, self.tokenizer = load_pretrained(AutoModel, folder, _KIND)
         if model.config.is_encoder_decoder:
             raise InputError(f"{folder} is not {_KIND}: it has a decoder.")
         self.model: Any = model.to(device)
-        limits = _read_json(folder / "sentence_bert_config.json", {})
+        limits = read_json(folder, "sentence_bert_config.json")
         self.max_tokens = limits.get("max_seq_length") or min(self.tokenizer.model_max_length, 512)
         self.pools_first_token = False
         self.head = torch.nn.Sequential()
-        for module in _read_json(folder / "modules.json", []):
+        modules: Any = read_json(folder, "modules.json")  # This file holds a list.
+        for module in modules:
             self._add(module["type"].rpartition(".")[2], folder / module["path"])
         self.head.to(device)
 
@@ -45,8 +44,6 @@ class Embedding(Ranker):
             raise InputError(f"{folder} is not {_KIND}: it has a {kind} module.")
 
     def score(self, inputs: list[Json], batch_size: int | None) -> list[float]:
-        import torch
-
         pairs = [(item["source"][1], item["text"][1]) for item in inputs]
         texts = list(dict.fromkeys(text for pair in pairs for text in pair))
         with torch.inference_mode():
@@ -55,8 +52,6 @@ class Embedding(Ranker):
         return [float(vector_of[source] @ vector_of[text]) for source, text in pairs]
 
     def _embed(self, texts: list[str]) -> list[Any]:
-        import torch
-
         batch = self.tokenizer(
             texts, padding=True, truncation=True, max_length=self.max_tokens, return_tensors="pt"
         ).to(self.model.device)
@@ -66,12 +61,8 @@ class Embedding(Ranker):
         return list(torch.nn.functional.normalize(self.head(pooled), dim=-1).cpu())
 
 
-def _read_json(path: Path, default: Any) -> Any:
-    return json.loads(path.read_text(encoding="utf-8")) if path.is_file() else default
-
-
 def _pooling_mode(folder: Path) -> str:
-    config = _read_json(folder / "config.json", {})
+    config = read_json(folder, "config.json")
     switched_on = [key for key, on in config.items() if key.startswith("pooling_mode_") and on]
     modes = [key.split("_")[2] for key in switched_on] or [config.get("pooling_mode")]
     if modes not in (["cls"], ["mean"]):
@@ -80,15 +71,9 @@ def _pooling_mode(folder: Path) -> str:
 
 
 def _dense_layer(folder: Path) -> Any:
-    import torch
-    from safetensors.torch import load_file
-
-    config = _read_json(folder / "config.json", None)
-    safe, pickled = folder / "model.safetensors", folder / "pytorch_model.bin"
-    if config is None or not (safe.is_file() or pickled.is_file()):
-        raise InputError(f"{folder} is not {_KIND}: its Dense module's files are missing.")
-    weights = load_file(safe) if safe.is_file() else torch.load(pickled, "cpu", weights_only=True)
-    linear = torch.nn.Linear(config["in_features"], config["out_features"], config["bias"])
-    linear.load_state_dict({key.removeprefix("linear."): value for key, value in weights.items()})
-    activation = getattr(torch.nn, config["activation_function"].rpartition(".")[2])
+    with explaining_damage(folder):
+        config, weights = read_json(folder, "config.json"), Checkpoint(folder)
+        linear = torch.nn.Linear(config["in_features"], config["out_features"], config["bias"])
+        linear.load_state_dict({name: weights[f"linear.{name}"] for name in linear.state_dict()})
+        activation = getattr(torch.nn, config["activation_function"].rpartition(".")[2])
     return torch.nn.Sequential(linear, activation())

@@ -85,14 +85,14 @@ def prepare_ranking(plan: Plan) -> Ranking:
         return Ranking(lambda sentences: _path_order, is_absolute=False)
     if name not in RANKERS:
         raise InputError(
-            f"Unknown ranker {name!r}. Choose one of: agreement, {', '.join(RANKERS.entries)}, "
+            f"Unknown ranker {name!r}. Choose one of: agreement, {', '.join(RANKERS)}, "
             "fixed; a file from `pivotmt train ranker`; or your own as FILE.py:CLASS."
         )
     return _stored_ranking(plan, name)
 
 
 def _stored_ranking(plan: Plan, name: str) -> Ranking:
-    kind = RANKERS.load(name)
+    kind = RANKERS[name]
     if kind.reads == "reference" and plan.workspace.command == "translate":
         raise InputError(f"The ranker {name} needs references: use `evaluate` or `combine --ref`.")
     model = kind.model(plan.settings)

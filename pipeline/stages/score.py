@@ -1,7 +1,6 @@
 """The score stage: measuring outputs with a metric, through the cache."""
 
 from collections.abc import Sequence
-from functools import partial
 from itertools import cycle, islice
 from typing import TypeAlias
 
@@ -15,7 +14,6 @@ from ...core.stages import SCORE
 from ...models.metrics import METRICS
 from ...models.metrics.base import Metric, MetricContext, Table
 from ...models.plugins import is_plugin
-from ...storage.downloads import download
 from ...storage.evaluations import Output
 from ..cache import Dispatch
 from ..workspace import Workspace
@@ -45,8 +43,7 @@ def build_metrics(
     target: str,
     references: int = 1,
 ) -> Metrics:
-    fetch = partial(download, folder=settings.download_path)
-    shared = (settings, source, target, references, workspace.models.weights, fetch, workspace.note)
+    shared = (settings, source, target, references, workspace.models.weights, workspace.note)
     metrics: Metrics = {}
     for name in check_metrics(names):
         metrics[name] = metric_class(name)(MetricContext(name, *shared))

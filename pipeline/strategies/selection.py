@@ -7,7 +7,7 @@ from ...core.merging_recipes import MergeRecipe
 from ...core.records import Candidate, Failure, Sentence, SentenceResult
 from ...core.score_recipes import PluginMbrRecipe
 from ...core.strategy import Strategy
-from ...models import comet
+from ...models import comet_model
 from ...models.mergers import fusion
 from ...models.plugins import is_plugin, plugin_recipe
 from ..needs import (
@@ -52,8 +52,8 @@ def _mbr_recipe(plan: Plan) -> MergeRecipe:
         return MergeRecipe(method="mbr-metricx", weights=weights)
     if plan.settings.utility == "chrf":
         return MergeRecipe(method="mbr-chrf", library=f"fastchrf {metadata.version('fastchrf')}")
-    library = f"unbabel-comet {comet.library_version()}"
-    if warning := comet.coverage_warning((plan.source, plan.target)):
+    library = f"unbabel-comet {comet_model.library_version()}"
+    if warning := comet_model.coverage_warning((plan.source, plan.target)):
         plan.workspace.note(warning)
     weights = plan.workspace.models.weights(plan.settings.comet_model)
     return MergeRecipe(method="mbr-comet", weights=weights, library=library)

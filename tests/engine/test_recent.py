@@ -7,14 +7,6 @@ import pytest
 
 from pivotmt.core.recipes import DecodeRecipe
 from pivotmt.engine.loading import load_model
-from pivotmt.engine.recent import Recent
-
-
-def test_the_oldest_values_make_way():
-    recent = Recent(5, len)
-    for word in ("ab", "cd", "ab", "efg"):
-        recent.add(word, word)
-    assert [recent.get(word) for word in ("ab", "cd", "efg")] == [None, "cd", "efg"]
 
 
 def test_scoring_after_decoding_repeats_nothing(mini, monkeypatch):

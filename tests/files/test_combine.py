@@ -7,7 +7,7 @@ from sacrebleu import corpus_chrf
 from tiny_scorers import save_comet
 
 from pivotmt import InputError, combine
-from pivotmt.models.comet import Comet
+from pivotmt.models.comet_model import Comet
 
 PLUGIN = """
 class Longest:
@@ -152,7 +152,7 @@ def test_a_gated_or_failed_download_is_explained(run, monkeypatch, tmp_path, gat
         # Its constructor differs between the hub's versions.
         raise GatedRepoError.__new__(GatedRepoError) if gated else ConnectionError()
 
-    monkeypatch.setattr("pivotmt.models.rankers.cometkiwi.library_version", lambda: "2.2.7")
+    monkeypatch.setattr("pivotmt.models.rankers.library_version", lambda: "2.2.7")
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
     monkeypatch.setattr("huggingface_hub.HfApi.model_info", refuse)
     cause = "it is gated" if gated else "the download failed"

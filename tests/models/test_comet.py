@@ -6,7 +6,7 @@ import pytest
 from tiny_scorers import save_comet
 
 from pivotmt.core.errors import InputError
-from pivotmt.models.comet import Comet, coverage_warning, library_version
+from pivotmt.models.comet_model import Comet, coverage_warning, library_version
 
 SAMPLES = [
     {"src": "Ein Hund läuft.", "mt": "A dog runs.", "ref": "A dog is running."},

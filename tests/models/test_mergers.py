@@ -6,10 +6,12 @@ from tiny_scorers import save_comet, save_genfuser
 
 from pivotmt.core.errors import InputError
 from pivotmt.core.merging_recipes import MergeRecipe
+from pivotmt.core.recipes import Runtime, Weights
+from pivotmt.models.comet_model import Comet
 from pivotmt.models.llm.disagreement import differ_materially
 from pivotmt.models.mergers.fusion import fuse
 from pivotmt.models.mergers.genfuser import GenFuser
-from pivotmt.models.mergers.mbr import ChrfMbr, CometMbr
+from pivotmt.models.mergers.mbr import choose_by_mbr
 
 RECIPE = MergeRecipe(method="any", beam=2)
 
@@ -18,30 +20,36 @@ def item(*candidates, source="Ein Hund."):
     return {"source": ["deu_Latn", source], "target": "eng_Latn", "candidates": list(candidates)}
 
 
+def mbr(inputs, method="mbr-chrf", folder=None):
+    weights = folder and Weights(fingerprint=folder.name, location=str(folder))
+    return choose_by_mbr(MergeRecipe(method=method, weights=weights), inputs, Runtime(device="cpu"))
+
+
 def test_mbr_equals_the_mean_of_sacrebleus_chrf():
     pool = ["A dog runs.", "A dog is running.", "A dog runs.", "", "The cat"]
-    [row] = ChrfMbr().merge(RECIPE, [item(*pool)], None)
+    [row] = mbr([item(*pool)])
     expected = [sum(sentence_chrf(text, [ref]).score for ref in pool) / 5 for text in pool]
     assert row["utilities"] == pytest.approx(expected)
 
 
 def test_equal_candidates_keep_their_votes():
     pool = ["A dog runs fast.", "A dog runs fast!", "The hound is quick."]
-    once, thrice = ChrfMbr().merge(RECIPE, [item(*pool), item(*pool, pool[2], pool[2])], None)
+    once, thrice = mbr([item(*pool), item(*pool, pool[2], pool[2])])
     assert (once["text"], thrice["text"]) == (pool[0], pool[2])
 
 
 def test_mbr_with_comet(tmp_path):
-    mbr = CometMbr(save_comet(tmp_path / "comet22", "comet22"), "cpu")
+    folder = save_comet(tmp_path / "comet22", "comet22")
+    comet = Comet(folder)
     pool = ["A dog.", "One hound!", "A dog."]
-    row = mbr.merge(RECIPE, [item("Other.", "Pool."), item(*pool)], None)[1]
+    row = mbr([item("Other.", "Pool."), item(*pool)], "mbr-comet", folder)[1]
     expected = [
-        sum(mbr.comet.score([{"src": "Ein Hund.", "mt": text, "ref": ref}])[0] for ref in pool) / 3
+        sum(comet.score([{"src": "Ein Hund.", "mt": text, "ref": ref}])[0] for ref in pool) / 3
         for text in pool
     ]
     assert row["utilities"] == pytest.approx(expected, abs=1e-6)
     with pytest.raises(InputError, match="reads references"):
-        CometMbr(save_comet(tmp_path / "kiwi", "kiwi"), "cpu")
+        mbr([item(*pool)], "mbr-comet", save_comet(tmp_path / "kiwi", "kiwi"))
 
 
 def fuse_towards(goal, pool, language="eng_Latn"):

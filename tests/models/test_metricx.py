@@ -8,7 +8,8 @@ import torch
 from transformers import MT5Config, MT5Model
 
 from pivotmt import InputError, combine, score
-from pivotmt.models.metricx import MetricX, Sample
+from pivotmt.models.judges import Sample
+from pivotmt.models.metricx import MetricX
 
 SOURCES = ["Ein Hund läuft über die große Wiese.", "Ja."]
 OUTPUTS = ["A dog runs </s> across the big meadow.", "Yes."]

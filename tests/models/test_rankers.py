@@ -2,10 +2,11 @@ import pytest
 from tiny_scorers import save_pairranker, save_sentence_encoder
 
 from pivotmt.core.errors import InputError
+from pivotmt.core.recipes import Runtime
+from pivotmt.models.chunks.rank import rank
 from pivotmt.models.plugins import plugin_recipe
 from pivotmt.models.rankers.embedding import Embedding
 from pivotmt.models.rankers.pairranker import PairRanker
-from pivotmt.models.rankers.plugin import PluginRanker
 
 
 def item(source, text, **more):
@@ -102,5 +103,11 @@ SCORE = "class Ranker:\n    def score(self, sources, texts, source, target):\n  
 def test_a_faulty_plugin_is_explained(tmp_path, code, message):
     (tmp_path / "my.py").write_text(code)
     with pytest.raises(InputError, match=message):
-        ranker = PluginRanker(plugin_recipe(f"{tmp_path}/my.py:Ranker", "ranker"))
-        ranker.score([item("Ja.", "Yes.")], None)
+        rank(plugin_recipe(f"{tmp_path}/my.py:Ranker", "ranker"), [item("Ja.", "Yes.")], Runtime())
+
+
+def test_a_plugin_is_told_each_candidates_own_languages(tmp_path):
+    (tmp_path / "my.py").write_text(SCORE + "[len(text) + 10 * (target > 'f') for text in texts]")
+    inputs = [item("Ja.", "a"), item("Ja.", "") | {"text": ["fra_Latn", "ab"]}, item("Ja.", "abc")]
+    rows = rank(plugin_recipe(f"{tmp_path}/my.py", "ranker"), inputs, Runtime())
+    assert rows == [{"score": 1}, {"score": 12}, {"score": 3}]

@@ -148,7 +148,7 @@ def test_llm_blender(sentence, genfuser, server, tmp_path):
 def test_cometkiwi_is_loaded_once_and_warns_of_languages(kiwi, sentence, monkeypatch, tmp_path):
     kiwi_ranks = {"ranker": "cometkiwi", "ranker_model": kiwi}
     sentence(candidates="direct", **kiwi_ranks)
-    monkeypatch.setattr("pivotmt.models.comet._load", None)
+    monkeypatch.setattr("pivotmt.models.comet_model._load", None)
     assert None not in [each.score for each in sentence(**kiwi_ranks).candidates]
 
     settings = Settings(db=tmp_path / "cache.duckdb", **kiwi_ranks)

@@ -12,8 +12,9 @@ import torch
 
 from ...core.records import Failure, Json
 from ...core.training import LocalLlmRecipe
+from ...engine.devices import dtype_on
 from ...models.llm.replies import read_reply
-from ...models.mergers.local_llm import LocalLlm, dtype_on
+from ...models.mergers.local_llm import LocalLlm
 from .adapters import add_adapters
 from .base import Phase, Setup, Trainer
 from .checkpoints import load_trainable, trainable

@@ -16,7 +16,7 @@ from ..core.errors import InputError
 from ..core.languages import language_name
 from .batching import estimate_tokens, map_batches
 
-Sample = dict[str, str]
+Fields = dict[str, str]
 """`src`, `mt` and, for a model that needs one, `ref`."""
 
 # The languages of XLM-R, the encoder of every COMET model, as listed in COMET's README.
@@ -65,7 +65,7 @@ class Comet:
     def needs_reference(self) -> bool:
         return self.model.requires_references()
 
-    def score(self, samples: Sequence[Sample], batch_size: int | None = None) -> list[float]:
+    def score(self, samples: Sequence[Fields], batch_size: int | None = None) -> list[float]:
         import torch
 
         if self.needs_reference and any("ref" not in sample for sample in samples):
@@ -78,13 +78,13 @@ class Comet:
                 return self._score_from_embeddings(samples, batch_size)
             return map_batches(self._predict, samples, _tokens, batch_size)
 
-    def _predict(self, samples: list[Sample]) -> list[float]:
+    def _predict(self, samples: list[Fields]) -> list[float]:
         batch = self.model.prepare_sample(samples, stage="predict")
         batch = self.model.transfer_batch_to_device(batch, self.model.device, 0)
         return self.model.predict_step(batch).scores.tolist()
 
     def _score_from_embeddings(
-        self, samples: Sequence[Sample], batch_size: int | None
+        self, samples: Sequence[Fields], batch_size: int | None
     ) -> list[float]:
         """Encode each distinct text once: MBR over n candidates has n² samples but n + 1 texts."""
         import torch
@@ -104,7 +104,7 @@ class Comet:
         return list(self.model.get_sentence_embedding(encoded.input_ids, encoded.attention_mask))
 
 
-def _tokens(sample: Sample) -> int:
+def _tokens(sample: Fields) -> int:
     return sum(map(estimate_tokens, sample.values()))
 
 
