@@ -2,9 +2,9 @@
 
 import unicodedata
 from pathlib import Path
-from typing import Literal, NamedTuple, Protocol, TypeAlias
+from typing import Annotated, Literal, NamedTuple, TypeAlias
 
-from pydantic import BaseModel, ValidationError
+from pydantic import AliasChoices, BaseModel, Field, ValidationError
 
 from .errors import InputError
 from .merging_recipes import MergeRecipe
@@ -37,29 +37,17 @@ class Example(NamedTuple):
     reference: str
 
 
+PhaseNumber = Annotated[int, Field(validation_alias=AliasChoices("phase", "stage"))]
+"""Counted from 1. In the folders of earlier releases, its key is `stage`."""
+
+
 class Validation(BaseModel):
     """A model's scores on the validation data. `loss` is in nats per reference token."""
 
-    stage: int
-    """The training phase's number, from 1. `training.json` uses this key."""
+    phase: PhaseNumber
     step: int
     bleu: float
     loss: float
-
-
-class Monitor(Protocol):
-    """What the training loop calls to compute BLEU and to report its progress."""
-
-    def bleu(self, translations: list[str], references: list[str]) -> float: ...
-
-    def note(self, message: str) -> None: ...
-
-    def resumed(self, phase: int, step: int) -> None: ...
-
-    def stepped(self, phase: int, step: int, total: int) -> None:
-        """`total` is the last step or, if there is no limit, the step of the next validation."""
-
-    def validated(self, validation: Validation) -> None: ...
 
 
 class CorpusRecord(BaseModel):

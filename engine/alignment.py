@@ -13,7 +13,7 @@ from .batches import Cost
 from .model import Forced, LoadedModel
 
 _LEAST_WEIGHT = 0.02
-# Generous for what one pair of tokens costs while all heads and layers are in memory.
+# An upper bound on the memory for one pair of tokens, over all heads and layers.
 _BYTES_PER_WEIGHT = 4096
 
 _Places = dict[int, tuple[int, int]]
@@ -51,7 +51,7 @@ def cross_attention(stepper: Any, pairs: Sequence[Forced], depth: float) -> list
 
 
 def _places(spellings: list[str], text: str) -> _Places:
-    """Each token's start and end in the text. Language marks and a prompt's words have none."""
+    """Each token's start and end in the text. Language and prompt tokens are left out."""
     spellings = ["".join(spelling.split()) for spelling in spellings]
     offsets = [offset for offset, character in enumerate(text) if not character.isspace()]
     owners = [token for token, spelling in enumerate(spellings) for _ in spelling]

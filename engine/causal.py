@@ -14,7 +14,7 @@ _MOST_LOGITS = 2**27
 
 
 class CausalStepper:
-    """All of `ends` count as the first of them, since the search knows one end token."""
+    """The search knows one end token, so the probabilities of all `ends` go to the first."""
 
     def __init__(self, model: Any, ends: Sequence[int]) -> None:
         self.model = model.eval()
@@ -56,7 +56,7 @@ class CausalStepper:
     ) -> tuple[Tensor, Any]:
         """Logits [rows, positions, vocabulary], and the cache. `real` covers cached tokens too.
 
-        Give `last` to score that many positions, with no cache. Otherwise it is the last one.
+        By default, only the last position is scored. `last` scores that many, and keeps no cache.
         """
         is_step, last = not last, last or 1
         output = self.model(
@@ -84,7 +84,7 @@ class CausalDecoding:
         self._select(places)
 
     def step(self, tokens: Tensor) -> Logits:
-        if self._first is not None:  # There is no start token: the prompt itself leads on.
+        if self._first is not None:  # The prompt has already given the first step's logits.
             logits, self._first = self._first, None
             return Logits(logits)
         self._real = torch.cat([self._real, self._real.new_ones(len(self._real), 1)], 1)

@@ -48,7 +48,7 @@ class Checkpoint:
         )
 
     def first_of(self, *names: str) -> str:
-        """Tied weights are saved under any one of their names."""
+        """The first name that is present. Tied weights are saved under only one of their names."""
         for name in names:
             if name in self._files:
                 return name

@@ -21,7 +21,7 @@ TOP_TO_AGREE = 3
 class Member(NamedTuple):
     model: LoadedModel
     mapping: Mapping | None = None
-    """None for a model with the main one's vocabulary, which reads that one's very tokens."""
+    """None if the model has the main model's vocabulary, and so can read its tokens directly."""
 
 
 def translate_together(members: Sequence[Member], item: Json) -> Row:
@@ -59,7 +59,7 @@ class _Voting:
 
 
 def vote(probabilities: Tensor) -> Tensor:
-    """The mean of [models, vocabulary], without those whose best is in no other's top 3."""
+    """Average [models, vocabulary] over the models whose best token is in another's top 3."""
     top = probabilities.topk(TOP_TO_AGREE)
     tokens = top.indices.masked_fill(top.values == 0, -1)
     is_backed = (top.indices[:, None, :1] == tokens[None]).any(2)  # [whose best, by whom]
@@ -68,7 +68,7 @@ def vote(probabilities: Tensor) -> Tensor:
 
 
 class _Reader:
-    """One model following the text. It starts again when the text splits in a new way."""
+    """Feeds the text so far to one model, from the start if its earlier tokens have changed."""
 
     def __init__(self, member: Member, item: Json, size: int) -> None:
         self._model, self._mapping, self._size = member.model, member.mapping, size
@@ -77,7 +77,7 @@ class _Reader:
         self._read: list[int] | None = None
 
     def probabilities(self, main_tokens: list[int], text: str) -> Tensor:
-        """Of the next token, over the main model's vocabulary."""
+        """This model's probabilities for the next token, over the main model's vocabulary."""
         mapping = self._mapping
         tokens = main_tokens if mapping is None else self._model.vocabulary.text_tokens(text)
         if tokens != self._read:

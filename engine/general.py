@@ -105,7 +105,7 @@ class GeneralStepper:
         return layers[int(depth * len(layers))].float().mean(1)
 
     def _decode(self, inputs: Sequence[Tokens], tokens: Tensor) -> Tensor:
-        """What the output layer would read, [rows, tokens, width]. It is left to score no token."""
+        """The output layer's input, [rows, tokens, width]. A hook takes it and skips that layer."""
         states, mask = self._encode(inputs)
         taken: list[Tensor] = []
 

@@ -80,7 +80,7 @@ def load_vocabulary(folder: Path, family_name: str) -> Vocabulary:
 
 
 def _is_decoder_only(config: Json) -> bool:
-    """One that also reads images has its language model under `text_config`."""
+    """A model that also reads images describes its language model under `text_config`."""
     classes = config.get("architectures") or []
     generates = ("ForCausalLM", "LMHeadModel")
     generates += ("ForConditionalGeneration",) if "text_config" in config else ()
@@ -113,7 +113,7 @@ def _detect_family(folder: Path, name: str, config: Json) -> str:
 
 
 def _is_small100(folder: Path, name: str, config: Json) -> bool:
-    """Its files name M2M100's classes, so go by its name, its extra file or its shallow decoder."""
+    """Its files look like M2M100's, so go by its name, its extra file or its shallow decoder."""
     return (
         bool(re.search(r"small.?100", Path(name).name, re.IGNORECASE))
         or (folder / "tokenization_small100.py").exists()

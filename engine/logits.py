@@ -18,7 +18,7 @@ _CPU_TILE_ROWS = 384
 
 @dataclass(frozen=True)
 class Logits:
-    """Call only one method, once: each overwrites the blocks as it reads them."""
+    """One step's logits. Call only one method, once, since reading overwrites the blocks."""
 
     states: Tensor
     """[rows, width]"""
@@ -33,8 +33,9 @@ class Logits:
     def comparable(self, sentences: int, views: int, count: int) -> tuple[Tensor, Tensor | None]:
         """Logits whose columns mean the same in all views, [sentences, views, beams, columns].
 
-        Also the columns' tokens, [sentences, beams, tokens], unless they are the vocabulary. They
-        include each view's best `count`, and one more column then stands for all other tokens.
+        The second result is None if the columns are the whole vocabulary. Otherwise it lists their
+        tokens, [sentences, beams, tokens], which include each view's best `count`. One more column
+        then stands for all other tokens.
         """
         dense = self.dense()
         return dense.view(sentences, views, -1, dense.shape[1]), None
@@ -107,7 +108,7 @@ def top_of_rows(values: Tensor, count: int) -> tuple[Tensor, Tensor]:
 
 
 def _consume_logsumexp(block: Tensor, peak: Tensor) -> Tensor:
-    """[rows, 1], given each row's maximum. In place, and in base 2, which is twice as fast."""
+    """[rows, 1]. `peak` is each row's maximum. It overwrites `block`, and uses the faster exp2."""
     if block.dtype != torch.float32:  # Too few bits to scale first. Only the sum is in fp32.
         return block.sub_(peak).exp_().sum(1, keepdim=True, dtype=torch.float32).log_().add_(peak)
     torch.add(peak * -_LOG2_E, block, alpha=_LOG2_E, out=block)

@@ -23,7 +23,7 @@ class _Side(PlainTokenizer):
 
 
 class MarianVocabulary(Vocabulary):
-    """`text_tokens` are the target's."""
+    """`text_tokens` splits a text as the target side does."""
 
     def __init__(self, folder: Path, family: Family) -> None:
         ids = read_json(folder, "vocab.json")

@@ -76,7 +76,7 @@ class LoadedModel:
     ) -> list[list[Hypothesis] | Failure]:
         """The beam search, in batches, over problems that are sorted by length.
 
-        If they have goals, those must need equally many beams.
+        Problems with glossary goals must all need the same number of beams.
         """
         views, goal, end = len(problems[0].inputs), problems[0].goal, self.vocabulary.end
         beams = goal.beams(beam) if goal else beam
@@ -155,7 +155,7 @@ class LoadedModel:
                 self.scored.setdefault(Forced(given, (*prefix, *tokens, self.vocabulary.end)), row)
 
     def problem(self, item: Json) -> tuple[Problem, list[Flag]]:
-        """The search for one of `DecodeRecipe`'s inputs, and the flags that the input earns."""
+        """What to search for one of `DecodeRecipe`'s inputs, and any flags on the input itself."""
         vocabulary, target = self.vocabulary, item["target"]
         rows = [(*view, target) for view in [*item["views"], *item.get("other_sources", [])]]
         rows += [(*item["views"][0], wrong) for wrong in item.get("wrong_languages", [])]

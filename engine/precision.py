@@ -82,7 +82,8 @@ class Int8Trial:
     def losses(self) -> tuple[float, float]:
         """The drift, and the share of best tokens that screening misses.
 
-        So that one bad script cannot hide in the mean, half the worst direction's drift counts too.
+        The drift is the mean, or half the worst direction's if that is more, so that one badly
+        served script cannot hide in the mean.
         """
         logits, rows = self._stepper.forced_logits(*self._text)
         drifts = (logits.of(rows, self._best).exp() - self._scores.exp()).abs()

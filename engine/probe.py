@@ -103,7 +103,7 @@ def checking_pairs(model: LoadedModel) -> list[list[Forced]]:
 
 
 def _known(model: LoadedModel, texts: _Texts) -> _Texts:
-    """Those in the model's languages. A model with other languages gets them under its own."""
+    """The texts in the model's languages. If under two fit, any two are labelled as its own."""
     known = model.vocabulary.languages
     some = {code: lines for code, lines in texts.items() if code in known}
     return some if len(some) > 1 else dict(zip(known[:2], texts.values(), strict=False))

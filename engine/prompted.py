@@ -63,7 +63,7 @@ class PromptedVocabulary(Vocabulary):
         self._frame = cache(self._around_the_text)
 
     def text_tokens(self, text: str) -> list[int]:
-        """As a reply. A completion starts with the space that follows its prompt's colon."""
+        """The text's tokens as a reply. Without a chat template, a space follows the prompt."""
         is_completion = not (self._is_chat or self._learned)
         return self._encode("", f" {text}" if is_completion and text else text, "")
 
@@ -83,14 +83,14 @@ class PromptedVocabulary(Vocabulary):
         return (self.end,)
 
     def text(self, tokens: Iterable[int]) -> str:
-        """With its line breaks, by which a translation is told from the chatter around it."""
+        """Line breaks are kept, since they separate a translation from the chatter around it."""
         return self.spelled([token for token in tokens if token not in self.control]).strip()
 
     def spelled(self, tokens: list[int]) -> str:
         return self._tokenizer.decode(tokens, clean_up_tokenization_spaces=False)
 
     def _encode(self, *texts: str) -> list[int]:
-        """Every second text is the user's, where what looks like a control token is parted."""
+        """Texts alternate between ours and the user's, which must never yield a control token."""
         whole = "".join(texts)
         cuts = [
             sum(map(len, texts[:place])) + match.start() + 1

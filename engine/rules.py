@@ -72,7 +72,7 @@ class Rule:
         """What `best` would give some tokens, from their log-probabilities [tokens, views]."""
         views, shares = by_view.shape[1], by_view.exp()
         pooled_views = views - len(self.contrast)
-        # Each as one of two outcomes, [tokens, views, 1, 2], for `pool` takes whole distributions.
+        # `pool` takes distributions, so each token is set against all others: [tokens, views, 1, 2]
         both = torch.stack([by_view, (1 - shares).clamp_min(0).log()], -1)[:, :, None]
         pooled = self.pool(both[:, :pooled_views])[:, 0, 0]
         pooled -= shares[:, pooled_views:] @ shares.new_tensor(self.contrast)

@@ -22,7 +22,7 @@ _CAP_GROWTH = 16
 
 @dataclass(frozen=True)
 class Problem:
-    """One sentence. Those of a batch have equally many views, and equally long prefixes."""
+    """One sentence to translate. In a batch, all have as many views and as long prefixes."""
 
     inputs: Sequence[Any]
     """Per view, what the stepper encodes."""
@@ -31,7 +31,7 @@ class Problem:
     max_length: int
     """The length cap: the most tokens after the start token, forced ones and the end included."""
     room: int = 0
-    """How far the cap may grow, where it would cut off a best hypothesis that is no loop."""
+    """How many tokens the cap may grow by, if it would cut off a best hypothesis that is sound."""
     goal: Any = None
     """What a `Chooser` steers towards."""
 
@@ -62,7 +62,7 @@ class Chooser(Protocol):
     beams: int
 
     def choose(self, logits: Logits, scores: Tensor) -> tuple[Beams, Beams]:
-        """Those that may end here, and those that go on. `scores` is [sentences, beams]."""
+        """The continuations that may end here, and those that go on, from [sentences, beams]."""
         ...
 
     def keep(self, rows: Sequence[int]) -> None: ...
@@ -76,7 +76,7 @@ class _Step(NamedTuple):
 
 
 class _Sentence:
-    """What the host knows of a sentence's search."""
+    """One sentence's finished hypotheses and length cap, which are kept on the CPU."""
 
     def __init__(self, problem: Problem, beam: int) -> None:
         self.finished: list[Hypothesis] = []
@@ -201,7 +201,7 @@ def _collect(step: _Step, sentences: list[_Sentence], beam: int, end_token: int)
 
 
 def _going_on(best: Beams, ends: Tensor, beam: int) -> Beams:
-    """The best that do not end. Where there are too few, the rest score minus infinity."""
+    """The `beam` best continuations that do not end. Empty places score minus infinity."""
     scores, ranks = best.scores.masked_fill(ends, -torch.inf).topk(min(beam, ends.shape[1]))
     return Beams(scores, best.parents.gather(1, ranks), best.tokens.gather(1, ranks))
 

@@ -35,11 +35,11 @@ _MOST_BEAMS = 24
 _FREE_TOKENS = 3
 """Each beam offers so many of its best tokens, whatever they do for the terms."""
 _CLOSING_TOKENS = 8
-"""It offers more just after a term, since the best few may all spoil that."""
+"""Just after a term, a beam offers more, since its best few may all make it another word."""
 _SEARCHED_TOKENS = 32
-"""Among so many, any token that advances a term is offered too."""
+"""Among this many of a beam's best tokens, any that advances a term is offered too."""
 _INFLECTION_MARGIN = 2.0
-"""But not one that scores this much less than any token of the terms as they are given."""
+"""Such a token is dropped if it scores this far below every token of the terms as typed."""
 _BROKEN = "\ufffd"
 
 
@@ -51,7 +51,7 @@ class _Progress(NamedTuple):
     settled: int = 0
     """The terms in words that are complete."""
     met: int = 0
-    """Those, and any that the last word holds until another token spoils it."""
+    """The settled terms, and any in the last word, which a further token may still change."""
     rests: tuple[Tokens, ...] = ()
     """For each term that it is in the middle of, the tokens that would complete it."""
     broken: Tokens = ()
@@ -88,7 +88,7 @@ class Goal:
         self.length = sum(len(self._tokens_after("a", f" {t.wordings[0]}")) for t in self.terms)
 
     def beams(self, beam: int) -> int:
-        """One more for each bank, rounded up so that sentences can share a batch."""
+        """One more beam for each token of the terms, rounded up so that sentences share a batch."""
         return max(min(4 * math.ceil((beam + self.length) / 4), _MOST_BEAMS), beam)
 
     def is_reached(self, progress: _Progress) -> bool:
@@ -112,7 +112,7 @@ class Goal:
         return _Progress(tail, settled, met, rests, broken)
 
     def _next_tokens(self, progress: _Progress) -> set[int]:
-        # The model may know no way on from a strange name but to lengthen it.
+        # Offer a full stop after a term, since a model may otherwise only lengthen a strange name.
         stop = self._tokens_after("a", ".")[:1] if progress.met != progress.settled else ()
         return {*stop, *(rest[0] for rest in self._ways_on(progress))}
 
@@ -169,7 +169,7 @@ class Goal:
         return tuple(filter(None, (self._tokens_after(",", text) for text in texts if text)))
 
     def _spell_after(self, before: str, text: str) -> Tokens:
-        """A tokenizer spells a word's start otherwise than its middle. Empty if the two merge."""
+        """The tokens of `text` when it follows `before`; none if a token spans the two."""
         start = self._vocabulary.text_tokens(before) if before else []
         tokens = self._vocabulary.text_tokens(before + text)
         return tuple(tokens[len(start) :]) if tokens[: len(start)] == start else ()
@@ -219,7 +219,7 @@ class Steering:
         tokens: list[list[int]],
         forced: list[dict[int, float]],
     ) -> list[_Continuation]:
-        """Best first."""
+        """What one sentence's beams may go on with, best first."""
         found = []
         for parent, (_, _, _, progress) in enumerate(kept):
             offered, is_reached = forced[parent], goal.is_reached(progress)

@@ -55,7 +55,7 @@ class PlainTokenizer:
 class Vocabulary:
     sources: list[str] | None = None
     targets: list[str] | None = None
-    """With `sources`, for a model that translates one way."""
+    """`sources` and `targets` are set only for a model that translates one way."""
 
     def __init__(
         self, folder: Path, family: Family, tokenizer: PlainTokenizer | None = None
@@ -95,7 +95,7 @@ class Vocabulary:
         return [token for part in parts for token in self._tokenizer.encode(part)]
 
     def encoder_input(self, text: str, source: str, target: str, advice: str = "") -> Tokens:
-        """`advice` is for a model that reads a prompt."""
+        """`advice` names a glossary's terms. Only a model that reads a prompt uses it."""
         marker = self.family.encoder_marker
         mark = self._marks[source if marker == "source" else target] if marker else ()
         return (*mark, *self.text_tokens(self.family.prompt(text, source, target)), self.end)

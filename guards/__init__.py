@@ -26,7 +26,7 @@ GUARDS: dict[Flag, Callable[[CheckedText, CheckedText], bool]] = {
 }
 
 # Cached: one source is checked against many outputs, and paths often give the same text.
-_source_passage = lru_cache(maxsize=2048)(CheckedText)
+_checked_source = lru_cache(maxsize=2048)(CheckedText)
 
 
 def check(source: str, source_language: str, text: str, language: str) -> list[Flag]:
@@ -36,5 +36,5 @@ def check(source: str, source_language: str, text: str, language: str) -> list[F
 
 @lru_cache(maxsize=4096)
 def _flags(source: str, source_language: str, text: str, language: str) -> tuple[Flag, ...]:
-    original, output = _source_passage(source, source_language), CheckedText(text, language)
+    original, output = _checked_source(source, source_language), CheckedText(text, language)
     return tuple(flag for flag, guard in GUARDS.items() if guard(original, output))

@@ -67,7 +67,7 @@ _SIGN_IN_FRONT = regex.compile(r"(?r)(?<!\d ?)(\p{Sc}|\b[A-Z]{3}) ?")
 
 
 def has_changed_unit(source: CheckedText, output: CheckedText) -> bool:
-    """Only where both texts name a known unit of the same kind, so other languages pass."""
+    """Whether a number has different units of one kind, such as money, in the two texts."""
     if not source.numerals or not (wanted := _units_by_value(source)):
         return False
     found = _units_by_value(output)
@@ -79,16 +79,16 @@ def _are_rivals(first: set[Unit], second: set[Unit]) -> bool:
     return first.isdisjoint(second) and any(measure in measures for measure, _ in second)
 
 
-def _units_by_value(passage: CheckedText) -> dict[frozenset[Decimal], set[Unit]]:
+def _units_by_value(checked: CheckedText) -> dict[frozenset[Decimal], set[Unit]]:
     found = defaultdict(set)
-    for numeral in passage.numerals:
+    for numeral in checked.numerals:
         if numeral.values and (units := _units(numeral)):
             found[numeral.values] |= units
     return found
 
 
 def _units(numeral: Numeral) -> set[Unit]:
-    """A sign in front decides, since the m of $5m is no metre."""
+    """The units that the number may have. A sign in front decides: $5m is not in metres."""
     sign = _SIGN_IN_FRONT.match(numeral.before)
     return (sign and _units_at_start(sign[1])) or _units_at_start(after_scale(numeral))
 

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import cached_property
 
 import regex
 
@@ -36,17 +37,6 @@ class CheckedText:
     length in Latin letters.
     """
 
-    __slots__ = (
-        "_numerals",
-        "language",
-        "placeholders",
-        "prose",
-        "size",
-        "text",
-        "tokens",
-        "words",
-    )
-
     def __init__(self, text: str, language: str) -> None:
         self.text = text
         self.language = language
@@ -57,13 +47,10 @@ class CheckedText:
         self.tokens = tokenize(self.prose)
         self.words = " ".join(self.tokens).lower().split()
         self.size = size_of("".join(self.tokens))
-        self._numerals: list[Numeral] | None = None
 
-    @property
+    @cached_property
     def numerals(self) -> list[Numeral]:
-        if self._numerals is None:
-            self._numerals = find_numerals(self.prose, self.language)
-        return self._numerals
+        return find_numerals(self.prose, self.language)
 
 
 def tokenize(text: str) -> list[str]:

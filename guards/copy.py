@@ -18,7 +18,7 @@ _CLAUSE_WORDS = 4
 
 
 def is_copy(source: CheckedText, output: CheckedText) -> bool:
-    """Names, titles and words that both languages share are no copy."""
+    """Names, titles and words that both languages share do not count as copied."""
     shared = set(source.words).intersection(output.words)
     if not shared or len(shared) < min(_CLAUSE_WORDS, len(set(output.words)) / 2):
         return False

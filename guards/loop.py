@@ -65,8 +65,8 @@ def _is_suspect(phrase: list[str], repeats: int) -> bool:
     return repeats >= (3 if len(phrase) > 1 else 4)
 
 
-def _repeated_share(passage: CheckedText) -> float:
+def _repeated_share(checked: CheckedText) -> float:
     """The share of short phrases seen before, which shows loops that vary a little on each turn."""
-    length = 3 if uses_spaces(passage.language) else 8
-    phrases = list(zip(*(passage.words[shift:] for shift in range(length)), strict=False))
+    length = 3 if uses_spaces(checked.language) else 8
+    phrases = list(zip(*(checked.words[shift:] for shift in range(length)), strict=False))
     return 1 - len(set(phrases)) / len(phrases) if phrases else 0.0

@@ -15,7 +15,7 @@ _RANGE_START = re.compile(r"\d{4} ?[-–/] ?$|'$")
 _SCRIPTS_WITH_DUAL = ("Arab", "Hebr")
 # These put digits where others have an article or a word such as "both": 1つ, 2명.
 _SCRIPTS_WITH_COUNTERS = ("Jpan", "Hang", "Hans", "Hant")
-# Comparing each with each takes quadratic time, and the first few that differ decide as well.
+# Comparing all numbers with each other takes quadratic time, and the first few are enough.
 _MOST_COMPARED = 16
 
 
@@ -60,7 +60,7 @@ def _unpaired(
 
 
 def _without(numerals: list[Numeral], others: list[Numeral]) -> list[Numeral]:
-    """Those that have no twin with the very same readings."""
+    """The numerals that have no partner among `others` with exactly the same values."""
     twins, rest = Counter((n.values or n.digits, n.scaled) for n in others), []
     for numeral in numerals:
         key = numeral.values or numeral.digits, numeral.scaled
@@ -93,11 +93,11 @@ def _are_equal(wanted: Numeral, found: Numeral, source: CheckedText, output: Che
     )
 
 
-def _may_be_scaled(numeral: Numeral, passage: CheckedText, other: Numeral) -> bool:
+def _may_be_scaled(numeral: Numeral, checked: CheckedText, other: Numeral) -> bool:
     """Whether a scale word that is unknown here may make it the other: 35 (lakh) is 3.5 million."""
     return any(
         value.scaleb(power) in other.scaled for value in numeral.values for power in range(3, 13)
-    ) and not has_scale_words(passage.language)  # Last, as it loads the language's rules.
+    ) and not has_scale_words(checked.language)  # Last, as it loads the language's rules.
 
 
 def _has_lost_millions(wanted: Numeral, found: Numeral, output: CheckedText) -> bool:
@@ -111,26 +111,26 @@ def _has_lost_millions(wanted: Numeral, found: Numeral, output: CheckedText) -> 
     return not any(_may_hold(10**power, output) for power in (6, 9, 12))
 
 
-def _may_hold(number: int, passage: CheckedText) -> bool:
-    return not has_number_words(passage.language) or is_spelled(number, passage)
+def _may_hold(number: int, checked: CheckedText) -> bool:
+    return not has_number_words(checked.language) or is_spelled(number, checked)
 
 
-def _is_reworded(numeral: Numeral, others: list[Numeral], passage: CheckedText) -> bool:
-    """Whether the passage, whose unpaired numerals are `others`, has the number in another form."""
+def _is_reworded(numeral: Numeral, others: list[Numeral], checked: CheckedText) -> bool:
+    """Whether the text, whose unpaired numerals are `others`, has the number in another form."""
     return not numeral.is_label and (
-        any(_is_in_words(value, passage) for value in numeral.values | numeral.scaled)
+        any(_is_in_words(value, checked) for value in numeral.values | numeral.scaled)
         or any(_is_abridged(numeral, other) or _is_abridged(other, numeral) for other in others)
         or _is_price_in_parts(numeral, others)
-        or _has_parts(numeral, others, passage)
+        or _has_parts(numeral, others, checked)
     )
 
 
-def _is_in_words(value: Decimal, passage: CheckedText) -> bool:
+def _is_in_words(value: Decimal, checked: CheckedText) -> bool:
     if value >= 10**15:
         return False
     if value % 1 == Decimal("0.5") and value < 3:
-        return bool(_HALF.search(passage.prose))
-    return value % 1 == 0 and is_spelled(int(value), passage)
+        return bool(_HALF.search(checked.prose))
+    return value % 1 == 0 and is_spelled(int(value), checked)
 
 
 def _short_forms(numeral: Numeral) -> list[int]:
@@ -155,7 +155,7 @@ def _is_price_in_parts(numeral: Numeral, others: list[Numeral]) -> bool:
     return numeral.digits.replace(",", ".") in prices
 
 
-def _has_parts(numeral: Numeral, others: list[Numeral], passage: CheckedText) -> bool:
+def _has_parts(numeral: Numeral, others: list[Numeral], checked: CheckedText) -> bool:
     """Dates and times come apart and change their order: 20:30 is 8.30 pm, 20 h 30 or 8時半."""
     if not numeral.parts:
         return False
@@ -165,20 +165,20 @@ def _has_parts(numeral: Numeral, others: list[Numeral], passage: CheckedText) ->
         present |= {part % 100 for part in present if 1900 <= part < 2100}
     lost = [part for part in numeral.parts if part not in present]
     if numeral.is_time:
-        return all(_has_clock_part(part, numeral, present, passage) for part in lost)
+        return all(_has_clock_part(part, numeral, present, checked) for part in lost)
     if numeral.is_date and len(lost) == 1:  # The month may have its name.
         return lost[0] <= 12 and not any(other.is_date or other.is_month for other in others)
-    return all(is_spelled(part, passage) for part in lost)
+    return all(is_spelled(part, checked) for part in lost)
 
 
-def _has_clock_part(part: int, time: Numeral, present: set[int], passage: CheckedText) -> bool:
-    half_past = time.parts[1:2] == (30,) and bool(_HALF.search(passage.prose))
+def _has_clock_part(part: int, time: Numeral, present: set[int], checked: CheckedText) -> bool:
+    half_past = time.parts[1:2] == (30,) and bool(_HALF.search(checked.prose))
     if part != time.parts[0]:
-        return part == 0 or half_past or is_spelled(part, passage)
+        return part == 0 or half_past or is_spelled(part, checked)
     hours = {part, (part + 12) % 24}
     if half_past:  # German's "halb neun" is 8:30.
         hours.add(part % 12 + 1)
-    return any(hour in present or is_spelled(hour, passage) for hour in hours)
+    return any(hour in present or is_spelled(hour, checked) for hour in hours)
 
 
 def _may_go_unseen(numeral: Numeral, source: CheckedText, output: CheckedText) -> bool:

@@ -7,7 +7,7 @@ from .checked_text import CheckedText
 
 
 def has_lost_placeholder(source: CheckedText, output: CheckedText) -> bool:
-    """Each must stand as often as in the source, in any order."""
+    """Each placeholder must occur as often as in the source, in any order."""
     if not source.placeholders:
         return False
     return any(

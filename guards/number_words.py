@@ -41,16 +41,16 @@ def has_scale_words(language: str) -> bool:
     )
 
 
-def is_spelled(number: int, passage: CheckedText) -> bool:
-    """Whether the passage holds the number in words, inflected or not, or in Roman numerals."""
-    if 1 < number < 40 and re.search(rf"(?<![A-Za-z]){_roman(number)}(?:e|ème)?\b", passage.prose):
+def is_spelled(number: int, checked: CheckedText) -> bool:
+    """Whether the text holds the number in words, inflected or not, or in Roman numerals."""
+    if 1 < number < 40 and re.search(rf"(?<![A-Za-z]){_roman(number)}(?:e|ème)?\b", checked.prose):
         return True
-    pattern = _spelling_pattern(number, passage.language)
-    joiner = " " if uses_spaces(passage.language) else ""
-    text = _fold(joiner.join(passage.words))
+    pattern = _spelling_pattern(number, checked.language)
+    joiner = " " if uses_spaces(checked.language) else ""
+    text = _fold(joiner.join(checked.words))
     if not pattern or not pattern.search(text):
         return False
-    larger = _larger_numbers_pattern(number, passage.language)
+    larger = _larger_numbers_pattern(number, checked.language)
     return not larger or bool(pattern.search(larger.sub("#", text)))
 
 

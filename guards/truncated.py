@@ -58,5 +58,5 @@ def is_truncated(source: CheckedText, output: CheckedText) -> bool:
     return share < 0.7 and _inner_stops(output) < _inner_stops(source)
 
 
-def _inner_stops(passage: CheckedText) -> int:
-    return len(_INNER_STOP.findall(passage.prose.rstrip()))
+def _inner_stops(checked: CheckedText) -> int:
+    return len(_INNER_STOP.findall(checked.prose.rstrip()))

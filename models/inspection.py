@@ -14,7 +14,7 @@ def describe(weights: Weights, family: str | None) -> TranslatorFacts:
 
 
 def choose_precision(weights: Weights, family: str, runtime: Runtime) -> Precision:
-    """The model that was tried stays loaded, if it is the one that the run will use."""
+    """What `--precision auto` means here. A model that passes its trial stays loaded."""
     from ..engine.devices import using_threads
     from ..engine.precision import fastest_safe_precision
 

@@ -50,7 +50,7 @@ def _more_flags(student: Trial, rival: Trial, sentences: int) -> list[str]:
 def decide(
     systems: dict[str, Trial], sentences: int, has_references: bool, in_use: str | None, force: bool
 ) -> Comparison:
-    """A folder's first model always goes into use, since nothing is there to lose."""
+    """Promote the student unless it is worse than the model in use, if there is one."""
     student, rival = systems[STUDENT], systems[IN_USE if in_use else UNTUNED]
     name = "the model in use" if in_use else "the untuned model"
     # The teacher often picks the untuned model's own words, which flatters that model.

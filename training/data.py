@@ -53,7 +53,7 @@ def _without_blanks(plan: Plan, corpus: Corpus) -> Corpus:
 
 
 def _hold_out(corpus: Corpus) -> tuple[Corpus, Corpus]:
-    """By the source's hash: evenly through the file, with all copies of a sentence on one side."""
+    """Choose by hash, which samples the whole file and keeps a sentence's copies together."""
     hashes = sorted(_hashes(corpus.sources))
     held = set(hashes[: min(len(hashes) // 10, _MOST_HELD_OUT)])
     if not held:

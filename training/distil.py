@@ -1,4 +1,4 @@
-"""Teach one direct hop what a dearer strategy makes of untranslated text."""
+"""Train a direct model, the student, on a slower strategy's translations of the user's text."""
 
 import json
 import logging
@@ -114,7 +114,7 @@ class Student:
         self.round_trip = round_trip(plan, *untuned, asks_to_reword) if training.reword else None
 
     def version_for(self, sentences: list[Sentence]) -> str:
-        """A name for all that decides the model, so that the same input finds the same folder."""
+        """A hash of all that decides the model, so that the same input finds the same folder."""
         teacher = json.loads(file_recipe(self.prepared))
         del teacher["version"]  # An upgrade is no reason to train again.
         self.spec = self.spec.model_copy(update={"candidates": teacher})
@@ -122,7 +122,7 @@ class Student:
         return digest(canonical_json([self.spec.essentials(), texts])).hex()[:12]
 
     def teach(self, sentences: list[Sentence], unseen: set[str]) -> list[lessons.Taught]:
-        """The sentences and their rewordings, but none with a hash in `unseen`."""
+        """The teacher's translations of the sentences and their rewordings, outside `unseen`."""
         progress = self.workspace.progress
         sentences = [each for each in sentences if sentence_hash(each.text) not in unseen]
         known = unseen | {sentence_hash(each.text) for each in sentences}

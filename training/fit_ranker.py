@@ -145,6 +145,6 @@ class _Fitting:
         )
 
     def _scaled(self, weights: Array) -> ScoreWeights:
-        """To the size of the defaults, so that the two can be compared. It changes no choice."""
+        """Scale the weights like the defaults, to make them comparable. No choice changes."""
         scale = np.abs(weights[: len(self.effort.weights)]).sum() or 1.0
         return dict(zip(self.names, (weights / scale).round(4).tolist(), strict=True))

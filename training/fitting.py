@@ -12,8 +12,8 @@ from ..core.training import Example, TrainingCard, TrainingSpec, read_seen, sent
 from ..pipeline.cards import folder_of
 from ..pipeline.plan import Plan
 from ..storage.training_folder import TrainingFolder
+from ..storage.weights import local_folder
 from .monitor import RunMonitor
-from .trainers import work
 
 
 @dataclass(frozen=True)
@@ -38,21 +38,14 @@ def fit(
     sources: list[str],
 ) -> TrainingCard:
     """Train or resume in a claimed folder, and publish there. `sources` are recorded as seen."""
-    monitor, (train, valid) = RunMonitor(plan, spec.method), examples
-    inputs = work.TrainingInputs(
-        spec=spec,
-        settings=training,
-        base=base,
-        train=train,
-        valid=valid,
-        beam=plan.settings.beam,
-        checkpoints=folder.checkpoints,
-        out=folder.staging,
-    )
+    from .trainers.base import Setup
+    from .trainers.work import train
+
+    monitor = RunMonitor(plan, spec.method)
+    setup = Setup(local_folder(base), spec, training, plan.runtime, plan.settings.beam)
+    work = partial(train, setup, examples, folder.checkpoints, folder.staging, monitor)
     name = f"train {spec.method} {arrow(plan.source, plan.target)}"
-    best, history = plan.workspace.runner.call(
-        "train", name, partial(work.train, inputs, plan.runtime, monitor)
-    )
+    best, history = plan.workspace.runner.call("train", name, work)
     monitor.finished(best, history)
     card = TrainingCard(
         **dict(spec),

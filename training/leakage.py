@@ -28,7 +28,7 @@ def candidate_models(ranked: Prepared[Gather] | None) -> list[str]:
 
 
 def note_recorded_leakage(run: Run, ranked: Prepared[Gather] | None, train: Corpus) -> None:
-    """A model from `pivotmt train` lists the sentences that it has seen."""
+    """Warn of a model from `pivotmt train` that lists some of these sentences as seen."""
     for name in candidate_models(ranked):
         seen = read_seen(folder_of(run.models.weights(name)))
         if count := seen and sum(sentence_hash(source) in seen for source in train.sources):
@@ -41,7 +41,7 @@ def note_recorded_leakage(run: Run, ranked: Prepared[Gather] | None, train: Corp
 def note_apparent_leakage(
     run: Run, train: Examples, valid: Examples, bleu: Callable[[list[str], list[str]], float]
 ) -> None:
-    """Of any other model, a much higher score on the training data is the only sign."""
+    """Warn if a path scores much higher on the training data than on the validation data."""
 
     def score(pairs: list[tuple[str, str]]) -> float:
         sample = pairs[:: len(pairs) // _MOST_SENTENCES + 1]

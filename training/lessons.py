@@ -55,7 +55,7 @@ def one_hop(plan: Plan, model: str, family: str | None, **changes: Any) -> Trans
 
 
 def peoples_pairs(plan: Plan, training: TrainingSettings) -> Pairs:
-    """Those of `--train` and of the memory. A segment with markup is not as a model reads it."""
+    """People's translations, from `--train` and the memory, without segments that have markup."""
     pairs: Pairs = []
     if training.train:
         pairs += pairs_of(load_pairs(plan, training.train, "train"))
@@ -80,7 +80,7 @@ def to_hold_out(sentences: list[Sentence], held: Pairs, seen: Collection[str]) -
 
 
 def worth_learning(plan: Plan, taught: list[Taught], training: TrainingSettings) -> Pairs:
-    """Without what is flagged, and without what the teacher is least sure of."""
+    """The teacher's pairs, without those that are flagged or that it is least sure of."""
     clean = [one for one in taught if not one.flags]
     kept = clean
     if all(one.confidence is not None for one in clean):
@@ -99,7 +99,7 @@ def worth_learning(plan: Plan, taught: list[Taught], training: TrainingSettings)
 
 
 def with_short_ones_joined(plan: Plan, pairs: Pairs, most_tokens: int) -> Pairs:
-    """Most short statements, two by two with a comma between, and the other pairs as they are.
+    """Join most of the short statements in twos, with a comma between. Keep the other pairs.
 
     The teacher is surest of short sentences, and from those alone a student learns to stop early.
     """

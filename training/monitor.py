@@ -4,8 +4,8 @@ import logging
 from typing import Any
 
 from ..core.training import Validation
+from ..pipeline.phases.score import build_metrics
 from ..pipeline.plan import Plan
-from ..pipeline.stages.score import build_metrics
 
 logger = logging.getLogger("pivotmt")
 
@@ -37,14 +37,14 @@ class RunMonitor:
 
     def validated(self, validation: Validation) -> None:
         logger.info(
-            f"{self._label(validation.stage)}, step {validation.step:,}: "
+            f"{self._label(validation.phase)}, step {validation.step:,}: "
             f"validation BLEU {validation.bleu:.2f}, loss {validation.loss:.3f}"
         )
         self._run.watchers.event("pivotmt.validation", validation.model_dump())
 
     def finished(self, best: Validation, history: list[Validation]) -> None:
         rows = [
-            f"| {each.stage} | {each.step} | {each.bleu:.2f} | {each.loss:.3f} "
+            f"| {each.phase} | {each.step} | {each.bleu:.2f} | {each.loss:.3f} "
             f"| {'kept' if each == best else ''} |"
             for each in history
         ]

@@ -1,4 +1,4 @@
-"""From a method and its settings to the plan of a training, refusing what cannot work."""
+"""From a method and its settings to a `TrainingSpec`, refusing what cannot work."""
 
 import math
 from importlib.util import find_spec
@@ -20,8 +20,8 @@ from ..pipeline.plan import Plan
 from ..pipeline.prepared import Prepared
 from ..pipeline.stages.candidates import Gather
 from ..pipeline.stages.llm import prompt_for
+from ..storage.weights import local_folder
 from .data import record_of
-from .trainers.work import check_base
 
 # With gradients and AdamW's two moments, a parameter takes 16 bytes.
 _MOST_PARAMETERS_WHOLE = 300_000_000
@@ -65,7 +65,7 @@ def with_defaults(method: Method, training: TrainingSettings) -> TrainingSetting
 def with_student_defaults(plan: Plan, training: TrainingSettings) -> TrainingSettings:
     """`distil` runs unattended, so its defaults go by the size of the model, not by a paper."""
     name = training.base or plan.settings.model
-    check_base("distil", plan.workspace.models.weights(name))
+    _check_base("distil", plan.workspace.models.weights(name))
     size = plan.workspace.models.facts(name, _family(plan, name, "distil")).parameters
     adapters = size > _MOST_PARAMETERS_WHOLE if training.adapters is None else training.adapters
     given = training.model_fields_set
@@ -97,7 +97,7 @@ def make_spec(
     """What decides the training, and the weights that it starts from."""
     name = training.base or plan.settings.model
     base = _pin(plan, name, method)
-    check_base(method, base)
+    _check_base(method, base)
     merges = reads_candidates(method, training)
     default_prompt = MERGE_PROMPT if merges else TRANSLATE_PROMPT
     pin, about = plan.workspace.models.weights, training.about()
@@ -120,6 +120,29 @@ def make_spec(
     return spec, base
 
 
+def _check_base(method: Method, base: Weights) -> None:
+    """Refuse the wrong kind of model now, before any candidate is translated for it."""
+    from ..engine.checkpoint import read_json
+
+    config = read_json(local_folder(base), "config.json")
+    if method == "llm" and (not config or config.get("is_encoder_decoder")):
+        raise InputError(
+            f"{base.location} is not a causal language model. Give `train llm` a --base such as "
+            "HuggingFaceTB/SmolLM2-135M-Instruct."
+        )
+    kind = config.get("model_type")
+    if method != "llm" and (kind in ("marian", "mbart") or not config.get("is_encoder_decoder")):
+        raise InputError(
+            f"`train {method}` cannot train {base.location}. Give NLLB, M2M100, SMaLL100 or a T5 "
+            "as --base. A decoder-only model learns to translate with `train llm --task translate`."
+        )
+    if method == "trice" and kind != "m2m_100":
+        raise InputError(
+            f"TRICE needs the M2M100 architecture, which {base.location} does not have. Give NLLB, "
+            "M2M100 or SMaLL100 as --base, or use `train fid`."
+        )
+
+
 def _pin(plan: Plan, name: str, method: Method) -> Weights:
     try:
         return plan.workspace.models.weights(name)
@@ -139,7 +162,7 @@ def _family(plan: Plan, name: str, method: Method) -> str:
 
 
 def _candidates(plan: Plan, uses_model: bool) -> Json:
-    """What decides the candidates, apart from what the plan's `settings` already hold."""
+    """What decides the candidates, apart from what the spec's `settings` already hold."""
     settings, pin = plan.settings, plan.workspace.models.weights
     held, deciding = changing(settings, TRAINING), key_settings(settings, CANDIDATES, pin)
     models = {"model": settings.model, "direct_model": settings.direct_model}

@@ -27,7 +27,7 @@ class Texts:
             plan.workspace.note_unused(uses_by_format(self._single))
 
     def sentences(self, needs: Needs) -> list[Sentence]:
-        """Each once, without those that the memory has. `--limit` counts segments."""
+        """The distinct sentences that the memory lacks. `--limit` counts segments."""
         plan, found = self._plan, dict[Sentence, None]()
         segments = (text for document in self._documents() for text in document.segments())
         # How many there are is not known, so reading them takes no share of the progress.

@@ -49,13 +49,8 @@ def train(
 
     Raises `InputError` for bad data or settings, before any training, and `RunFailed` otherwise.
     """
-    where: dict[str, Any] = {
-        "source": source,
-        "target": target,
-        "out": out,
-        "summary": summary,
-        "train": train,
-    }
+    where: dict[str, Any] = {"source": source, "target": target, "out": out, "summary": summary}
+    given |= {"train": train}
     if method == "distil":
         return distil(new_run, input=text, **where, **given)
     given |= {} if text is None else {"text": text}

@@ -10,7 +10,7 @@ FOLDS = 5
 
 
 def fit_weights(features: Sequence[Array], qualities: Sequence[Array]) -> Array:
-    """[features], from each sentence's [candidates, features] and [candidates].
+    """A weight for each feature, from each sentence's [candidates, features] and [candidates].
 
     How hard a sentence is says nothing about which candidate to take, so each is centred.
     """

@@ -99,7 +99,7 @@ class TunedDecoding:
         return decoder.norm(states)
 
     def _new_caches(self, slots: int) -> Iterator[Tensor]:
-        """One at a time, so that each can have the memory of the one that it follows."""
+        """Empty caches, made one at a time, so that each can reuse an old one's freed memory."""
         like, decoder = self._source_mask, self._network.decoder
         shape = (len(like), decoder.heads, slots, self._network.head_width)
         for _ in decoder.layers:

@@ -1,4 +1,4 @@
-"""Candidates for one input mostly begin alike. As a prefix tree, shared tokens are run once."""
+"""Candidates as prefix trees, so that the beginning that several share is computed once."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -28,7 +28,7 @@ class Forest(NamedTuple):
 
 
 def plant(inputs: Sequence[Tokens], sequences: Sequence[Tokens], device: torch.device) -> Forest:
-    """All sequences start with the same token."""
+    """Build the trees for each input. All sequences must start with the same token."""
     nodes: list[dict[tuple[int, int, int], int]] = []  # Per tree, (parent, token, depth) to node.
     tree_inputs: list[Tokens] = []
     open_trees: dict[Tokens, int] = {}

@@ -47,7 +47,7 @@ def accelerated(plain: TunedStepper, record: Record | None = None) -> TunedStepp
 
 
 def _padded(table: Tensor) -> Head:
-    """Its logits stay in the table's precision."""
+    """An output projection over a padded table. Its logits stay in the table's precision."""
     tokens = len(table)
     padded = functional.pad(table, (0, 0, 0, -tokens % _ALIGNMENT))
     table.data = padded[:tokens]  # So that the embedding and the head still share one table.
@@ -76,7 +76,7 @@ def _exercise(stepper: TunedStepper) -> Tensor:
 
 
 class ReplayedDecoding(TunedDecoding):
-    """A step's shapes are fixed: it attends to the whole store, and finished views ride along."""
+    """A graph needs fixed shapes, so a step reads the whole store, finished views included."""
 
     def __init__(
         self,
@@ -92,7 +92,7 @@ class ReplayedDecoding(TunedDecoding):
 
     def _new_caches(self, slots: int) -> Iterator[Tensor]:
         self._replay = None
-        # Zeros, since a mask does not hide what is not a number.
+        # Unused slots must be zero, since adding a mask to NaN still gives NaN.
         return (cache.zero_() for cache in super()._new_caches(slots))
 
     def _states(self, tokens: Tensor, mask: Tensor) -> Tensor:

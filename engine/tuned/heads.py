@@ -15,7 +15,7 @@ VOCABULARY_BLOCK = 16_384
 
 
 class PlainHead:
-    """It computes in the states' own precision."""
+    """The projection without quantising, in the precision of the states."""
 
     def __init__(self, table: Tensor) -> None:
         self.table = table  # [vocabulary, width]
@@ -29,7 +29,7 @@ class PlainHead:
 
 
 class Int8Head:
-    """It calibrates on its first states."""
+    """The projection in int8. It quantises its table to suit the first states that it gets."""
 
     def __init__(self, table: Tensor) -> None:
         self._weights: Int8Matrix | Tensor = table

@@ -133,7 +133,7 @@ def fastest_kernel() -> Kernel:
 
 
 def byte_kernel(unit: float) -> Kernel:
-    """Its outputs are whole `unit`s from 0 to 255: a quarter of the memory to write and read."""
+    """A kernel whose outputs are bytes that count `unit`s. They take a quarter of the memory."""
     kernel = fastest_kernel()
 
     def prepare(weight: Tensor, scales: Tensor) -> Product:

@@ -28,7 +28,7 @@ _ROWS_FOR_BASIS = 32_768
 
 
 class Screen:
-    """For a table [vocabulary, width] in fp16, and for states like the given ones."""
+    """Rough and exact scores from an fp16 table [vocabulary, width], calibrated on `states`."""
 
     def __init__(self, table: Tensor, states: Tensor) -> None:
         self.table = table
@@ -99,7 +99,7 @@ def _basis(weights: Tensor, mean_state: Tensor) -> Tensor:
 
 @dataclass(frozen=True)
 class ScreenedLogits(Logits):
-    """`dense` alone is not screened."""
+    """Logits that are computed for a shortlist of tokens. Only `dense` computes them all."""
 
     screen: Screen = field(kw_only=True)
 
@@ -143,7 +143,7 @@ class ScreenedLogits(Logits):
 
 
 class ScreenedHead:
-    """It calibrates on its first states."""
+    """The screened projection. It builds its `Screen` from the first states that it gets."""
 
     def __init__(self, table: Tensor, whole: Head | None = None) -> None:
         """`whole` is what int8 would use without screening. It costs nothing until it is called."""

@@ -70,7 +70,7 @@ class TunedStepper:
         return self._decoding(self.network, sources, source_mask, beam)
 
     def cached_tokens(self, beam: int, length: int) -> int:
-        """About how many tokens' keys a view holds: one line of descent, room, and its source."""
+        """About how many tokens a view caches: its beams' shared past, spare slots, the source."""
         return length + STEPS_OF_ROOM * beam + length // 2
 
     def force(self, inputs: Sequence[Tokens], outputs: Sequence[Tokens], prefix: int) -> Tensor:
@@ -97,7 +97,7 @@ class TunedStepper:
     def cross_attention(
         self, inputs: Sequence[Tokens], outputs: Sequence[Tokens], depth: float
     ) -> Tensor:
-        """[outputs, longest output, longest input]: the heads' mean, `depth` up the decoder."""
+        """[outputs, longest output, longest input]: the mean of one decoder layer's heads."""
         decoder = self.network.decoder
         tokens, real = pad(outputs, 0, self.device)
         positions = torch.arange(real.shape[1], device=self.device)
@@ -111,7 +111,7 @@ class TunedStepper:
     def _decode(
         self, inputs: Sequence[Tokens], text: _Packed, sees: Tensor, positions: Tensor
     ) -> Iterator[tuple[Tensor, Tensor, Tensor]]:
-        """Run the decoder over `text`. Each layer shows its cross-attention's queries, keys, mask.
+        """Run the decoder over `text`. Yields each cross-attention's queries, keys and mask.
 
         `sees` says which tokens each may attend to, [sequences or 1, longest, longest].
         """

@@ -32,7 +32,7 @@ def estimate_request(template: str, item: Json) -> tuple[int, int]:
 
 
 def reply_room(item: Json) -> int:
-    """A token holds a byte at least, and some scripts take three bytes where Latin takes one."""
+    """The reply's limit: a token for each byte, in a script of three bytes to a Latin letter."""
     return 3 * len(item["source"][1].encode()) + _CHATTER_ROOM
 
 

@@ -58,7 +58,7 @@ def _event_loop() -> asyncio.AbstractEventLoop:
 
 
 class ChatClient:
-    """For one model on one server. Threads share it, so all learn how the two behave."""
+    """For one model on one server. Threads share it, and so its rate limits and refused options."""
 
     def __init__(self, url: str, key: str | None) -> None:
         self._url = url
@@ -95,7 +95,7 @@ class ChatClient:
             spent = {name: count + row[name] for name, count in spent.items()}
             is_cut = row["finish_reason"] == "length"
             if is_cut and limit == left:
-                break  # It is not the reply that the recipe would get.
+                break  # The spending cap cut the reply short, so it must not be stored.
             if not (is_cut and row["reasoned"]) or thinks or recipe.reply_tokens:
                 return row | spent | {"reply_tokens": recipe.reply_tokens}
             thinks = self._always_thinks = True
@@ -103,7 +103,7 @@ class ChatClient:
         return CUT_BY_CAP
 
     def _persist(self, recipe: LlmRecipe, prompt: str, limit: int) -> Row:
-        """Faults use up the retries. A rate limit does not, since it passes."""
+        """Send a request until it succeeds. A fault uses up a retry, but a rate limit does not."""
         faults, backoff, started = 0, _FIRST_BACKOFF, time.monotonic()
         while True:
             pause = backoff * random.uniform(0.5, 1)

@@ -44,7 +44,7 @@ _RULE = re.compile(r"[-*_=]{3,}")
 _QUOTES = ('""', "''", "“”", "‘’", "„“", "„”", "‚‘", "«»", "»«", "‹›", "「」", "『』", "””")
 _QUOTE_MARKS = frozenset("".join(_QUOTES))
 _EMPHASIS = ("**", "__", "*", "_", "`")
-# No sound reply has more. Each is a pass over the text, and what is left is for the guards to flag.
+# Each line or wrapping costs a pass over the text. Beyond these limits, the guards flag the reply.
 _MOST_CHATTY_LINES = 100
 _MOST_WRAPPINGS = 10
 

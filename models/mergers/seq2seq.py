@@ -55,7 +55,7 @@ def load_trained_backbone(folder: Path, device: torch.device) -> Backbone:
 
 
 class Seq2Seq(nn.Module):
-    """By itself, plain translation of the source. Subclasses change what is read, and how."""
+    """This class translates the source alone. Subclasses also read candidates."""
 
     def __init__(self, backbone: Backbone) -> None:
         super().__init__()

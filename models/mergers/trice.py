@@ -26,7 +26,7 @@ _SEGMENT_POSITIONS = (0, 1000)
 
 
 class Trice(Seq2Seq):
-    """It changes the backbone's decoder, which then cannot read a single segment any more."""
+    """Building it changes the backbone's decoder, which from then on needs both segments."""
 
     def __init__(self, backbone: Backbone) -> None:
         super().__init__(backbone)

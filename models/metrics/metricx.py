@@ -10,7 +10,7 @@ from .base import MeanMetric, MetricContext, mean_over_references, model_signatu
 
 
 class MetricXMetric(MeanMetric):
-    """It reads the reference if there is one."""
+    """MetricX with the reference, if there is one."""
 
     label = "MetricX"
     lower_is_better = True

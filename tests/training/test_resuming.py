@@ -22,9 +22,9 @@ def assert_same_weights(one, other):
     torch.testing.assert_close(weights(one), weights(other), rtol=0, atol=0)
 
 
-def interrupt(method, keywords, stage, step):
+def interrupt(method, keywords, phase, step):
     def stepped(self, *now):
-        if now[:2] == (stage, step):
+        if now[:2] == (phase, step):
             raise KeyboardInterrupt
 
     with pytest.MonkeyPatch.context() as patch, pytest.raises(KeyboardInterrupt):
@@ -33,21 +33,21 @@ def interrupt(method, keywords, stage, step):
 
 
 @pytest.mark.parametrize(
-    ("method", "stage", "step"),
+    ("method", "phase", "step"),
     [("direct", 1, 5), ("trice", 2, 1), ("trice", 2, 3), ("llm", 1, 3)],
 )
-def test_a_resumed_training_equals_an_unbroken_one(method, stage, step, quick, llama, tmp_path):
+def test_a_resumed_training_equals_an_unbroken_one(method, phase, step, quick, llama, tmp_path):
     quick |= {"max_steps": 5, "validate_every": 5}
     if method == "llm":
         quick |= {"base": llama, "task": "translate"}
     unbroken = train(method, **quick | {"out": tmp_path / "unbroken"})
-    interrupt(method, quick, stage, step)
+    interrupt(method, quick, phase, step)
 
     steps = []
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(RunMonitor, "stepped", lambda self, *now: steps.append(now[:2]))
         resumed = train(method, **quick)
-    assert steps[0] == (stage, step)
+    assert steps[0] == (phase, step)
     assert resumed.card == unbroken.card
     assert_same_weights(resumed.folder, unbroken.folder)
 

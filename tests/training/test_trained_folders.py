@@ -71,7 +71,7 @@ def test_a_merger_works_at_once_and_is_cached(method, base, quick, common, reque
 
 def test_trice_trains_two_stages_and_reads_the_direct_candidate(quick, common):
     result = train("trice", **quick)
-    assert [(each["stage"], each["step"]) for each in result.card["history"]] == [
+    assert [(each["phase"], each["step"]) for each in result.card["history"]] == [
         (stage, step) for stage in (1, 2) for step in (0, 2)
     ]
     assert load_file(result.folder / "fine_layer.safetensors")["linear2.weight"].any()

@@ -11,10 +11,13 @@ import torch
 from torch import Tensor, nn
 
 from ...core.merging_recipes import MergeRecipe
+from ...core.recipes import Runtime
 from ...core.records import Failure, Json
 from ...core.settings.training import TrainingSettings
-from ...core.training import Example
+from ...core.training import Example, TrainingSpec
 from ...engine.checkpoint import read_json
+from ...engine.devices import resolve_device
+from ...models.mergers.fid import Fid
 from ...models.mergers.seq2seq import Seq2Seq, load_backbone
 
 _TOKENIZER_FILES = (
@@ -30,13 +33,15 @@ _TOKENIZER_FILES = (
 @dataclass(frozen=True)
 class Setup:
     base: Path
-    family: str | None
-    prompt: str | None
+    spec: TrainingSpec
     settings: TrainingSettings
-    device: torch.device
+    runtime: Runtime
     beam: int
-    batch_size: int | None
-    """As in translation, for validation."""
+    """For translating the validation sentences."""
+
+    @property
+    def device(self) -> torch.device:
+        return resolve_device(self.runtime.device)
 
 
 @dataclass(frozen=True)
@@ -49,7 +54,7 @@ class Phase:
     rate_factors: dict[str, float] = field(default_factory=dict)
     """Multiples of the learning rate, by the name of a child of `module`."""
     parts: Callable[[list[Example]], list[list[Example]]] = lambda batch: [batch]
-    """Divides a batch that would need too much memory. The step stays the same."""
+    """Divides a batch that would need too much memory. The parts' gradients are added up."""
 
 
 class Trainer(ABC):
@@ -68,21 +73,26 @@ class Trainer(ABC):
 
 
 class Seq2SeqTrainer(Trainer):
+    """Fine-tunes a translation model on one direction. Subclasses train other things on it."""
+
     def __init__(self, setup: Setup) -> None:
         super().__init__(setup)
-        assert setup.family
+        assert setup.spec.family
         self.backbone = load_backbone(
-            setup.base, setup.family, setup.device, setup.settings.dropout
+            setup.base, setup.spec.family, setup.device, setup.settings.dropout
         )
 
     def count_tokens(self, text: str) -> int:
         return len(self.backbone.vocabulary.text_tokens(text))
 
+    def phases(self) -> Iterator[Phase]:
+        yield self.phase(Seq2Seq(self.backbone))
+
     def phase(self, reader: Seq2Seq, **rate_factors: float) -> Phase:
         recipe = MergeRecipe(method="validation", beam=self.setup.beam)
 
         def translate(items: list[Json]) -> list[str]:
-            rows = reader.merge(recipe, items, self.setup.batch_size)
+            rows = reader.merge(recipe, items, self.setup.runtime.batch_size)
             return ["" if isinstance(row, Failure) else row["text"] for row in rows]
 
         return Phase(reader, reader.token_losses, translate, rate_factors)
@@ -97,3 +107,8 @@ class Seq2SeqTrainer(Trainer):
         for pattern in _TOKENIZER_FILES:
             for path in self.setup.base.glob(pattern):
                 shutil.copyfile(path, folder / path.name)
+
+
+class FidTrainer(Seq2SeqTrainer):
+    def phases(self) -> Iterator[Phase]:
+        yield self.phase(Fid(self.backbone))

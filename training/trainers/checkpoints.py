@@ -1,6 +1,5 @@
 """A training's state on disk. A kill at any moment leaves the last complete checkpoint."""
 
-import os
 from pathlib import Path
 from typing import Any
 
@@ -9,18 +8,18 @@ from pydantic import BaseModel
 from torch import Tensor, nn
 
 from ...core.errors import InputError, RunFailed
-from ...core.training import STATE_FILE, Validation
+from ...core.training import STATE_FILE, PhaseNumber, Validation
+from ...storage.atomic import atomic_write
 
 
 class Progress(BaseModel):
-    stage: int = 1
-    """The phase's number, from 1. Stored checkpoints use this key."""
+    phase: PhaseNumber = 1
     step: int = 0
     history: list[Validation] = []
 
     def validations(self) -> list[Validation]:
-        """Those of the current phase. Step 0 is only the baseline, and is never kept."""
-        return [each for each in self.history if each.stage == self.stage and each.step]
+        """The current phase's validations, without step 0, whose weights are never kept."""
+        return [each for each in self.history if each.phase == self.phase and each.step]
 
     def best(self) -> Validation:
         # A model that has yet to learn the language scores 0 BLEU for a while.
@@ -61,19 +60,14 @@ class Checkpoints:
         load_trainable(module, self._read(_best_file(best)))
 
     def _write(self, name: str, content: object) -> None:
-        partial = self._folder / "partial"
         try:
-            with partial.open("wb") as file:
+            with atomic_write(self._folder / name) as file:
                 torch.save(content, file)
-                file.flush()
-                os.fsync(file.fileno())
-        except (OSError, RuntimeError) as error:
-            partial.unlink(missing_ok=True)
+        except (OSError, RuntimeError, RunFailed) as error:
             raise RunFailed(
                 f"Cannot write a checkpoint in {self._folder}. Free some space, and run the same "
                 "command again to go on from the last one."
             ) from error
-        partial.replace(self._folder / name)
 
     def _read(self, name: str) -> Any:
         try:
@@ -85,7 +79,7 @@ class Checkpoints:
 
 
 def _best_file(best: Validation) -> str:
-    return f"best-{best.stage}-{best.step}.pt"
+    return f"best-{best.phase}-{best.step}.pt"
 
 
 @torch.no_grad()

@@ -1,4 +1,4 @@
-"""Training a student: the whole model or adapters, and then part of the way back."""
+"""Training a student, either whole or through adapters."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -34,7 +34,7 @@ class StudentTrainer(Seq2SeqTrainer):
 
     @torch.no_grad()
     def save(self, folder: Path) -> None:
-        """Going part of the way back (Wortsman et al., 2022) restores what the text never used."""
+        """Blend in the starting weights, so that less is forgotten (Wortsman et al., 2022)."""
         for name, weight in trainable(self.backbone.model).items():
             weight.lerp_(self._start[name].to(weight.device), 1 - self.setup.settings.blend)
         if self.setup.settings.adapters:

@@ -23,8 +23,8 @@ from .checkpoints import load_trainable, trainable
 class LlmTrainer(Trainer):
     def __init__(self, setup: Setup) -> None:
         super().__init__(setup)
-        assert setup.prompt
-        self.recipe = LocalLlmRecipe(prompt=setup.prompt)
+        assert setup.spec.prompt
+        self.recipe = LocalLlmRecipe(prompt=setup.spec.prompt)
         load = _in_four_bits if setup.settings.qlora else LocalLlm
         self.llm = load(setup.base, setup.device)
 
@@ -50,7 +50,7 @@ class LlmTrainer(Trainer):
         load_trainable(full.model, trainable(self.llm.model))
 
     def _translate(self, items: list[Json]) -> list[str]:
-        rows = self.llm.merge(self.recipe, items, self.setup.batch_size)
+        rows = self.llm.merge(self.recipe, items, self.setup.runtime.batch_size)
         return [
             "" if isinstance(row, Failure) else read_reply(row, item).text or ""
             for row, item in zip(rows, items, strict=True)

@@ -9,8 +9,9 @@ import torch
 
 from ...core.errors import RunFailed
 from ...core.settings.training import TrainingSettings
-from ...core.training import Example, Monitor, Validation
+from ...core.training import Example, Validation
 from ...engine.devices import keeping_random_state, seed_device
+from ..monitor import RunMonitor
 from .base import Phase, Trainer
 from .checkpoints import Checkpoints, Progress, trainable
 from .schedule import Schedule, in_batches
@@ -24,7 +25,7 @@ class Loop:
     train: Sequence[Example]
     valid: Sequence[Example]
     checkpoints: Checkpoints
-    monitor: Monitor
+    monitor: RunMonitor
 
     def run(self, trainer: Trainer) -> Progress:
         """Train or resume, and leave the trainer's model with its best weights."""
@@ -33,19 +34,19 @@ class Loop:
         with keeping_random_state(device):
             seed_device(device, self.settings.seed)
             for number, phase in enumerate(trainer.phases(), 1):
-                if number > progress.stage:
-                    progress = Progress(stage=number, history=progress.history)
-                if number == progress.stage:
+                if number > progress.phase:
+                    progress = Progress(phase=number, history=progress.history)
+                if number == progress.phase:
                     self._run_phase(phase, progress)
                 seed_device(device, self.settings.seed)  # For the next phase's new weights.
         return progress
 
     def _run_phase(self, phase: Phase, progress: Progress) -> None:
-        schedule = Schedule(self.train, self.settings, progress.stage)
+        schedule = Schedule(self.train, self.settings, progress.phase)
         optimizer = self._optimizer(phase)
         if progress.step:
             self.checkpoints.restore(phase.module, optimizer)
-            self.monitor.resumed(progress.stage, progress.step)
+            self.monitor.resumed(progress.phase, progress.step)
         else:
             self._validate(phase, progress)
         saved_at = time.monotonic()
@@ -55,7 +56,7 @@ class Loop:
             progress.step += 1
             # Without a limit, the end is at least `patience` validations after the best one.
             guess = due + self.settings.patience * schedule.next_validation(0)
-            self.monitor.stepped(progress.stage, progress.step, schedule.last_step or guess)
+            self.monitor.stepped(progress.phase, progress.step, schedule.last_step or guess)
             if progress.step == due:
                 self._validate(phase, progress)
             if (
@@ -99,7 +100,7 @@ class Loop:
         translations = phase.translate([example.item for example in self.valid])
         bleu = self.monitor.bleu(translations, [example.reference for example in self.valid])
         validation = Validation(
-            stage=progress.stage,
+            phase=progress.phase,
             step=progress.step,
             bleu=round(bleu, 4),
             loss=round(loss.item(), 4),
@@ -115,7 +116,7 @@ class Loop:
 
 
 def _add_gradients(phase: Phase, batch: list[Example], parameters: list[torch.Tensor]) -> None:
-    """Those of the mean loss over the batch's tokens."""
+    """Add the gradients of the mean loss over the batch's tokens."""
     parts, tokens = phase.parts(batch), 0
     if len(parts) == 1:
         phase.token_losses(batch).mean().backward()

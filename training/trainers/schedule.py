@@ -25,9 +25,9 @@ def in_batches(examples: Sequence[Example], size: int) -> list[list[Example]]:
 class Schedule:
     """`step` counts the steps already taken."""
 
-    def __init__(self, examples: Sequence[Example], settings: TrainingSettings, stage: int) -> None:
+    def __init__(self, examples: Sequence[Example], settings: TrainingSettings, phase: int) -> None:
         self._examples, self._settings = examples, settings
-        self._seed = f"{settings.seed} {stage}"
+        self._seed = f"{settings.seed} {phase}"
         self._epoch_steps = math.ceil(len(examples) / settings.train_batch_size)
         self._interval = settings.validate_every or min(self._epoch_steps, _PAPER_VALIDATION_STEPS)
         limits = [settings.max_steps, settings.epochs and settings.epochs * self._epoch_steps]
