@@ -12,6 +12,7 @@ from safetensors.torch import load_file
 
 from pivotmt import InputError, RunFailed, train
 from pivotmt.training.monitor import RunMonitor
+from pivotmt.training.trainers.checkpoints import Progress
 
 
 def weights(folder):
@@ -126,3 +127,9 @@ def test_divergence_fails_the_run(quick):
     with pytest.raises(RunFailed, match="lower --learning-rate"):
         train("direct", **quick | {"learning_rate": 1e30})
     assert not (quick["out"] / "training.json").exists()
+
+
+def test_a_checkpoint_that_calls_its_phase_a_stage_is_read():
+    validation = {"stage": 2, "step": 5, "bleu": 1.0, "loss": 2.0}
+    progress = Progress.model_validate({"stage": 2, "step": 5, "history": [validation]})
+    assert (progress.phase, progress.best().phase) == (2, 2)
