@@ -4,8 +4,8 @@ import logging
 from typing import Any
 
 from ..core.training import Validation
-from ..pipeline.phases.score import build_metrics
 from ..pipeline.plan import Plan
+from ..pipeline.stages.score import build_metrics
 
 logger = logging.getLogger("pivotmt")
 

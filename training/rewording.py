@@ -14,7 +14,7 @@ class RoundTrip(NamedTuple):
     hops: list[tuple[str, str]]
 
     def reworded(self, sentences: list[Sentence]) -> list[Sentence]:
-        """The distinct results of the round trip, without those that a guard flags on either hop."""
+        """The distinct results of the round trip, but for those flagged on either hop."""
         texts = [sentence.text for sentence in sentences]
         for hop in self.hops:
             with self.translator.workspace.progress.part(1, len(self.hops)):
