@@ -22,11 +22,9 @@ from ..storage.upkeep.prefect_history import count_quotes, erase_quotes
 from ..storage.upkeep.prune import older_than
 from ..storage.upkeep.removal import Mark, count_removal, remove
 from ..storage.upkeep.stats import statistics
-from .options import AsJson, Options, given, with_settings
+from .options import AsJson, Config, Db, Options, given, with_settings
 from .terminal import stderr, stdout
 
-Db = Annotated[Path | None, Parameter(help="The DuckDB file. The default is the user's own.")]
-Config = Annotated[Path | None, Parameter(help="A TOML file of settings, for its `db`.")]
 Yes = Annotated[bool, Parameter(name=["--yes", "-y"], negative=(), help="Do not ask first.")]
 
 _ROWS_SHOWN = 100

@@ -2,7 +2,6 @@
 
 import json
 from contextlib import suppress
-from pathlib import Path
 
 from rich.table import Table
 
@@ -12,7 +11,7 @@ from ..core.settings.load import load_settings
 from ..guards.language_id import can_identify
 from ..guards.number_words import has_number_words
 from ..pipeline.workspace import Workspace
-from .options import AsJson
+from .options import AsJson, Db
 from .terminal import stdout
 
 
@@ -20,7 +19,7 @@ def command(
     *,
     model: str | None = None,
     family: str | None = None,
-    db: Path | None = None,
+    db: Db = None,
     as_json: AsJson = False,
 ) -> None:
     """List the language codes, and what the guards can check in each language.
@@ -31,8 +30,6 @@ def command(
         List only the languages of this Hugging Face id or folder. A hub model is downloaded.
     family
         The model's family, if it cannot be detected.
-    db
-        The DuckDB file that remembers the model's languages.
     """
     codes = CODES
     if model is not None or family is not None:

@@ -13,7 +13,8 @@ from rich.panel import Panel
 from rich.text import Text
 
 from ..core.settings import Settings
-from ..core.settings.panels import PANELS
+from ..core.settings.fields import About
+from ..core.settings.panels import PANELS, SELECT
 from ..core.settings.training import TrainingSettings
 
 Command = TypeVar("Command", bound=Callable[..., None])
@@ -22,13 +23,15 @@ Source = Annotated[str, Parameter(name="--from", help="The source language: de, 
 Target = Annotated[str, Parameter(name="--to", help="The target language.")]
 Details = Annotated[Path | None, Parameter(help="Write a JSON line per segment, with candidates.")]
 Summary = Annotated[Path | None, Parameter(help="Write what was computed and cached, as JSON.")]
+Db = Annotated[Path | None, Parameter(help="The DuckDB file. The default is the user's own.")]
+Config = Annotated[Path | None, Parameter(help="A TOML file of settings.")]
 AsJson = Annotated[
     bool, Parameter(name="--json", negative=(), show_default=False, help="Print JSON.")
 ]
 
 
 def with_settings(command: str) -> Callable[[Command], Command]:
-    """Make every setting a flag of the function, and show in its help only those of `command`."""
+    """Give the function a flag for each setting that `command` reads."""
     groups = {}
     for place, one in enumerate(PANELS):
         is_brief = one.described_in and command not in one.described_in
@@ -39,7 +42,9 @@ def with_settings(command: str) -> Callable[[Command], Command]:
         fields: dict[str, Any] = {}
         for name, about in model.about().items():
             field, show = model.model_fields[name], about.belongs_to(command)
-            look = Parameter(group=groups[about.panel], show=show, show_default=bool(field.default))
+            parse = show or _is_read_indirectly(about, command)
+            group, has_default = groups[about.panel], bool(field.default)
+            look = Parameter(group=group, parse=parse, show=show, show_default=has_default)
             fields[name] = Annotated[field.annotation, look], field
         return create_model(model.__name__, __base__=model, **fields)
 
@@ -51,6 +56,11 @@ def with_settings(command: str) -> Callable[[Command], Command]:
         return function
 
     return decorate
+
+
+def _is_read_indirectly(about: About, command: str) -> bool:
+    """`doctor` checks any command's settings, and `--pivots selected` may run `select`."""
+    return command == "doctor" or (command in SELECT.commands and about.belongs_to("select"))
 
 
 def _list_names(described_in: str, console: Console, options: Any, panel: HelpPanel) -> None:

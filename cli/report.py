@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from ..evaluation.write_report import write_report
+from .options import Config, Db
 from .terminal import stderr
 
 
@@ -12,8 +13,8 @@ def command(
     *,
     out: Path = Path("report.html"),
     segments: int | None = None,
-    db: Path | None = None,
-    config: Path | None = None,
+    db: Db = None,
+    config: Config = None,
 ) -> None:
     """Write the report of a run of evaluate, score or select.
 
@@ -25,10 +26,6 @@ def command(
         The file to write. Its ending chooses the format: .html, .md, .csv or .tex.
     segments
         The most segments of a direction that the page shows, worst first.
-    db
-        The DuckDB file that the run used.
-    config
-        A config that names that file.
     """
     written = write_report(run, out=out, segments=segments, db=db, config=config)
     stderr.print(f"Wrote the report of run {written} to {out}.")

@@ -7,8 +7,7 @@ from cyclopts import App, Parameter
 
 from ..core.settings.load import load_settings
 from ..files.review import export_sheet, import_sheet
-
-Config = Annotated[Path | None, Parameter(help="A TOML file of settings, for `db` and `memory`.")]
+from .options import Config, Db
 
 command = App(name="review", help="Hand segments to a reviewer, and take the corrections back.")
 
@@ -20,7 +19,7 @@ def export(
     *,
     out: Path,
     limit: int | None = None,
-    db: Path | None = None,
+    db: Db = None,
     config: Config = None,
 ) -> None:
     """Write a run's segments to a sheet, worst first, with an empty column `correction`.
@@ -33,8 +32,6 @@ def export(
         The sheet: .csv or .tsv.
     limit
         The most rows to write.
-    db
-        The DuckDB file. The default is the user's own.
     """
     export_sheet(load_settings({"db": db, "config": config}), run, out.expanduser(), limit)
 
@@ -48,7 +45,6 @@ def import_(
     source: Annotated[str | None, Parameter(name="--from")] = None,
     target: Annotated[str | None, Parameter(name="--to")] = None,
     encoding: str | None = None,
-    db: Annotated[Path | None, Parameter(show=False)] = None,
     config: Config = None,
 ) -> None:
     """Add a sheet's corrections to a memory. The next run that has this --memory uses them.
@@ -66,5 +62,5 @@ def import_(
     encoding
         The sheet's encoding, such as cp1250, if it is neither UTF-8 nor UTF-16.
     """
-    given = {"memory": memory, "encoding": encoding, "db": db, "config": config}
+    given = {"memory": memory, "encoding": encoding, "config": config}
     import_sheet(load_settings(given), sheet.expanduser(), source, target)

@@ -23,8 +23,8 @@ class TranslatorFacts(BaseModel):
     sources: list[str] | None = None
     targets: list[str] | None = None
     """With `sources`, for a model that translates one way: those of `languages` on each side."""
-    unknown_marks: str | None = None
-    """The punctuation that the vocabulary lacks. Without it, the family decides."""
+    unknown_marks: str = "\N{ZERO WIDTH SPACE}"
+    """The punctuation that the vocabulary lacks. The default is for a model behind a server."""
     gives_tokens: bool = True
     """Whether it gives next-token probabilities and forced scores, and not only text."""
 

@@ -55,8 +55,8 @@ class SystemRecord:
     """For k = 1, 2, ...: each path's share of the ranker's top k."""
     top_overlaps: dict[str, list[int]] = field(default_factory=dict)
     """By system with another ranker: the sentences whose top k share 0, 1, ..., k candidates."""
-    options: Json | None = None
-    """The options that set it apart from its config's system. Older records lack them."""
+    options: Json = field(default_factory=dict)
+    """The command's options that set it apart from the system as its config has it."""
 
 
 @dataclass

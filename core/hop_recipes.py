@@ -5,7 +5,7 @@ from pathlib import Path
 from pydantic import Field
 
 from .merging_recipes import LlmRecipe
-from .recipes import Recipe, TranslationModel, canonical_json
+from .recipes import Recipe, TranslationModel
 
 
 class ServedModel(TranslationModel):
@@ -22,11 +22,6 @@ class ServedRecipe(LlmRecipe):
     """
 
     method: str = "served"
-
-    def to_json(self) -> str:
-        # The database's views look for a hop's model in the place that `DecodeRecipe` gives it.
-        model = {"weights": {"fingerprint": f"{self.model}@{self.url}"}}
-        return canonical_json(self.model_dump(mode="json") | {"model": model})
 
 
 class SampleRecipe(Recipe):

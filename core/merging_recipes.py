@@ -5,8 +5,6 @@ from pydantic import Field, SerializerFunctionWrapHandler, model_serializer
 from .recipes import Frozen, Recipe, Weights
 from .records import Json
 
-_FIRST_REPLY_LIMIT = 2048
-
 
 class RankRecipe(Recipe):
     """One number from the ranker `method`; higher is better.
@@ -74,11 +72,6 @@ class LlmRecipe(Recipe):
 
     @model_serializer(mode="wrap")
     def _as_stored(self, serialize: SerializerFunctionWrapHandler) -> Json:
-        """The defaults are spelled as in 0.1.0, so that no whole reply is paid for again."""
-        fields = serialize(self) | {"reply_tokens": self.reply_tokens or _FIRST_REPLY_LIMIT}
+        """The default limit shares its cache keys with 2,048, under which replies were paid for."""
+        fields = serialize(self) | {"reply_tokens": self.reply_tokens or 2048}
         return {name: value for name, value in fields.items() if name != "thinking" or value}
-
-    def is_outdated(self, output: Json) -> bool:
-        """A reply that was cut off under another limit."""
-        then = output.get("reply_tokens", self.reply_tokens or _FIRST_REPLY_LIMIT)
-        return output.get("finish_reason") == "length" and then != self.reply_tokens

@@ -54,7 +54,7 @@ class TranslationModel(Frozen):
 
     @model_serializer(mode="wrap")
     def _without_the_first_version(self, dump: Any) -> Json:
-        """Rows that were stored before families had versions keep their keys."""
+        """Version 1 is left out of the cache key, which is how stored hops have it."""
         return {
             name: value for name, value in dump(self).items() if (name, value) != ("version", 1)
         }
@@ -76,10 +76,6 @@ class Recipe(Frozen):
         recipe = self.to_json()
         return [digest(recipe + canonical_json(item)) for item in inputs]
 
-    def is_outdated(self, output: Json) -> bool:
-        """Whether a stored result is known to be wrong, and so must be computed again."""
-        return False
-
 
 class DecodeRecipe(Recipe):
     """Beam search under the rule `method`.
@@ -87,18 +83,13 @@ class DecodeRecipe(Recipe):
     Input: `{"views": [[language, text], ...], "target": language}`, and for contrastive decoding
     `"other_sources": [[language, text], ...]` and `"wrong_languages": [language, ...]`.
     With `"terms"` (see `core/terms.py`), the search is steered to hold them.
-    Output: `{"text", "score", "flags", "tokens", "runners_up": [{"text", "score", "flags"}, ...]}`,
-    and `"given_room": true` if it is truncated although the length cap could grow.
+    Output: `{"text", "score", "flags", "tokens", "runners_up": [{"text", "score", "flags"}, ...]}`.
     """
 
     model: TranslationModel
     beam: int
     source_contrast: float = 0.0
     language_contrast: float = 0.0
-
-    def is_outdated(self, output: Json) -> bool:
-        """Rows from when the length cap was fixed: it cut off sound translations too."""
-        return "truncated" in output["flags"] and not output.get("given_room")
 
 
 class LikelihoodRecipe(Recipe):

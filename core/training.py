@@ -10,6 +10,7 @@ from .errors import InputError
 from .merging_recipes import MergeRecipe
 from .recipes import digest
 from .records import Json
+from .settings.effects import without_defaults
 
 Method: TypeAlias = Literal["direct", "fid", "trice", "llm", "distil"]
 
@@ -84,8 +85,7 @@ class TrainingSpec(BaseModel):
             "base": self.base_fingerprint,
             "train": self.train.fingerprint,
             "valid": self.valid.fingerprint,
-            **self.settings,
-            **(self.candidates or {}),
+            **without_defaults(self.settings | (self.candidates or {})),
         }
 
 

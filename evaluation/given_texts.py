@@ -12,7 +12,7 @@ from ..formats import read_lines
 from ..formats.corpora.corpus import check_aligned
 
 
-class Column(NamedTuple):
+class NamedLines(NamedTuple):
     name: str
     lines: list[str]
     path: Path | None = None
@@ -32,7 +32,7 @@ def are_texts(given: Any) -> bool:
 
 def columns_of(
     given: Any, role: str, encoding: str | None, *, are_files: bool = False
-) -> list[Column]:
+) -> list[NamedLines]:
     """`given` is a file or a list of texts, a list of either, or a mapping from names to either."""
     if given is None:
         return []
@@ -47,21 +47,21 @@ def columns_of(
     for item in items:
         if is_path(item):
             path = check_path(item, role)
-            columns.append(Column(path.name, read_lines(path, encoding), path))
+            columns.append(NamedLines(path.name, read_lines(path, encoding), path))
         else:
-            columns.append(Column(role, as_texts(item, role)))
+            columns.append(NamedLines(role, as_texts(item, role)))
     names = names or _distinct_names(columns)
     return [one._replace(name=str(name)) for one, name in zip(columns, names, strict=True)]
 
 
-def check_columns(columns: list[Column]) -> None:
+def check_columns(columns: list[NamedLines]) -> None:
     check_aligned([(column.path or column.name, column.lines) for column in columns])
     first = columns[0]
     if not first.lines:
         raise InputError(f"{first.path or first.name} is empty, so there is nothing to score.")
 
 
-def _distinct_names(columns: list[Column]) -> list[str]:
+def _distinct_names(columns: list[NamedLines]) -> list[str]:
     """The files' names, or their paths where those clash. A repeated one gets a number."""
     clash = len({one.name for one in columns}) < len({one.path for one in columns})
     seen: Counter[str] = Counter()

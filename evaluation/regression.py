@@ -6,7 +6,6 @@ from collections.abc import Iterable, Sequence
 from functools import partial
 
 from ..core.evaluation import Comparison, Movement, SystemRecord, WorseSegment
-from ..core.records import Json
 from ..core.settings import Settings
 from ..core.settings.changes import OUTPUT
 from ..core.settings.effects import changing
@@ -24,9 +23,9 @@ def compare(run: Run, experiment: str, metrics: Metrics, scored: Scored) -> Comp
     """What changed since the previous run, if any. Call `correct_together` on the results."""
     record, outputs = scored.system.record, scored.system.outputs
     find = partial(previous_result, run.database, experiment, record.system, record.direction)
-    previous = find(partial(_is_same_system, record))
-    if previous is None and run.settings.fail_on_regression:  # A gate must not open unnoticed.
-        previous = find(lambda options, settings: True)
+    previous = find(record.options)  # Other options make another system, even under the same name.
+    if previous is None and run.settings.fail_on_regression:
+        previous = find(None)  # A check with no baseline would always pass.
     if previous is None:
         return None
     pairs = _pair_up(outputs, previous.outputs)
@@ -48,14 +47,6 @@ def compare(run: Run, experiment: str, metrics: Metrics, scored: Scored) -> Comp
             worse = _worse_segments(metric, pairs, before, after)
             comparison.worse_count, comparison.worse = len(worse), worse[:_MOST_WORSE_SEGMENTS]
     return comparison
-
-
-def _is_same_system(now: SystemRecord, options: Json | None, settings: Json) -> bool:
-    """Other options make an ablation, which is a new system even under an old name."""
-    if options is None:
-        names = (now.options or {}).keys() - {"pivots"}  # A selection may have changed those.
-        return all(settings.get(name) == now.settings.get(name) for name in names)
-    return options == (now.options or {})
 
 
 def correct_together(comparisons: Sequence[Comparison]) -> None:

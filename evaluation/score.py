@@ -12,7 +12,7 @@ from ..pipeline.results import PathLike, as_path, check_outputs
 from ..pipeline.run import NewRun
 from ..pipeline.stages.score import build_metrics, check_metrics, metric_class
 from ..storage.runs import Outputs
-from .given_texts import Column, are_texts, check_columns, columns_of
+from .given_texts import NamedLines, are_texts, check_columns, columns_of
 from .reports import check_format
 from .scoreboard import Evaluation, Scoreboard
 from .scoring import SystemOutput, score_system
@@ -97,7 +97,7 @@ def _holds_texts(given: Any) -> bool:
     return are_texts(given) or (isinstance(given, list | tuple) and any(map(are_texts, given)))
 
 
-def _joined(references: list[Column]) -> list[str]:
+def _joined(references: list[NamedLines]) -> list[str]:
     """Each segment's references, as the lines of one text."""
     rows = zip(*(one.lines for one in references), strict=True)
     return ["\n".join(text.replace("\n", " ") for text in row) for row in rows]

@@ -6,7 +6,7 @@ from typing import Any
 from ..core.errors import InputError
 from ..core.settings.load import load_settings
 from ..pipeline.results import PathLike, check_outputs
-from ..storage.database import Database
+from ..storage.upkeep import existing_database
 from .reports import check_format, export_run
 
 
@@ -24,9 +24,4 @@ def write_report(
     check_outputs(resolved, [], out=path)
     if segments is not None and segments < 0:
         raise InputError("--segments cannot be negative.")
-    if not resolved.database_path.exists():
-        raise InputError(
-            f"There is no database at {resolved.database_path}. Run evaluate, score or select "
-            "first, or give the --db that the run had."
-        )
-    return export_run(Database(resolved.database_path), run, path, segments=segments)
+    return export_run(existing_database(resolved.database_path), run, path, segments=segments)

@@ -48,8 +48,8 @@ class Batch:
         self._kept.close()
 
     def items(self) -> Iterator[Item]:
+        system = self._work.run.settings.strategy
         for assignment, document in self.documents.items():
-            system = assignment.name if self._work.folder else self._work.run.settings.strategy
             segments = zip(document.segments(), document.keys(), strict=True)
             for position, (text, key) in enumerate(segments):
                 yield Item(text, system, position, key, file=assignment.name)

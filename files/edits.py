@@ -25,7 +25,7 @@ _MOST_BYTES = 20_000_000
 
 
 def keep_edits(work: Work) -> None:
-    """Take edits into `--memory`. An output that holds any other work is not replaceable."""
+    """Add people's edits of the outputs to `--memory`. Other changes keep an output as it is."""
     edited: dict[Assignment, tuple[Path, Written, list[Entry]]] = {}
     for assignment, out in work.due_files():
         with work.this_file_only(assignment.report):
@@ -72,7 +72,7 @@ def with_slots(written: Written, document: Document, out: Path) -> Written:
 
 
 def _examine(work: Work, assignment: Assignment, out: Path) -> tuple[Written, list[Entry]] | None:
-    """The edits in an output, with its record as it now stands. Refuses one that must stay."""
+    """An output's updated record, and its edits. Raises if the output must not be replaced."""
     if not out.is_file():
         raise InputError(f"{out} is not a regular file, so it is kept. Move it away.")
     digest, versions = digest_of(out), work.written.versions(out)
@@ -82,7 +82,7 @@ def _examine(work: Work, assignment: Assignment, out: Path) -> tuple[Written, li
         return None
     written = next((one for one in versions if one.digest == digest), versions[-1])
     if work.folder:
-        written = _check_owner(work, assignment, out, written)
+        _check_owner(work, assignment, out, written)
     if written.digest == digest:
         assignment.replaceable = digest
         return None
@@ -95,7 +95,7 @@ def _examine(work: Work, assignment: Assignment, out: Path) -> tuple[Written, li
     return None
 
 
-def _check_owner(work: Work, assignment: Assignment, out: Path, written: Written) -> Written:
+def _check_owner(work: Work, assignment: Assignment, out: Path, written: Written) -> None:
     """In a folder, an output belongs to one input and one language."""
     assert assignment.input
     target = assignment.target
@@ -104,20 +104,17 @@ def _check_owner(work: Work, assignment: Assignment, out: Path, written: Written
             f"{out} is the translation of {written.input}, so it is kept. "
             "Move it away to have it written anew."
         )
-    if written.direction is None:
-        written = work.written.completed(written, assignment.name, work.out_folders[target])
     if written.direction and (language := written.direction.partition(":")[2]) != target:
         raise InputError(
             f"{out} is a translation into {language}, so it is kept. "
             "Give each language a folder, as with --out 'site/{lang}'."
         )
-    return written
 
 
 def _edits(
     work: Work, assignment: Assignment, out: Path, written: Written
 ) -> tuple[bytes, list[Entry]] | None:
-    """The output's slots as they now are, and its edits. None unless that is all that changed."""
+    """The output's new slots and its edits, or None if more than translations was changed."""
     if written.slots is None or written.direction is None:
         return None
     document = assignment.open()
@@ -147,7 +144,7 @@ def _edits(
 
 
 def _edited_places(before: list[bytes], now: list[bytes]) -> list[int] | None:
-    """None if translations were added, removed or moved, and so no longer face their sources."""
+    """Where translations differ. None if any was added, removed or moved to another source."""
     if len(before) != len(now):
         return None
     places = [place for place, old in enumerate(before) if now[place] != old]

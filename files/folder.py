@@ -103,9 +103,9 @@ def _no_sources(
 
 
 def pass_over_up_to_date(work: Work, wants_details: bool) -> None:
-    """Only a folder run does. A single file was asked for by name."""
+    """Mark a folder's outputs that need no work. A single file is always written again."""
     settings, recipe_of = work.run.settings, cache(file_recipe)
-    # These three are answered from the segments, which the cache gives again.
+    # These settings need every segment, so no file is passed over. The cache has the rows.
     revisit = wants_details or settings.strict or settings.refresh_models
     for assignment, out in work.due_files() if work.folder else []:
         assert assignment.input

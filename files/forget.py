@@ -1,6 +1,5 @@
 """Every form in which a file's text may have reached the database."""
 
-import contextlib
 import itertools
 from collections.abc import Sequence
 from pathlib import Path
@@ -11,7 +10,7 @@ from ..core.records import Sentence, SentenceResult
 from ..core.settings import Settings
 from ..formats import open_document
 from ..storage.database import Database
-from ..storage.upkeep.forget import derived_from, source_languages, target_languages, unknown_marks
+from ..storage.upkeep.forget import derived_from, source_languages, unknown_marks
 from ..storage.upkeep.readings import Reading, readings_of, segments_read
 from ..storage.upkeep.removal import Mark
 from ..text.alignment import Link
@@ -25,8 +24,7 @@ def traces_of(
     """Marks what runs made of these files, whatever they hold now, and their present text too."""
     named = [resolve_language(source)] if source else []
     possible = named or source_languages(database) or [ENGLISH]
-    marks = [None, *unknown_marks(database)]
-    targets = target_languages(database)
+    marks = [*unknown_marks(database), "\N{ZERO WIDTH SPACE}"]  # The last is for served models.
     texts: set[str] = set()
     all_readings: list[Reading] = []
     for file in files:
@@ -35,9 +33,9 @@ def traces_of(
         all_readings += (readings := readings_of(database, file))
         segments = segments_read(database, readings)
         try:
-            segments |= _segments(file, settings, possible, targets)
+            segments |= _segments(file, settings, possible)
         except InputError:
-            if not segments and not any(reading.system is None for reading in readings):
+            if not segments and not any(reading.name is None for reading in readings):
                 raise
         texts |= segments | {segment.strip() for segment in segments}
         for language in {*named, *source_languages(database, segments)} or possible:
@@ -45,30 +43,16 @@ def traces_of(
     return derived_from({text for text in texts if text.strip()}, all_readings)
 
 
-def _segments(
-    file: Path, settings: Settings, languages: Sequence[str], targets: Sequence[str]
-) -> set[str]:
-    """An old file's encoding is guessed from its language, so each language may read it anew."""
-    segments: set[str] = set()
-    errors: list[InputError] = []
-    for language in languages:
-        try:
-            document = open_document(file, settings, language)
-        except InputError as error:
-            errors.append(error)
-            continue
-        segments.update(document.segments())
-        for target in targets:  # The plural forms of a catalog depend on it.
-            with contextlib.suppress(InputError):
-                segments.update(document.for_target(target).segments())
-        if not document.source.notes:
-            break
-    if errors and not segments:
-        raise errors[0]
-    return segments
+def _segments(file: Path, settings: Settings, languages: Sequence[str]) -> set[str]:
+    """The file's present text. Its language helps to guess an encoding other than Unicode."""
+    document = open_document(file, settings, languages[0])
+    if document.source.notes and len(languages) > 1:
+        raise InputError(f"The encoding of {file} depends on its language. Name that with --from.")
+    return set(document.segments())
 
 
-def _forms(segments: list[str], language: str, marks: Sequence[str | None]) -> set[str]:
+def _forms(segments: list[str], language: str, marks: Sequence[str]) -> set[str]:
+    """The segments' sentences as a model may have read them, under any settings."""
     forms: set[str] = set()
 
     def describe(_: int, sentence: str) -> Sentence:
@@ -82,7 +66,7 @@ def _forms(segments: list[str], language: str, marks: Sequence[str | None]) -> s
     for split, preprocess, moses, unknown, aligns in itertools.product(
         both, both, both, marks, both
     ):
-        if preprocess or any(map(has_tokens, segments)) or not (moses or unknown or aligns):
+        if preprocess or any(map(has_tokens, segments)) or not (moses or aligns):
             segmented = Segmented(
                 segments,
                 language,

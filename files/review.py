@@ -10,7 +10,7 @@ from ..memory.file import add_to_memory
 from ..memory.review import read_corrections, review_rows, write_sheet
 from ..memory.sheets import SUFFIXES, delimiter_of
 from ..pipeline.results import check_outputs
-from ..storage.outputs import find_run
+from ..storage.outputs import find_translating_run
 from ..storage.upkeep import existing_database
 from ..storage.user_files import Protected, holds_others_work, write_user_file
 
@@ -24,12 +24,12 @@ def export_sheet(settings: Settings, run: str | None, out: Path, limit: int | No
         raise InputError("--limit must be at least 1.")
     check_outputs(settings, [], out=out)
     database = existing_database(settings.database_path)
-    # A copy would not do: `review import` and `--memory` would go on to read the wrong file.
+    # Other commands copy such a file aside, but `review import` would then read the wrong one.
     if holds_others_work(database, out):
         raise InputError(
             f"{out} may hold corrections or other work. Move it away, or name another file."
         )
-    run = find_run(database, run)
+    run = find_translating_run(database, run)
     with write_user_file(database, out) as file:
         count = write_sheet(review_rows(database, run, limit), delimiter_of(out), file)
     logger.info(f"Wrote {out}: {count:,} segments of the run {run}, worst first.")

@@ -114,7 +114,6 @@ class StageCache:
         keys, window, count = recipe.keys(inputs), self.window[stage], self.counts[stage]
         missing = {key: item for key, item in zip(keys, inputs, strict=True) if key not in window}
         found = find_rows(self._database, stage.table, list(missing))
-        found = {key: row for key, row in found.items() if not recipe.is_outdated(row.output)}
         if stage in (GENERATE, ENSEMBLE):
             hops = {key: len(item["views"]) for key, item in missing.items()}
             self.hops.needed += sum(hops.values())

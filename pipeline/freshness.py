@@ -2,7 +2,7 @@
 
 from ..core.recipes import canonical_json
 from ..core.settings.changes import FILES
-from ..core.settings.effects import contents, key_settings
+from ..core.settings.effects import key_settings
 from ..core.strategy import Strategy
 from ..core.version import VERSION
 from .prepared import Prepared
@@ -12,7 +12,7 @@ def file_recipe(prepared: Prepared[Strategy]) -> bytes:
     """Everything that decides a file's translation, apart from the file itself."""
     plan, needs = prepared.ready.plan, prepared.ready.needs
     settings, pin, library = plan.settings, plan.workspace.models.weights, plan.workspace.library
-    chosen = key_settings(settings, FILES, pin) | contents(settings, FILES, pin)
+    chosen = key_settings(settings, FILES, pin)
     if settings.memory:  # As this run read it, since another may have added to it by now.
         chosen["memory"] = library.memory(settings).digest
     if settings.glossary:

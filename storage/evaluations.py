@@ -1,19 +1,19 @@
 """Storing what an evaluation found, and reading it back for comparisons and reports."""
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, fields
 from datetime import datetime
 from typing import NamedTuple
 
 from pydantic import TypeAdapter
 
-from ..core.errors import InputError
 from ..core.evaluation import Comparison, Score, Selection, SystemRecord
 from ..core.recipes import canonical_json
 from ..core.records import Json
 from . import bulk
 from .database import Database
+from .runs import find_run
 from .selections import selections_of_run
 
 _SCORE_FIELDS = [field.name for field in fields(Score)]
@@ -94,29 +94,26 @@ def previous_result(
     experiment: str,
     system: str,
     direction: str,
-    fits: Callable[[Json | None, Json], bool],
+    options: Json | None,
 ) -> PreviousResult | None:
-    """The system's latest result on the direction that `fits`, by its options and its settings.
+    """The system's latest result on the direction with these `options`, or with any if None.
 
     The results of a run that was killed were never checked, so they are no baseline.
     """
     where = "run = ? AND system = ? AND direction = ?"
     with database.connect(read_only=True) as connection:
         earlier = connection.execute(
-            "SELECT run, json_extract(record, '$.options'), json_extract(record, '$.settings') "
-            "FROM evaluation_systems JOIN runs ON runs.id = run "
+            "SELECT run, record FROM evaluation_systems JOIN runs ON runs.id = run "
             "WHERE experiment = ? AND system = ? AND direction = ? "
             "AND json_exists(summary, '$.comparisons') ORDER BY started_at DESC",
             [experiment, system, direction],
         ).fetchall()
-        fitting = (
-            run for run, *parts in earlier if fits(*(json.loads(p or "null") for p in parts))
-        )
-        if (run := next(fitting, None)) is None:
+        records = ((run, _RECORD.validate_json(text)) for run, text in earlier)
+        fitting = ((run, one) for run, one in records if options in (None, one.options))
+        if not (latest := next(fitting, None)):
             return None
+        run, record = latest
         key = [run, system, direction]
-        query = f"SELECT record FROM evaluation_systems WHERE {where}"
-        [(record,)] = connection.execute(query, key).fetchall()
         signatures = connection.execute(
             f"SELECT metric, signature FROM evaluation_scores WHERE {where}", key
         ).fetchall()
@@ -126,21 +123,20 @@ def previous_result(
             key,
         ).fetchall()
     by_position = {position: Output(*texts) for position, *texts in outputs}
-    return PreviousResult(run, _RECORD.validate_json(record), dict(signatures), by_position)
+    return PreviousResult(run, record, dict(signatures), by_position)
 
 
 def load_run(database: Database, run: str | None) -> StoredRun:
     """The run whose id begins with `run`, or else the latest evaluation or selection."""
+    has_results = (
+        "id IN (SELECT run FROM evaluation_scores) "
+        "OR command = 'select' AND id IN (SELECT run FROM selections)"
+    )
+    run_id = find_run(database, run, has_results, "of evaluate, score or select with results")
     with database.connect(read_only=True) as connection:
-        found = connection.execute(
-            "SELECT id, name, status, started_at, summary FROM runs WHERE starts_with(id, ?) "
-            "AND (id IN (SELECT run FROM evaluation_scores) "
-            "OR command = 'select' AND id IN (SELECT run FROM selections)) "
-            "ORDER BY started_at DESC LIMIT 2",
-            [run or ""],
+        [(name, status, started_at, summary)] = connection.execute(
+            "SELECT name, status, started_at, summary FROM runs WHERE id = ?", [run_id]
         ).fetchall()
-        _require_one(database, run, [row[0] for row in found])
-        run_id, name, status, started_at, summary = found[0]
         scores = connection.execute(
             f"SELECT {_SCORE_COLUMNS} FROM evaluation_scores s WHERE run = ? ORDER BY place",
             [run_id],
@@ -164,17 +160,6 @@ def load_run(database: Database, run: str | None) -> StoredRun:
     )
 
 
-def _require_one(database: Database, run: str | None, ids: list[str]) -> None:
-    if not ids:
-        which = f"no run {run!r} with results" if run else "no results"
-        raise InputError(
-            f"{database.path} has {which}. A report is made from a run of evaluate, score or "
-            "select; give the same --db as that run had."
-        )
-    if run and len(ids) > 1:
-        raise InputError(f"Several runs begin with {run!r}, such as {' and '.join(ids)}.")
-
-
 def score_history(database: Database, run: StoredRun, most_runs: int) -> list[PastScore]:
     """The experiment's scores up to and including `run`, oldest first."""
     with database.connect(read_only=True) as connection:
@@ -187,7 +172,7 @@ def score_history(database: Database, run: StoredRun, most_runs: int) -> list[Pa
             [run.experiment, run.started_at, most_runs],
         ).fetchall()
     return [
-        PastScore(run_id, started_at, Score(*score), json.loads(options or "null") or {})
+        PastScore(run_id, started_at, Score(*score), json.loads(options))
         for run_id, started_at, options, *score in rows
     ]
 

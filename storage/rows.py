@@ -54,13 +54,12 @@ def _is_index_faster(connection: DuckDBPyConnection, table: str, keys: int) -> b
 def store_rows(
     database: Database, table: str, recipe: Recipe, rows: Sequence[NewRow], run: str
 ) -> None:
-    """Commit the rows together. A row that another run already stored is kept, unless outdated."""
+    """Commit the rows together. A row that another run already stored is kept."""
     if not rows:
         return
     recipe_id = digest(recipe.to_json())
-    keys = [row.key for row in rows]
     columns = {
-        "key": keys,
+        "key": [row.key for row in rows],
         "input": [canonical_json(row.input) for row in rows],
         "output": [canonical_json(row.output) for row in rows],
         "seconds": [row.seconds for row in rows],
@@ -72,20 +71,7 @@ def store_rows(
         except ConstraintException:
             connection.rollback()
             connection.begin()
-            _delete_outdated(connection, table, recipe, keys)
             bulk.insert(connection, table, columns, constants, skip_existing=True)
         known = f"SELECT 1 FROM recipes WHERE id = from_hex('{recipe_id.hex()}')"
         if not connection.execute(known).fetchall():
             connection.execute("INSERT INTO recipes VALUES (?, ?)", [recipe_id, recipe.to_json()])
-
-
-def _delete_outdated(
-    connection: DuckDBPyConnection, table: str, recipe: Recipe, keys: Sequence[bytes]
-) -> None:
-    with bulk.batch(connection, key=keys):
-        stored = connection.execute(
-            f"SELECT key, output FROM {table} SEMI JOIN batch USING (key)"
-        ).fetchall()
-    if outdated := [key for key, output in stored if recipe.is_outdated(from_json(output))]:
-        with bulk.batch(connection, key=outdated):
-            connection.execute(f"DELETE FROM {table} WHERE key IN (SELECT key FROM batch)")

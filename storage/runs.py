@@ -5,6 +5,7 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from ..core.errors import InputError
 from ..core.recipes import canonical_json
 from ..core.records import Json, Segment
 from . import bulk
@@ -21,7 +22,7 @@ class Outputs:
     segments: Sequence[Segment]
     references: Sequence[str] | None = None
     file: str | None = None
-    """The input's name, by which the run's page points to a flagged segment."""
+    """The input's name, or its path within the folder that the run translated."""
 
 
 def storable(text: str) -> str:
@@ -46,6 +47,25 @@ def end_run(database: Database, run: str, status: str, summary: Json) -> None:
         )
 
 
+def find_run(database: Database, beginning: str | None, condition: str, kind: str) -> str:
+    """Of the runs that meet the SQL `condition`, the one whose id begins so, or else the latest."""
+    with database.connect(read_only=True) as connection:
+        found = connection.execute(
+            f"SELECT id FROM runs WHERE starts_with(id, ?) AND ({condition}) "
+            "ORDER BY started_at DESC LIMIT 2",
+            [beginning or ""],
+        ).fetchall()
+    if not found:
+        which = f"run {beginning!r}" if beginning else "run"
+        raise InputError(
+            f"{database.path} has no {which} {kind}. "
+            "`pivotmt cache sql runs` lists the runs; --db names another database."
+        )
+    if beginning and len(found) > 1:
+        raise InputError(f"Several runs begin with {beginning!r}. Give more of the id.")
+    return found[0][0]
+
+
 def record_window(
     database: Database, run: str, used: Sequence[tuple[str, bytes]], *outputs: Outputs
 ) -> None:
@@ -56,6 +76,7 @@ def record_window(
         bulk.insert(connection, "run_rows", keys, {"run": run})
         columns = {
             "system": [one.system for one, _, _ in rows],
+            "file": [one.file and storable(one.file) for one, _, _ in rows],
             "direction": [one.direction for one, _, _ in rows],
             "position": [one.start + n for one, n, _ in rows],
             "source": [segment.source for _, _, segment in rows],

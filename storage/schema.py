@@ -4,10 +4,13 @@ from pathlib import Path
 
 from duckdb import DuckDBPyConnection
 
+from ..core.recipes import digest
+
 MIGRATIONS = Path(__file__).parent / "migrations"
 
 
 def _scripts() -> list[tuple[int, Path]]:
+    """Each script with its version. Those of one version run in the order of their names."""
     return [(int(path.name[:3]), path) for path in sorted(MIGRATIONS.glob("[0-9]*.sql"))]
 
 
@@ -25,13 +28,13 @@ def stored_version(connection: DuckDBPyConnection) -> int | None:
 
 def migrate(connection: DuckDBPyConnection) -> None:
     """Apply every missing migration, all or none."""
+    connection.create_function("digest", digest)  # For a migration that gives rows new keys.
     connection.begin()
     current = stored_version(connection) or 0
-    pending = [(version, path) for version, path in _scripts() if version > current]
-    # Within a version, the base tables come first.
-    for _, path in sorted(pending, key=lambda script: (script[0], script[1].stem[4:] != "base")):
-        connection.execute(path.read_text(encoding="utf-8"))
-    if pending:
-        connection.execute("DELETE FROM schema_version")
-        connection.execute(f"INSERT INTO schema_version VALUES ({pending[-1][0]})")
+    for version, path in _scripts():
+        if version > current:
+            connection.execute(path.read_text(encoding="utf-8"))
+    connection.execute("DELETE FROM schema_version")
+    connection.execute("INSERT INTO schema_version VALUES (?)", [max(current, latest_version())])
     connection.commit()
+    connection.remove_function("digest")

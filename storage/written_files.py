@@ -7,7 +7,7 @@ import hashlib
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass, fields, replace
+from dataclasses import asdict, dataclass, fields
 from functools import cache
 from pathlib import Path
 
@@ -130,19 +130,6 @@ class WrittenFiles:
             columns = {name: [row[name] for row in rows] for name in ("path", *_COLUMNS)}
             bulk.insert(connection, "written_files", columns, {})
         self._known |= by_key
-
-    def completed(self, written: Written, name: str, out_folder: Path) -> Written:
-        """A record of format 1 has no direction or slots. Its run may still tell them."""
-        with self._database.connect(read_only=True) as connection:
-            rows = connection.execute(
-                "SELECT direction, source, translation FROM run_outputs JOIN runs ON id = run "
-                "WHERE system = ? AND parse_filename(settings ->> 'out') = ? "
-                "QUALIFY started_at = max(started_at) OVER () ORDER BY position",
-                [name, printable(out_folder.name)],
-            ).fetchall()
-        if not rows:
-            return written
-        return replace(written, direction=rows[0][0], slots=pack_slots(row[1:] for row in rows))
 
     def earlier_sources(self, hashes: Sequence[bytes]) -> dict[bytes, str]:
         """The segments with these hashes that any stored run translated."""

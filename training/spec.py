@@ -100,8 +100,8 @@ def make_spec(
     _check_base(method, base)
     merges = reads_candidates(method, training)
     default_prompt = MERGE_PROMPT if merges else TRANSLATE_PROMPT
-    pin, about = plan.workspace.models.weights, training.about()
-    own = key_settings(training, TRAINING, pin)
+    about = training.about()
+    own = changing(training, TRAINING)
     own = {key: value for key, value in own.items() if about[key].belongs_to(f"train {method}")}
     spec = TrainingSpec(
         method=method,
@@ -112,7 +112,7 @@ def make_spec(
         family=None if method == "llm" else _family(plan, name, method),
         train=record_of(train),
         valid=record_of(valid),
-        settings=own | key_settings(plan.settings, TRAINING, pin),
+        settings=own | changing(plan.settings, TRAINING),
         top_k=plan.settings.top_k if merges else None,
         candidates=_candidates(plan, ranked.uses_model) if ranked else None,
         prompt=prompt_for(plan, default_prompt) if method == "llm" else None,

@@ -1,4 +1,4 @@
-"""The settings that decide a result, as keys, plans and records hold them."""
+"""Which settings decide a result, for cache keys, training plans and evaluation records."""
 
 import re
 from collections.abc import Callable
@@ -8,8 +8,12 @@ from pathlib import Path
 from ..errors import InputError
 from ..recipes import Weights
 from ..records import Json
+from . import Settings
 from .changes import Changes
 from .fields import Group
+from .training import TrainingSettings
+
+_DEFAULTS = Settings().model_dump(mode="json") | TrainingSettings().model_dump(mode="json")
 
 Pin = Callable[[str], Weights]
 """Gives a model folder's fingerprint without reading the weights each time."""
@@ -22,14 +26,18 @@ def changing(settings: Group, what: Changes) -> Json:
 
 
 def key_settings(settings: Group, what: Changes, pin: Pin) -> Json:
-    """`changing`, for a key. Defaults are left out, so that adding a setting changes no key."""
-    about, files = settings.about(), contents(settings, what, pin)
+    """The settings for a cache key: those not at their defaults, and files by their content.
+
+    Leaving the defaults out lets a release add a setting and still find the stored rows.
+    """
     chosen = settings.model_dump(exclude_defaults=True)
-    return {
-        name: value if about[name].pinned else files.get(name, value)
-        for name, value in changing(settings, what).items()
-        if about[name].pinned or name in chosen
-    }
+    values = changing(settings, what) | contents(settings, what, pin)
+    return {name: value for name, value in values.items() if name in chosen}
+
+
+def without_defaults(values: Json) -> Json:
+    """Stored settings, in a form that compares equal however many defaults they spell out."""
+    return {name: value for name, value in values.items() if (name, value) not in _DEFAULTS.items()}
 
 
 def contents(settings: Group, what: Changes, pin: Pin) -> dict[str, str]:

@@ -53,7 +53,7 @@ class EvaluationSettings(Group):
     pool: Names | None = setting(None, SELECT, DATA)
     """The pivots to select from. The default is the bridge languages that the model knows."""
     select_corpus: ModelName | None = setting(None, SELECT, DATA, file=True)
-    """The corpus on which `--pivots selected` ranks the paths, whatever ranking is stored."""
+    """Make `--pivots selected` rank the paths on this corpus, instead of using a stored ranking."""
     select_metric: Literal["bleu", "spbleu", "chrf", "chrf++", "comet"] = setting(
         "bleu", SELECT, DATA
     )

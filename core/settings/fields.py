@@ -14,7 +14,6 @@ class About(NamedTuple):
     changes: Changes
     commands: tuple[str, ...]
     file: bool
-    pinned: bool
     shared: bool
 
     def belongs_to(self, command: str) -> bool:
@@ -30,20 +29,17 @@ def setting(
     *also: str,
     only: tuple[str, ...] = (),
     file: bool = False,
-    pinned: bool = False,
     shared: bool = False,
     **limits: Any,
 ) -> Any:
-    """A field of its panel's commands, or of those in `only`, and of those in `also`.
+    """Declare a setting, and which results it `changes`.
 
-    `file`: its text may name a file or folder, whose content then counts. A `Path` always does.
-    `pinned`: stored keys and plans hold it as typed, even at its default. Never pin a new setting.
-    `shared`: the systems of an evaluation cannot differ in it.
+    The commands that read it are those in `only`, or else its panel's, and those in `also`.
+    With `file`, its value may name a file or folder, whose content then enters cache keys.
+    With `shared`, all systems of an evaluation must have the same value.
     """
     field = Field(default, **limits)
-    field.metadata.append(
-        About(panel, changes, (only or panel.commands) + also, file, pinned, shared)
-    )
+    field.metadata.append(About(panel, changes, (only or panel.commands) + also, file, shared))
     return field
 
 

@@ -14,7 +14,7 @@ _DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "p
 class FileSettings(Group):
     split: bool = setting(True, TEXT, OUTPUT, only=TRANSLATING)
     """Split into sentences."""
-    preprocess: bool = setting(True, TEXT, TRAINING, only=DECODING, pinned=True)
+    preprocess: bool = setting(True, TEXT, TRAINING, only=DECODING)
     """Protect placeholders and normalise punctuation."""
     input_format: str | None = setting(None, TEXT, FILES)
     """The input's format, if not as its name says: text, csv, markdown, po, xliff, json, ..."""

@@ -3,11 +3,11 @@
 from typing import Annotated, Literal
 from urllib.parse import urlsplit
 
-from pydantic import AfterValidator
+from pydantic import AfterValidator, BeforeValidator
 
 from ..plugins import name_or_object
 from .changes import CANDIDATES, NOTHING, OUTPUT
-from .fields import Group, ModelName, Names, UserPath, setting
+from .fields import Group, ModelName, Names, UserPath, setting, split_commas
 from .panels import GENERATING, LLM, MERGING, MODEL, RANK
 
 
@@ -21,10 +21,9 @@ def check_url(url: str) -> str:
     return parts.geturl().rstrip("/")
 
 
-def _check_servers(models: tuple[str, ...]) -> tuple[str, ...]:
-    for model in models:
-        split_server(model)
-    return models
+def check_model(name: str) -> str:
+    split_server(name)
+    return name
 
 
 def _check_utility(name: str) -> str:
@@ -39,28 +38,28 @@ def split_server(model: str) -> tuple[str, str | None]:
     return (name, check_url("http" + rest)) if found else (model, None)
 
 
-ModelOrServer = Annotated[ModelName, AfterValidator(lambda name: _check_servers((name,))[0])]
+ModelOrServer = Annotated[ModelName, AfterValidator(check_model)]
 
 
 class MergingSettings(Group):
-    candidates: Names = setting(("direct", "pivots", "multiavg"), RANK, CANDIDATES, pinned=True)
+    candidates: Names = setting(("direct", "pivots", "multiavg"), RANK, CANDIDATES)
     """Where candidates come from: direct, pivots, multiavg, maxens, logavg, sampled or llm."""
     direct_model: ModelOrServer | None = setting(None, MODEL, OUTPUT, only=GENERATING, file=True)
     """A model fine-tuned on the pair, for the direct path."""
-    samples: int = setting(0, LLM, CANDIDATES, pinned=True, ge=0)
+    samples: int = setting(0, LLM, CANDIDATES, ge=0)
     """How many samples join the candidates: each LLM's, and the model's with `sampled`."""
-    sample_models: Annotated[Names, AfterValidator(_check_servers)] = setting(
-        (), LLM, CANDIDATES, pinned=True
+    sample_models: Annotated[tuple[ModelOrServer, ...], BeforeValidator(split_commas)] = setting(
+        (), LLM, CANDIDATES
     )
     """More models, for candidates or `eva`: NAME, NAME@URL, a folder or HUB-ID@local."""
     temperature: float = setting(0.0, LLM, OUTPUT, ge=0, le=2)
     """The temperature of an LLM's own translations. Merging always uses 0."""
     ranker: Annotated[str, name_or_object("score")] = setting(
-        "agreement", RANK, CANDIDATES, "doctor", file=True, pinned=True
+        "agreement", RANK, CANDIDATES, "doctor", file=True
     )
     """agreement, cometkiwi, metricx, embedding, pairranker, oracle, oracle-comet, fixed,
     FILE.py:CLASS or a file from `train ranker`."""
-    ranker_model: ModelName | None = setting(None, RANK, CANDIDATES, file=True, pinned=True)
+    ranker_model: ModelName | None = setting(None, RANK, CANDIDATES, file=True)
     """The ranker's weights, if not its default: a Hugging Face id or a folder."""
     top_k: int = setting(3, RANK, OUTPUT, ge=1)
     """How many of the best candidates a merger reads."""
@@ -91,6 +90,6 @@ class MergingSettings(Group):
     llm_reply_tokens: int | None = setting(None, LLM, OUTPUT, ge=1)
     """The longest reply, reasoning included. By default it follows the sentence's length."""
     llm_thinking: bool = setting(False, LLM, OUTPUT)
-    """Leave a served model's reasoning as its server has it, instead of turning it off."""
+    """Let a served model reason before it replies. By default its server is asked not to."""
     max_llm_tokens: int | None = setting(None, LLM, OUTPUT, ge=0)
     """The most tokens that a run may spend, prompts and replies together."""

@@ -7,8 +7,8 @@ from pydantic import AfterValidator
 from ..plugins import name_or_object
 from ..routes import parse_routes
 from .changes import CANDIDATES, NOTHING, OUTPUT, PATHS, TRAINING
-from .fields import Group, ModelName, Names, UserPath, setting
-from .merging import split_server
+from .fields import Group, Names, UserPath, setting
+from .merging import ModelOrServer, check_model
 from .panels import (
     COMMON,
     COMPUTING,
@@ -23,14 +23,9 @@ from .panels import (
 )
 
 
-def _check_model(name: str) -> str:
-    split_server(name)
-    return name
-
-
 def _check_routes(texts: tuple[str, ...]) -> tuple[str, ...]:
     for route in parse_routes(texts):
-        _check_model(route.model)
+        check_model(route.model)
     return texts
 
 
@@ -41,7 +36,7 @@ class TranslationSettings(Group):
         None, COMMON, NOTHING, only=(*COMPUTING, "doctor", "report", "cache")
     )
     """A TOML file of settings."""
-    model: Annotated[ModelName, AfterValidator(_check_model)] = setting(
+    model: ModelOrServer = setting(
         "facebook/nllb-200-distilled-600M", COMMON, OUTPUT, "doctor", file=True
     )
     """The translation model: a Hugging Face id, a folder, or NAME@URL for one on a server."""
@@ -59,28 +54,20 @@ class TranslationSettings(Group):
         "normal", COMMON, OUTPUT, "train ranker", only=TRANSLATING
     )
     """How much work `auto` spends."""
-    pivots: Names | None = setting(
-        None, COMMON, CANDIDATES, "train ranker", only=PIVOTING, pinned=True
-    )
+    pivots: Names | None = setting(None, COMMON, CANDIDATES, "train ranker", only=PIVOTING)
     """Pivot languages, comma-separated, or `selected`. `direct` adds the direct path."""
-    beam: int = setting(5, MODEL, TRAINING, pinned=True, ge=1, le=1000)
+    beam: int = setting(5, MODEL, TRAINING, ge=1, le=1000)
     """The beam width."""
     precision: Literal["auto", "fp32", "bf16", "int8", "int8-screened"] = setting(
-        "auto", MODEL, CANDIDATES, pinned=True
+        "auto", MODEL, CANDIDATES
     )
-    """The arithmetic. `auto` is the fastest that is safe for this model on this machine."""
-    source_contrast: float = setting(
-        0.0, MODEL, PATHS, "select", only=GENERATING, pinned=True, ge=0, lt=1
-    )
+    """The number format that the model computes in. `auto` picks the fastest safe one."""
+    source_contrast: float = setting(0.0, MODEL, PATHS, "select", only=GENERATING, ge=0, lt=1)
     """How strongly to avoid output that would fit any other source too."""
-    language_contrast: float = setting(
-        0.0, MODEL, PATHS, "select", only=GENERATING, pinned=True, ge=0, lt=1
-    )
+    language_contrast: float = setting(0.0, MODEL, PATHS, "select", only=GENERATING, ge=0, lt=1)
     """How strongly to avoid output in the wrong language."""
-    guards: Literal["flag", "enforce"] = setting(
-        "enforce", RANK, CANDIDATES, "train trice", pinned=True
-    )
-    """`flag` lets a flagged candidate beat a clean one, as the papers do, except in `auto`."""
+    guards: Literal["flag", "enforce"] = setting("enforce", RANK, CANDIDATES, "train trice")
+    """`enforce` prefers candidates without flags. `flag` goes by score alone, except in `auto`."""
     explain: bool = setting(False, MODEL, NOTHING, only=("translate", "evaluate"))
     """For an ensemble, add each path's own translation and each token's probabilities."""
     strict: bool = setting(False, RUN, NOTHING, only=DECODING)

@@ -85,16 +85,18 @@ def usable_text(plan: Plan, row: Row, item: Json) -> str | None:
     return reply.text
 
 
+def _is_cut_by_another_limit(row: Row, recipe: LlmRecipe) -> bool:
+    if isinstance(row, Failure):
+        return False
+    return row["finish_reason"] == "length" and row["reply_tokens"] != recipe.reply_tokens
+
+
 class Llm:
     """One recipe's requests. Each is a chunk of its own, so its reply is stored as it returns."""
 
     def __init__(self, plan: Plan, recipe: LlmRecipe, stage: Stage = MERGE) -> None:
-        self.workspace, self.settings, self.recipe, self.stage = (
-            plan.workspace,
-            plan.settings,
-            recipe,
-            stage,
-        )
+        self._plan, self.recipe, self.stage = plan, recipe, stage
+        self.workspace, self.settings = plan.workspace, plan.settings
         ledger = plan.workspace.llms
         self._rehearsed = ledger.rehearsed
         self.usage, self.health = ledger.usage, ledger.health[recipe.url, recipe.model]
@@ -109,6 +111,16 @@ class Llm:
 
     def ask(self, inputs: list[Json]) -> list[Row]:
         """A raw reply or a failure for each input of `LlmRecipe`."""
+        rows = self._replies(inputs)
+        # Two limits can share a key, so a reply that another limit cut off is asked for again.
+        cut = [n for n, row in enumerate(rows) if _is_cut_by_another_limit(row, self.recipe)]
+        if cut:
+            again = Llm(self._plan, self.recipe.model_copy(update={"version": 2}), self.stage)
+            for n, row in zip(cut, again._replies([inputs[n] for n in cut]), strict=True):
+                rows[n] = row
+        return rows
+
+    def _replies(self, inputs: list[Json]) -> list[Row]:
         dispatch = self.dispatch
         self.workspace.extras["llm"] = asdict(self.usage)
         if self.settings.max_llm_tokens is not None and not self.settings.dry_run:
@@ -129,7 +141,6 @@ class Llm:
     def _send_within(self, cap: int, inputs: list[Json]) -> None:
         pending = dict(zip(self.recipe.keys(inputs), inputs, strict=True))
         known = find_rows(self.workspace.database, self.stage.table, list(pending))
-        known = {key: row for key, row in known.items() if not self.recipe.is_outdated(row.output)}
         known = known | self.workspace.cache.window[self.stage]
         items = [item for key, item in pending.items() if key not in known]
         estimates = [budget.estimate_range(self.recipe, item) for item in items]

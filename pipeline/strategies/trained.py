@@ -6,7 +6,7 @@ from ...core.merging_recipes import MergeRecipe
 from ...core.recipes import Weights
 from ...core.records import DIRECT, Json
 from ...core.settings.changes import CANDIDATES
-from ...core.settings.effects import key_settings
+from ...core.settings.effects import key_settings, without_defaults
 from ...core.settings.unused import flag
 from ...core.stages import MERGE
 from ...core.strategy import Strategy
@@ -96,7 +96,7 @@ def _note_other_candidates(plan: Plan, card: TrainingCard | None) -> None:
         )
     if plan.combines:
         plan.workspace.note(f"{name} was trained on pivotmt's own candidates, not on these files'.")
-    elif changed := _changed_origins(plan, card.candidates):
+    elif changed := _changed_origins(plan, without_defaults(card.candidates)):
         plan.workspace.note(
             f"{name} was trained on candidates made with another {', '.join(map(flag, changed))} "
             "(see `candidates` in its training.json). Expect worse translations."

@@ -76,23 +76,13 @@ def source_languages(database: Database, texts: Collection[str] | None = None) -
     return sorted(language for (language,) in found if language and "_" in language)
 
 
-def target_languages(database: Database) -> list[str]:
-    """The languages that files were translated into."""
-    with database.connect(read_only=True) as connection:
-        found = connection.execute(
-            "SELECT target_language FROM hops "
-            "UNION SELECT split_part(direction, ':', 2) FROM run_outputs"
-        ).fetchall()
-    return sorted(language for (language,) in found if language and "_" in language)
-
-
 def unknown_marks(database: Database) -> list[str]:
     """For each model on record, the punctuation that was replaced before it read a text."""
     with database.connect(read_only=True) as connection:
         found = connection.execute(
             "SELECT DISTINCT unnest(json_extract_string(card, '$..unknown_marks')) FROM model_cards"
         ).fetchall()
-    return [marks for (marks,) in found if marks is not None]
+    return [marks for (marks,) in found]
 
 
 def derived_from(texts: Collection[str], readings: Sequence[Reading]) -> Mark:

@@ -16,7 +16,7 @@ _PATH_SETTINGS = ("input", "files", "outputs", "reference")
 
 class Reading(NamedTuple):
     run: str
-    system: str | None
+    name: str | None
     """The file's name within the run's folder. None if the run was given the file itself."""
     is_source: bool
     """False for a reference or another system's output."""
@@ -35,8 +35,8 @@ def readings_of(database: Database, file: Path) -> list[Reading]:
         for setting, value in zip(_PATH_SETTINGS, json.loads(values), strict=True):
             for given in filter(None, value if isinstance(value, list) else [value]):
                 for name in _names_within(given, folder, file):
-                    system = None if name == "." else name
-                    found += [Reading(run, system, setting == "input") for run in runs]
+                    within = None if name == "." else name
+                    found += [Reading(run, within, setting == "input") for run in runs]
     return found
 
 
@@ -57,10 +57,10 @@ def _names_within(given: str, working_folder: str | None, file: Path) -> set[str
 def segments_read(database: Database, readings: Sequence[Reading]) -> set[str]:
     if not (readings := [one for one in readings if one.is_source]):
         return set()
-    columns = {"run": [one.run for one in readings], "name": [one.system or "" for one in readings]}
+    columns = {"run": [one.run for one in readings], "name": [one.name or "" for one in readings]}
     with database.connect(read_only=True) as connection, bulk.batch(connection, **columns):
         rows = connection.execute(
             "SELECT DISTINCT source FROM run_outputs JOIN batch USING (run) "
-            "WHERE name IN ('', system)"
+            "WHERE name IN ('', file)"
         ).fetchall()
     return {source for (source,) in rows}

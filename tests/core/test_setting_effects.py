@@ -8,6 +8,7 @@ from pivotmt.core.settings.fields import setting
 from pivotmt.core.settings.load import load_settings
 from pivotmt.core.settings.panels import MODEL
 from pivotmt.core.settings.training import TrainingSettings
+from pivotmt.core.training import TrainingSpec
 
 
 def pin(name):
@@ -23,21 +24,13 @@ def test_every_setting_is_declared(group):
     assert list(group.about()) == list(group.model_fields)
 
 
-def test_stored_keys_and_plans_keep_their_settings():
-    trained = {"beam": 5, "preprocess": True}
-    paths = trained | {"source_contrast": 0.0, "language_contrast": 0.0}
-    assert key_settings(Settings(), TRAINING, pin) == trained
-    assert key_settings(Settings(), PATHS, pin) == paths
-    assert key_settings(Settings(), CANDIDATES, pin) == paths | {
-        "candidates": ["direct", "pivots", "multiavg"], "pivots": None, "ranker": "agreement",
-        "ranker_model": None, "precision": "auto", "guards": "enforce", "samples": 0,
-        "sample_models": [],
-    }  # fmt: skip
-    assert key_settings(TrainingSettings(train="a", overwrite=True), TRAINING, pin) == {
-        "max_pair_tokens": 256, "task": "merge", "learning_rate": None, "train_batch_size": 2,
-        "dropout": 0.1, "epochs": None, "max_steps": None, "warmup_steps": 0, "patience": 3,
-        "validate_every": None, "lora_rank": 16, "lora_alpha": 64, "seed": 0,
-    }  # fmt: skip
+def test_a_plan_that_spells_out_its_defaults_equals_one_that_does_not():
+    corpus = {"name": "a", "pairs": 1, "fingerprint": "f"}
+    same = {"method": "fid", "source": "de", "target": "cs", "train": corpus, "valid": corpus}
+    same |= {"base": "m", "base_fingerprint": "f", "family": None}
+    stored = TrainingSpec(**same, settings={"seed": 0}, candidates={"ranker": "agreement"})
+    assert stored.differences(TrainingSpec(**same, settings={"qlora": False})) == []
+    assert stored.differences(TrainingSpec(**same, settings={"seed": 1})) == ["seed"]
 
 
 @pytest.mark.parametrize("what", [FILES, CANDIDATES, PATHS, TRAINING])
@@ -77,4 +70,4 @@ def test_files_and_folders_count_by_content_and_names_as_they_are(tmp_path):
 def test_only_a_given_setting_without_effect_warns(command, given, warns, caplog, monkeypatch):
     monkeypatch.setenv("PIVOTMT_EXPERIMENT", "shared")
     load_settings(given, command)
-    assert [f"no effect on `{command}`" in text for text in caplog.messages] == [True] * warns
+    assert [f"`{command}` does not read it" in text for text in caplog.messages] == [True] * warns

@@ -10,7 +10,6 @@ import pytest
 from pivotmt import InputError, evaluate, score
 from pivotmt.engine import loading
 from pivotmt.models.loaded import unload_all
-from pivotmt.storage.database import Database
 
 
 @pytest.fixture
@@ -26,15 +25,6 @@ def test_an_ablation_is_a_new_system_with_a_past_of_its_own(settings):
     assert (again.previous_run, again.changes) == (first.summary["run"], [])
     [gated] = evaluate(**settings | {"beam": 3}, fail_on_regression=True).comparisons
     assert gated.changes == ["settings: beam was 1, is 3"]
-
-
-def test_a_record_without_options_is_matched_by_its_settings(settings, tmp_path):
-    first = evaluate(**settings)
-    with Database(tmp_path / "cache.duckdb").connect() as connection:
-        without = """json_merge_patch(record, '{"options": null}')"""
-        connection.execute(f"UPDATE evaluation_systems SET record = {without}")
-    assert evaluate(**settings | {"beam": 2}).comparisons == []
-    assert evaluate(**settings).comparisons[0].previous_run == first.summary["run"]
 
 
 def test_an_option_that_systems_override_is_told(settings, tiny, write, caplog):

@@ -3,7 +3,6 @@
 import pytest
 
 from pivotmt.memory.file import read_memory
-from pivotmt.storage.database import Database
 
 LINES = "Ein Hund.\n\nEine Katze.\nEin Haus.\n"
 
@@ -112,15 +111,6 @@ def test_a_single_file_run_sets_an_edited_output_aside(quick, inbox, memory, tmp
     quick(inbox / "a.txt", out=out, memory=memory)
     assert out.read_text() == "A cur.\n" and pairs(memory) == {"Ein Hund.": "A cur."}
     assert len(list(tmp_path.glob("*.edited-*"))) == 2
-
-
-def test_outputs_recorded_in_format_1_keep_their_language_and_edits(run, out, memory, tmp_path):
-    with Database(tmp_path / "cache.duckdb").connect() as connection:
-        connection.execute("UPDATE written_files SET direction = NULL, slots = NULL, frame = NULL")
-    assert "into eng_Latn" in run(target="fr")["a.txt"]
-    edit(out, 3, "A house.")
-    assert run(memory=memory) == {"a.txt": "written"}
-    assert pairs(memory) == {"Ein Haus.": "A house."}
 
 
 @pytest.mark.parametrize(

@@ -99,7 +99,8 @@ def test_no_member_lands_outside_its_folder(serve_flores, tmp_path):
         load("flores200")
     assert kept(tmp_path) == []
     serve_flores(more={"link/escaped": "text"}, links=[("link", str(tmp_path))])
-    load("flores200")
+    with pytest.raises(RunFailed, match="absolute"):
+        load("flores200")
     assert not (tmp_path / "escaped").exists()
 
 

@@ -62,19 +62,15 @@ def test_ctrl_c_inside_a_query_is_a_keyboard_interrupt(database):
     assert query(database, "SELECT 1 AS one", None)[1] == [{"one": 1}]
 
 
-def test_only_an_outdated_row_is_replaced(database):
-    class Picky(Recipe):
-        def is_outdated(self, output):
-            return output["text"] == "cut"
-
+def test_a_row_that_another_run_stored_first_is_kept(database):
     def store(**texts):
         rows = [NewRow(key.encode(), {}, {"text": text}, 0.0) for key, text in texts.items()]
-        store_rows(database, "translations", Picky(method="a"), rows, "run")
+        store_rows(database, "translations", Recipe(method="a"), rows, "run")
 
-    store(a="cut", b="sound")
-    store(a="whole", b="other", c="new")
-    found = find_rows(database, "translations", [b"a", b"b", b"c"])
-    assert [found[key].output["text"] for key in sorted(found)] == ["whole", "sound", "new"]
+    store(a="first")
+    store(a="second", b="new")
+    found = find_rows(database, "translations", [b"a", b"b"])
+    assert [found[key].output["text"] for key in sorted(found)] == ["first", "new"]
 
 
 def test_the_index_and_a_scan_find_the_same_rows(database):

@@ -368,14 +368,20 @@ def test_all_that_changes_a_reply_is_in_the_key():
     assert slower.keys([{}]) == recipe.keys([{}])
 
 
-def test_released_replies_are_kept_unless_the_old_limit_cut_them_off():
+def test_released_replies_keep_their_keys():
     recipe = LlmRecipe(url="u", model="m", prompt="p")
     assert recipe.to_json() == (
         '{"method":"llm","model":"m","prompt":"p","reply_tokens":2048,"sample":0,'
         '"temperature":0.0,"top_p":0.1,"url":"u","version":1}'
     )
-    assert not recipe.is_outdated({"finish_reason": "stop"})
-    assert recipe.is_outdated({"finish_reason": "length"})
+
+
+def test_a_cut_off_reply_is_asked_for_again_only_under_another_limit(run, server):
+    server.answer = lambda r: polite(r) if r.body["max_tokens"] > 999 else completion("A", "length")
+    for _ in range(2):
+        assert fallbacks(run(1)) == [0]
+        assert fallbacks(run(1, llm_reply_tokens=2048)) == []
+    assert len(server.requests) == 2
 
 
 @pytest.mark.parametrize("cap", [None, 9000])
