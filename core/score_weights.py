@@ -23,10 +23,10 @@ from .records import Json
 
 Feature: TypeAlias = Literal["backward", "forward", "pivots", "together", "likeness", "length"]
 Features: TypeAlias = dict[Feature, float]
-ScoreWeights: TypeAlias = dict[Feature, float]
+Coefficients: TypeAlias = dict[Feature, float]
 
-USUAL_WEIGHTS: ScoreWeights = {"backward": 0.5, "forward": 0.25, "pivots": 0.25}
-HIGH_WEIGHTS: ScoreWeights = {"backward": 0.5, "together": 0.5}
+USUAL_WEIGHTS: Coefficients = {"backward": 0.5, "forward": 0.25, "pivots": 0.25}
+HIGH_WEIGHTS: Coefficients = {"backward": 0.5, "together": 0.5}
 FREE_FEATURES: tuple[Feature, ...] = ("likeness", "length")
 """They need no model. The defaults leave them out, since they help some directions only."""
 
@@ -43,7 +43,7 @@ class RankerFile(BaseModel):
     cross_validation: Json
 
 
-def weighted(features: Features, weights: ScoreWeights) -> float:
+def weighted(features: Features, weights: Coefficients) -> float:
     return round(sum(weight * features[name] for name, weight in weights.items()), 6)
 
 

@@ -197,8 +197,6 @@ class LoadedModel:
             entry = {"text": text, "score": round(hypothesis.score, 6), "flags": sorted(flags)}
             found.setdefault(text, entry)
         best, *others = found.values()
-        if "truncated" in best["flags"]:
-            best["given_room"] = True
         return best | {"tokens": len(hypotheses[0].tokens) + 1, "runners_up": others}
 
 

@@ -10,7 +10,7 @@ from ..core.records import Sentence, SentenceResult
 from ..core.settings import Settings
 from ..formats import open_document
 from ..storage.database import Database
-from ..storage.upkeep.forget import derived_from, source_languages, unknown_marks
+from ..storage.upkeep.forget import derived_from, languages_of, source_languages, unknown_marks
 from ..storage.upkeep.readings import Reading, readings_of, segments_read
 from ..storage.upkeep.removal import Mark
 from ..text.alignment import Link
@@ -38,7 +38,7 @@ def traces_of(
             if not segments and not any(reading.name is None for reading in readings):
                 raise
         texts |= segments | {segment.strip() for segment in segments}
-        for language in {*named, *source_languages(database, segments)} or possible:
+        for language in {*named, *languages_of(database, segments)} or possible:
             texts.update(_forms(list(segments), language, marks))
     return derived_from({text for text in texts if text.strip()}, all_readings)
 

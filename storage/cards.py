@@ -5,13 +5,9 @@ from .database import Database
 
 
 def find_card(database: Database, name: str) -> ModelCard | None:
-    with database.connect(read_only=True) as connection:
-        found = connection.execute("SELECT card FROM model_cards WHERE name = ?", [name]).fetchone()
-    return ModelCard.model_validate_json(found[0]) if found else None
+    found = database.read("SELECT card FROM model_cards WHERE name = ?", name)
+    return ModelCard.model_validate_json(found[0][0]) if found else None
 
 
 def store_card(database: Database, name: str, card: ModelCard) -> None:
-    with database.connect() as connection:
-        connection.execute(
-            "INSERT OR REPLACE INTO model_cards VALUES (?, ?)", [name, card.model_dump_json()]
-        )
+    database.write("INSERT OR REPLACE INTO model_cards VALUES (?, ?)", name, card.model_dump_json())

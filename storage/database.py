@@ -16,6 +16,7 @@ import time
 from collections.abc import Iterator
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import Any
 
 import duckdb
 from duckdb import DuckDBPyConnection
@@ -82,6 +83,15 @@ class Database:
         self.let_go()
         with _TURN, self._explained(), self._attached(read_only) as connection:
             yield connection
+
+    def read(self, query: str, *parameters: object) -> list[Any]:
+        """The rows of one query."""
+        with self.connect(read_only=True) as connection:
+            return connection.execute(query, parameters).fetchall()
+
+    def write(self, statement: str, *parameters: object) -> None:
+        with self.connect() as connection:
+            connection.execute(statement, parameters)
 
     @contextlib.contextmanager
     def staying_open(self) -> Iterator[None]:

@@ -101,27 +101,27 @@ def previous_result(
     The results of a run that was killed were never checked, so they are no baseline.
     """
     where = "run = ? AND system = ? AND direction = ?"
-    with database.connect(read_only=True) as connection:
-        earlier = connection.execute(
-            "SELECT run, record FROM evaluation_systems JOIN runs ON runs.id = run "
-            "WHERE experiment = ? AND system = ? AND direction = ? "
-            "AND json_exists(summary, '$.comparisons') ORDER BY started_at DESC",
-            [experiment, system, direction],
-        ).fetchall()
-        records = ((run, _RECORD.validate_json(text)) for run, text in earlier)
-        fitting = ((run, one) for run, one in records if options in (None, one.options))
-        if not (latest := next(fitting, None)):
-            return None
-        run, record = latest
-        key = [run, system, direction]
-        signatures = connection.execute(
-            f"SELECT metric, signature FROM evaluation_scores WHERE {where}", key
-        ).fetchall()
-        outputs = connection.execute(
-            f"SELECT position, source, translation, reference FROM run_outputs WHERE {where} "
-            "ORDER BY position",
-            key,
-        ).fetchall()
+    earlier = database.read(
+        "SELECT run, record FROM evaluation_systems JOIN runs ON runs.id = run "
+        "WHERE experiment = ? AND system = ? AND direction = ? "
+        "AND json_exists(summary, '$.comparisons') ORDER BY started_at DESC",
+        experiment,
+        system,
+        direction,
+    )
+    records = ((run, _RECORD.validate_json(text)) for run, text in earlier)
+    fitting = ((run, one) for run, one in records if options in (None, one.options))
+    if not (latest := next(fitting, None)):
+        return None
+    run, record = latest
+    key = run, system, direction
+    signatures = database.read(
+        f"SELECT metric, signature FROM evaluation_scores WHERE {where}", *key
+    )
+    columns = "position, source, translation, reference"
+    outputs = database.read(
+        f"SELECT {columns} FROM run_outputs WHERE {where} ORDER BY position", *key
+    )
     by_position = {position: Output(*texts) for position, *texts in outputs}
     return PreviousResult(run, record, dict(signatures), by_position)
 
@@ -133,19 +133,14 @@ def load_run(database: Database, run: str | None) -> StoredRun:
         "OR command = 'select' AND id IN (SELECT run FROM selections)"
     )
     run_id = find_run(database, run, has_results, "of evaluate, score or select with results")
-    with database.connect(read_only=True) as connection:
-        [(name, status, started_at, summary)] = connection.execute(
-            "SELECT name, status, started_at, summary FROM runs WHERE id = ?", [run_id]
-        ).fetchall()
-        scores = connection.execute(
-            f"SELECT {_SCORE_COLUMNS} FROM evaluation_scores s WHERE run = ? ORDER BY place",
-            [run_id],
-        ).fetchall()
-        systems = connection.execute(
-            "SELECT experiment, record, comparison FROM evaluation_systems WHERE run = ? "
-            "ORDER BY place",
-            [run_id],
-        ).fetchall()
+    [(name, status, started_at, summary)] = database.read(
+        "SELECT name, status, started_at, summary FROM runs WHERE id = ?", run_id
+    )
+    in_order = "WHERE run = ? ORDER BY place"
+    scores = database.read(f"SELECT {_SCORE_COLUMNS} FROM evaluation_scores s {in_order}", run_id)
+    systems = database.read(
+        f"SELECT experiment, record, comparison FROM evaluation_systems {in_order}", run_id
+    )
     return StoredRun(
         run_id,
         name,
@@ -162,15 +157,16 @@ def load_run(database: Database, run: str | None) -> StoredRun:
 
 def score_history(database: Database, run: StoredRun, most_runs: int) -> list[PastScore]:
     """The experiment's scores up to and including `run`, oldest first."""
-    with database.connect(read_only=True) as connection:
-        rows = connection.execute(
-            f"SELECT run, started_at, json_extract(record, '$.options'), {_SCORE_COLUMNS} "
-            "FROM evaluation_scores s JOIN evaluation_systems USING (run, system, direction) "
-            "JOIN runs ON runs.id = run WHERE s.experiment = ? AND started_at <= ? "
-            "QUALIFY dense_rank() OVER (ORDER BY started_at DESC) <= ? "
-            "ORDER BY started_at, s.place",
-            [run.experiment, run.started_at, most_runs],
-        ).fetchall()
+    rows = database.read(
+        f"SELECT run, started_at, json_extract(record, '$.options'), {_SCORE_COLUMNS} "
+        "FROM evaluation_scores s JOIN evaluation_systems USING (run, system, direction) "
+        "JOIN runs ON runs.id = run WHERE s.experiment = ? AND started_at <= ? "
+        "QUALIFY dense_rank() OVER (ORDER BY started_at DESC) <= ? "
+        "ORDER BY started_at, s.place",
+        run.experiment,
+        run.started_at,
+        most_runs,
+    )
     return [
         PastScore(run_id, started_at, Score(*score), json.loads(options))
         for run_id, started_at, options, *score in rows

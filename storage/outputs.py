@@ -16,15 +16,15 @@ def worst_outputs(
 
     The untranslated come first, then those with the most flags, then the least confident.
     """
-    with database.connect(read_only=True) as connection:
-        return connection.execute(
-            r"""
-            SELECT coalesce(file, ''), direction, position, details FROM run_outputs
-            WHERE run = ? AND regexp_matches(source, '\pL')
-            ORDER BY json_contains(details -> 'flags', '"failed"') DESC,
-                json_array_length(details, 'flags') DESC,
-                (details ->> 'confidence')::DOUBLE NULLS FIRST, direction, file, position
-            LIMIT ?
-            """,
-            [run, limit],
-        ).fetchall()
+    return database.read(
+        r"""
+        SELECT coalesce(file, ''), direction, position, details FROM run_outputs
+        WHERE run = ? AND regexp_matches(source, '\pL')
+        ORDER BY json_contains(details -> 'flags', '"failed"') DESC,
+            json_array_length(details, 'flags') DESC,
+            (details ->> 'confidence')::DOUBLE NULLS FIRST, direction, file, position
+        LIMIT ?
+        """,
+        run,
+        limit,
+    )

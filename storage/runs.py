@@ -32,29 +32,33 @@ def storable(text: str) -> str:
 
 def begin_run(database: Database, run: str, command: str, name: str, settings: Json) -> None:
     settings = settings | {"working_folder": os.getcwd()}  # Where its relative paths start.
-    with database.connect() as connection:
-        connection.execute(
-            "INSERT INTO runs VALUES (?, ?, ?, 'running', ?, NULL, ?, NULL)",
-            [run, command, storable(name), now(), storable(canonical_json(settings))],
-        )
+    database.write(
+        "INSERT INTO runs VALUES (?, ?, ?, 'running', ?, NULL, ?, NULL)",
+        run,
+        command,
+        storable(name),
+        now(),
+        storable(canonical_json(settings)),
+    )
 
 
 def end_run(database: Database, run: str, status: str, summary: Json) -> None:
-    with database.connect() as connection:
-        connection.execute(
-            "UPDATE runs SET status = ?, finished_at = ?, summary = ? WHERE id = ?",
-            [status, now(), storable(canonical_json(summary)), run],
-        )
+    database.write(
+        "UPDATE runs SET status = ?, finished_at = ?, summary = ? WHERE id = ?",
+        status,
+        now(),
+        storable(canonical_json(summary)),
+        run,
+    )
 
 
 def find_run(database: Database, beginning: str | None, condition: str, kind: str) -> str:
     """Of the runs that meet the SQL `condition`, the one whose id begins so, or else the latest."""
-    with database.connect(read_only=True) as connection:
-        found = connection.execute(
-            f"SELECT id FROM runs WHERE starts_with(id, ?) AND ({condition}) "
-            "ORDER BY started_at DESC LIMIT 2",
-            [beginning or ""],
-        ).fetchall()
+    found = database.read(
+        f"SELECT id FROM runs WHERE starts_with(id, ?) AND ({condition}) "
+        "ORDER BY started_at DESC LIMIT 2",
+        beginning or "",
+    )
     if not found:
         which = f"run {beginning!r}" if beginning else "run"
         raise InputError(

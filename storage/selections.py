@@ -24,37 +24,38 @@ def store_selection(
 ) -> None:
     selection = stored.selection
     content = [canonical_json(asdict(selection)), canonical_json(stored.sentences)]
-    with database.connect() as connection:
-        connection.execute(
-            "INSERT INTO selections VALUES (?, ?, ?, ?, ?, ?, ?)",
-            [run, model, selection.direction, reusable, *content, now()],
-        )
+    database.write(
+        "INSERT INTO selections VALUES (?, ?, ?, ?, ?, ?, ?)",
+        run,
+        model,
+        selection.direction,
+        reusable,
+        *content,
+        now(),
+    )
 
 
 def reusable_selections(database: Database, model: str, direction: str) -> list[StoredSelection]:
     """The newest first."""
-    with database.connect(read_only=True) as connection:
-        rows = connection.execute(
-            "SELECT selection, sentences FROM selections "
-            "WHERE model = ? AND direction = ? AND reusable ORDER BY created_at DESC",
-            [model, direction],
-        ).fetchall()
+    rows = database.read(
+        "SELECT selection, sentences FROM selections "
+        "WHERE model = ? AND direction = ? AND reusable ORDER BY created_at DESC",
+        model,
+        direction,
+    )
     return [StoredSelection(_SELECTION.validate_json(row[0]), json.loads(row[1])) for row in rows]
 
 
 def selections_of_run(database: Database, run: str) -> list[Selection]:
-    with database.connect(read_only=True) as connection:
-        rows = connection.execute(
-            "SELECT selection FROM selections WHERE run = ? GROUP BY ALL ORDER BY min(created_at)",
-            [run],
-        ).fetchall()
+    rows = database.read(
+        "SELECT selection FROM selections WHERE run = ? GROUP BY ALL ORDER BY min(created_at)", run
+    )
     return [_SELECTION.validate_json(text) for (text,) in rows]
 
 
 def sentences_selected_on(database: Database, run: str, direction: str) -> set[str]:
     """The hashes of all sentences behind the selections that a run used for a direction."""
-    with database.connect(read_only=True) as connection:
-        rows = connection.execute(
-            "SELECT sentences FROM selections WHERE run = ? AND direction = ?", [run, direction]
-        ).fetchall()
+    rows = database.read(
+        "SELECT sentences FROM selections WHERE run = ? AND direction = ?", run, direction
+    )
     return {sentence for (text,) in rows for sentence in json.loads(text)}

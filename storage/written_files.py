@@ -133,10 +133,9 @@ class WrittenFiles:
 
     def earlier_sources(self, hashes: Sequence[bytes]) -> dict[bytes, str]:
         """The segments with these hashes that any stored run translated."""
-        with self._database.connect(read_only=True) as connection:
-            rows = connection.execute(
-                "SELECT DISTINCT source FROM run_outputs "
-                f"WHERE left(md5(source), {2 * _HASH_BYTES}) IN (SELECT unnest(?))",
-                [[one.hex() for one in hashes]],
-            ).fetchall()
+        rows = self._database.read(
+            "SELECT DISTINCT source FROM run_outputs "
+            f"WHERE left(md5(source), {2 * _HASH_BYTES}) IN (SELECT unnest(?))",
+            [one.hex() for one in hashes],
+        )
         return {text_hash(source): source for (source,) in rows}

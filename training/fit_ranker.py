@@ -11,7 +11,7 @@ import numpy as np
 from ..core.errors import InputError, RunFailed
 from ..core.languages import arrow, resolve_direction
 from ..core.records import Sentence
-from ..core.score_weights import FREE_FEATURES, Feature, Features, RankerFile, ScoreWeights
+from ..core.score_weights import FREE_FEATURES, Coefficients, Feature, Features, RankerFile
 from ..core.settings.load import load_settings, revise, taking_lines_as_they_are
 from ..formats import check_output_name
 from ..formats.corpora import Corpus
@@ -144,7 +144,7 @@ class _Fitting:
             cross_validation={"sentences": len(features), "default": before, "fitted": after},
         )
 
-    def _scaled(self, weights: Array) -> ScoreWeights:
+    def _scaled(self, weights: Array) -> Coefficients:
         """Scale the weights like the defaults, to make them comparable. No choice changes."""
         scale = np.abs(weights[: len(self.effort.weights)]).sum() or 1.0
         return dict(zip(self.names, (weights / scale).round(4).tolist(), strict=True))

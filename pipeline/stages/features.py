@@ -14,7 +14,7 @@ from fastchrf import aggregate_chrf
 
 from ...core.plugins import Own
 from ...core.records import View
-from ...core.score_weights import Features, ScoreWeights, read_ranker_file
+from ...core.score_weights import Coefficients, Features, read_ranker_file
 from ...models.plugins import is_plugin
 from ...models.rankers import RANKERS
 from ..plan import Plan
@@ -38,7 +38,7 @@ def names_weights(ranker: str) -> bool:
     return ranker.endswith(".json") or Path(ranker).expanduser().is_file()
 
 
-def learnt_weights(plan: Plan) -> ScoreWeights | None:
+def learnt_weights(plan: Plan) -> Coefficients | None:
     """Those of `--ranker`, with a warning if they were fitted to something else."""
     name = plan.settings.ranker
     if not names_weights(name):

@@ -12,7 +12,7 @@ from ...core.languages import arrow
 from ...core.merging_recipes import PluginRecipe, RankRecipe
 from ...core.plugins import Own
 from ...core.records import Candidate, Failure, Json, Sentence
-from ...core.score_weights import FREE_FEATURES, ScoreWeights, weighted
+from ...core.score_weights import FREE_FEATURES, Coefficients, weighted
 from ...core.settings import Settings
 from ...core.stages import RANK
 from ...models.mergers.fusion import Scorer
@@ -116,7 +116,7 @@ def _agreement(plan: Plan, sentences: list[Sentence]) -> Scorer:
     return lambda pools: agreement_scores(plan, [list(each.values()) for each in views], pools)
 
 
-def _weighted(plan: Plan, sentences: list[Sentence], weights: ScoreWeights) -> Scorer:
+def _weighted(plan: Plan, sentences: list[Sentence], weights: Coefficients) -> Scorer:
     views = [list(each.values()) for each in views_of(plan, sentences, all_views(plan))]
 
     def score(pools: list[list[str]]) -> Scores:

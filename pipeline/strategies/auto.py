@@ -5,7 +5,7 @@ from functools import partial
 from typing import NamedTuple
 
 from ...core.records import DIRECT, Candidate, Sentence, SentenceResult, merge_flags
-from ...core.score_weights import HIGH_WEIGHTS, USUAL_WEIGHTS, ScoreWeights
+from ...core.score_weights import HIGH_WEIGHTS, USUAL_WEIGHTS, Coefficients
 from ...core.strategy import Strategy, failed
 from ..cards import card_for
 from ..needs import (
@@ -29,7 +29,7 @@ SURE_LEAD_IF_DISTILLED = 0.02
 class Effort(NamedTuple):
     gather: Callable[[Plan, list[Sentence]], list[Gathered]]
     breadth: Breadth
-    weights: ScoreWeights
+    weights: Coefficients
 
 
 def _cheapest_paths(plan: Plan) -> list[str]:
@@ -72,7 +72,7 @@ def auto(plan: Plan) -> tuple[Strategy, Needs]:
 
 
 def _judged(
-    plan: Plan, effort: Effort, learnt: ScoreWeights | None, sentences: list[Sentence]
+    plan: Plan, effort: Effort, learnt: Coefficients | None, sentences: list[Sentence]
 ) -> list[SentenceResult]:
     gathered = effort.gather(plan, sentences)
     if plan.can_score(chosen_pivots(plan)):

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from fastchrf import aggregate_chrf
 
 from ...core.records import Candidate, base_path
-from ...core.score_weights import Features, ScoreWeights, weighted
+from ...core.score_weights import Coefficients, Features, weighted
 from ..plan import Plan
 from ..stages.features import Scores, backward_scores, features_of
 from ..stages.handicap import least_flagged
@@ -39,8 +39,8 @@ def judge(
     plan: Plan,
     gathered: list[Gathered],
     breadth: Breadth,
-    defaults: ScoreWeights,
-    learnt: ScoreWeights | None,
+    defaults: Coefficients,
+    learnt: Coefficients | None,
 ) -> list[list[Candidate]]:
     """The shortlist, best first, then each other path's first, unscored. Fewer flags always win."""
     shortlists = shortlisted(plan, gathered, breadth, defaults | (learnt or {}))
@@ -100,7 +100,7 @@ def _shortlist(gathered: Gathered, backward: Scores, breadth: Breadth) -> Scores
 
 
 def _scores(
-    shortlist: dict[str, Features], defaults: ScoreWeights, learnt: ScoreWeights | None
+    shortlist: dict[str, Features], defaults: Coefficients, learnt: Coefficients | None
 ) -> Scores:
     """Learnt scores are shifted until the best has its default score, which confidence reads."""
     scores = {text: weighted(features, learnt or defaults) for text, features in shortlist.items()}

@@ -56,32 +56,31 @@ _UNEXPLAINED = """
 )
 
 
-def source_languages(database: Database, texts: Collection[str] | None = None) -> list[str]:
-    """The languages in which `texts` were translated; without them, all that were ever read."""
-    with database.connect(read_only=True) as connection:
-        if texts is None:
-            found = connection.execute(
-                "SELECT source_language FROM hops UNION SELECT input ->> '$.source[0]' FROM merges "
-                "UNION SELECT view_languages[1] FROM ensemble_translations "
-                "UNION SELECT split_part(direction, ':', 1) FROM run_outputs"
-            ).fetchall()
-        elif texts:
-            with bulk.batch(connection, text=list(texts)):
-                found = connection.execute(
-                    "SELECT DISTINCT split_part(direction, ':', 1) FROM run_outputs "
-                    "WHERE source IN (SELECT text FROM batch)"
-                ).fetchall()
-        else:
-            found = []
+def source_languages(database: Database) -> list[str]:
+    """Every language that a stored row or segment was translated from."""
+    found = database.read(
+        "SELECT source_language FROM hops UNION SELECT input ->> '$.source[0]' FROM merges "
+        "UNION SELECT view_languages[1] FROM ensemble_translations "
+        "UNION SELECT split_part(direction, ':', 1) FROM run_outputs"
+    )
     return sorted(language for (language,) in found if language and "_" in language)
+
+
+def languages_of(database: Database, texts: Collection[str]) -> set[str]:
+    """The languages that runs translated these segments from."""
+    with database.connect(read_only=True) as connection, bulk.batch(connection, text=["", *texts]):
+        found = connection.execute(
+            "SELECT DISTINCT split_part(direction, ':', 1) FROM run_outputs "
+            "WHERE source IN (SELECT text FROM batch WHERE text <> '')"
+        ).fetchall()
+    return {language for (language,) in found if "_" in language}
 
 
 def unknown_marks(database: Database) -> list[str]:
     """For each model on record, the punctuation that was replaced before it read a text."""
-    with database.connect(read_only=True) as connection:
-        found = connection.execute(
-            "SELECT DISTINCT unnest(json_extract_string(card, '$..unknown_marks')) FROM model_cards"
-        ).fetchall()
+    found = database.read(
+        "SELECT DISTINCT unnest(json_extract_string(card, '$..unknown_marks')) FROM model_cards"
+    )
     return [marks for (marks,) in found]
 
 
@@ -124,11 +123,11 @@ def _add_derived(connection: DuckDBPyConnection, table: str) -> None:
 
 
 def _add_unexplained(connection: DuckDBPyConnection, readings: Sequence[Reading]) -> None:
-    """Add the other rows of the runs that read the file, unless a remaining segment led to them.
+    """Add the remaining rows of the runs that read the file, unless another segment led to them.
 
-    They hold the text in a form that is no longer made, or their run ended before it recorded its
-    segments. A finished run that records its working folder, and has segments left, has no such
-    rows. A run that read the file as a reference or an output loses all of its segments.
+    This reaches the rows of a run that was killed before it recorded its segments, and of an
+    earlier release, which prepared text in other ways. A run that read the file as a reference or
+    as a system's output loses all of its segments.
     """
     if not readings:
         return

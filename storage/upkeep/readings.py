@@ -25,11 +25,10 @@ class Reading(NamedTuple):
 def readings_of(database: Database, file: Path) -> list[Reading]:
     """A run of a folder counts for every file in it. The file need not exist any more."""
     paths = ", ".join(f"settings -> '{name}'" for name in _PATH_SETTINGS)
-    with database.connect(read_only=True) as connection:
-        groups = connection.execute(
-            f"SELECT settings ->> 'working_folder', json_array({paths}), list(id) FROM runs "
-            "GROUP BY ALL"
-        ).fetchall()
+    groups = database.read(
+        f"SELECT settings ->> 'working_folder', json_array({paths}), list(id) FROM runs "
+        "GROUP BY ALL"
+    )
     found = []
     for folder, values, runs in groups:
         for setting, value in zip(_PATH_SETTINGS, json.loads(values), strict=True):

@@ -116,8 +116,7 @@ def _without_writers(database: Database, path: Path) -> Iterator[DuckDBPyConnect
             if not any(Path(f"{name}.wal").exists() for name in (path, database.path)):
                 yield connection
                 return
-        with database.connect() as connection:
-            connection.execute("CHECKPOINT")
+        database.write("CHECKPOINT")
     raise RunFailed(f"Cannot fold {path}.wal into the database. Is the disk full?")
 
 
