@@ -152,6 +152,9 @@ class Segment:
     sentences: list[SentenceResult] = field(default_factory=list)
     key: str | None = None
     """Where it stands in its document: a line number, a JSON path, a PO context."""
+    hidden_source: str = field(default="", repr=False, compare=False)
+    hidden_translation: str = field(default="", repr=False, compare=False)
+    """If a format marked spans in the segment: both texts with the tokens of text/spans.py."""
 
     def to_json(self) -> Json:
         return {

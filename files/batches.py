@@ -67,7 +67,8 @@ class Batch:
         if assignment.out is None:
             assignment.segments.append(segment)
         is_remembered = {sentence.chosen for sentence in segment.sentences} == {MEMORY}
-        self._kept.write(json.dumps([segment.translation, is_remembered]).encode() + b"\n")
+        translation = segment.hidden_translation or segment.translation
+        self._kept.write(json.dumps([translation, is_remembered]).encode() + b"\n")
 
     def translations(self, count: int) -> Iterator[str]:
         """The next `count` translations, once all have been kept."""

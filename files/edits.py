@@ -136,10 +136,7 @@ def _edits(
     entries = []
     for place in places:
         (index, text), segment = filled[place], sources[before[place][0]]
-        translation = found.adopt(text, index, segment)
-        entries.append(Entry(source, target, segment.strip(), translation.strip()))
-        if spare := found.spare(index, segment):
-            entries.append(Entry(source, target, *spare))
+        entries += (Entry(source, target, *pair) for pair in found.pairs(text, index, segment))
     return b"".join(old[0] + new for old, new in zip(before, now, strict=True)), entries
 
 

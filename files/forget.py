@@ -14,8 +14,8 @@ from ..storage.upkeep.forget import derived_from, languages_of, source_languages
 from ..storage.upkeep.readings import Reading, readings_of, segments_read
 from ..storage.upkeep.removal import Mark
 from ..text.alignment import Link
-from ..text.inline import has_tokens
 from ..text.segments import Segmented
+from ..text.spans import has_tokens
 
 
 def traces_of(

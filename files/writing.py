@@ -13,7 +13,7 @@ from ..formats import Document
 from ..pipeline.results import open_output
 from ..storage.user_files import about_copy, replacing
 from ..storage.written_files import Written, digest_of, path_key, printable
-from ..text.inline import without_tokens
+from ..text.spans import without_tokens
 from .batches import Batch
 from .edits import with_slots
 from .scratch import Scratch

@@ -2,13 +2,15 @@
 
 import re
 from abc import ABC, abstractmethod
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import BinaryIO, ClassVar, NamedTuple, Self
 
 from ..core.errors import InputError
 from ..core.settings.files import FileSettings
+from ..text.spans import Marked
 from .language_tags import language_tag
 from .source import Source
 
@@ -62,6 +64,13 @@ class ReadBack(NamedTuple):
     None if there is simply one for each segment."""
     spare: Callable[[int, str], tuple[str, str] | None] = lambda place, segment: None
     """A second segment and its translation, which an edit of a plural form may need."""
+
+    def pairs(self, translation: str, place: int, segment: str) -> Iterator[tuple[str, str]]:
+        """What a memory learns from an edit: sources and translations, in the source's syntax."""
+        own = segment, self.adopt(translation, place, segment)
+        for source, edited in filter(None, [own, self.spare(place, segment)]):
+            show = Marked.of(edited).show
+            yield show(source).strip(), show(edited).strip()
 
 
 class Document(ABC):
@@ -147,7 +156,7 @@ class Document(ABC):
         """A translation of this file, or of an earlier version, as someone may have edited it."""
         if (edited := self.reopen(output)) is None:
             return None
-        return ReadBack(edited.translations(), edited.frame(), partial(self._adopt, edited))
+        return ReadBack(edited.translations(), edited.frame(), self._adopt)
 
     def reopen(self, output: Path) -> Self | None:
         """An output as a document. None if it can no longer be read in this format."""
@@ -169,8 +178,20 @@ class Document(ABC):
         copied = "".join(part for part in self.parts() if isinstance(part, str))
         return without_editors_changes(copied)
 
-    def _adopt(self, edited: Self, translation: str, place: int, segment: str) -> str:
-        return translation
+    def _adopt(self, translation: str, place: int, segment: str) -> str:
+        if not isinstance(translation, Marked) or not (sources := self._marked.get(segment)):
+            return translation
+        # Segments that differ only in their spans have the same text.
+        spans = sorted(translation.identities.values())
+        alike = (source for source in sources if sorted(source.identities.values()) == spans)
+        return next(alike, sources[0]).adopt(translation)
+
+    @cached_property
+    def _marked(self) -> dict[str, list[Marked]]:
+        by_text = defaultdict(list)
+        for segment in self.segments():
+            by_text[segment].append(Marked.of(segment))
+        return by_text
 
     def _filled(self, translations: Iterable[str]) -> Iterator[str]:
         """The text of each part, with the translations rendered."""

@@ -8,17 +8,16 @@ import re
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Literal, Self, TypeAlias
+from typing import Literal, TypeAlias
 
-from ..text.inline import Inline
 from ..text.prose import is_prose
+from ..text.spans import Role, Span, hide
 from ..text.wrapping import needs_no_space
 from .base import Slot, written_together
 from .splicing import Edit, SplicedDocument, edited_text, replacing
 
-# `word`, `mark` and `break` are the atoms of text/inline.py. No passage reaches across a `wall`.
-Kind: TypeAlias = Literal["text", "space", "word", "mark", "break", "open", "close", "wall"]
+# No passage reaches across a `wall`.
+Kind: TypeAlias = Literal["text", "space", "wall"] | Role
 Part: TypeAlias = "str | Fragment"
 Writer: TypeAlias = Callable[[list[Part]], str]
 
@@ -37,6 +36,8 @@ class Fragment:
     inner: "Sequence[Passage | Edit]" = ()
     """What changes inside this markup, such as an image's description."""
     partner: "Fragment | None" = None
+    label: str = ""
+    """How users are shown this markup, if what the file holds would not do."""
 
     def written(self, text: str) -> str:
         return _with_changes(text, self.start, self.end, self.inner)
@@ -55,24 +56,19 @@ class Passage:
         self.text, self.fragments, self.writer = text, fragments, writer
         self.start, self.end = span or (fragments[0].start, fragments[-1].end)
         self._first, self._last = _core(fragments)
-        source = self.inline().source if self._first < self._last else ""
-        self.source = source if is_prose(source) else None
+        marked = hide(list(self._parts()))
+        self.source = marked if marked and is_prose(marked) else None
         self._translation: str | None = None
 
-    def inline(self) -> Inline[Fragment]:
-        """Without the markup around the whole, which no translation should move."""
-        inline, fragments = Inline[Fragment](), self.fragments
+    def _parts(self) -> Iterator[str | Span]:
+        """Its prose and spans, without the markup around the whole, which must not move."""
         for index in range(self._first, self._last):
-            fragment = fragments[index]
-            if fragment.kind == "open":
-                inline.open(fragment)
-            elif fragment.kind == "close":
-                inline.close(fragment)
-            elif fragment.kind in ("word", "mark", "break"):
-                inline.atom(fragment, fragment.kind)
-            elif fragment.kind == "text" or not self._only_wraps(index):
-                inline.text(fragment.value)
-        return inline
+            one = self.fragments[index]
+            if one.kind == "text" or (one.kind == "space" and not self._only_wraps(index)):
+                yield one.value
+            elif one.kind not in ("text", "space", "wall"):
+                typed = one.label or " ".join(self.text[one.start : one.end].split())
+                yield Span(typed, one.kind, element=one.value, origin=one)
 
     def translatable(self) -> "Iterator[Passage]":
         """The passages with prose inside its markup, and then itself if it has any."""
@@ -95,11 +91,11 @@ class Passage:
 
     def written(self) -> str:
         translation = (self._translation or "").strip(" \t\r\n")
-        if not translation or self._translation == self.source:
+        if not translation or self.source is None or self._translation == self.source:
             inner = [change for fragment in self.fragments for change in fragment.inner]
             return _with_changes(self.text, self.start, self.end, inner)
         read = (
-            one if isinstance(one, str) else one.payload for one in self.inline().read(translation)
+            one if isinstance(one, str) else one.origin for one in self.source.place(translation)
         )
         return self.writer([*self.fragments[: self._first], *read, *self.fragments[self._last :]])
 
@@ -117,43 +113,19 @@ class Passage:
         )
 
 
-class AdoptsPassages:
-    """Reading back, for a document whose slots are `passages`."""
-
-    passages: list[Passage]
-
-    def _adopt(self, edited: Self, translation: str, place: int, segment: str) -> str:
-        theirs, candidates = edited._in_slot_order[place], self._by_source.get(segment, [])
-        if not candidates:
-            return translation
-        same_markup = (one for one in candidates if markup_of(one) == markup_of(theirs))
-        ours = next(same_markup, candidates[0])
-        return ours.inline().adopt(theirs.inline(), lambda fragment: fragment.value)
-
-    @cached_property
-    def _in_slot_order(self) -> list[Passage]:
-        return [one for passage in self.passages for one in passage.translatable()]
-
-    @cached_property
-    def _by_source(self) -> dict[str | None, list[Passage]]:
-        found: dict[str | None, list[Passage]] = {}
-        for passage in self._in_slot_order:
-            found.setdefault(passage.source, []).append(passage)
-        return found
-
-
-class PassageDocument(AdoptsPassages, SplicedDocument):
+class PassageDocument(SplicedDocument):
     @abstractmethod
     def changes(self) -> Iterable[Passage | Edit]:
         """The passages, and any fixed edits, in any order."""
 
     def edits(self) -> Iterator[Edit]:
         changes = sorted(self.changes(), key=lambda change: change.start)
-        self.passages = [change for change in changes if isinstance(change, Passage)]
+        self._passages = [change for change in changes if isinstance(change, Passage)]
         return as_edits(changes, self.line_at)
 
     def frame(self) -> str:
-        return super().frame() + repr([markup_of(one) for one in self._in_slot_order])
+        in_slot_order = (one for passage in self._passages for one in passage.translatable())
+        return super().frame() + repr([markup_of(one) for one in in_slot_order])
 
 
 def as_edits(changes: Iterable[Passage | Edit], line_at: Callable[[int], int]) -> Iterator[Edit]:

@@ -7,12 +7,15 @@ from functools import cached_property
 
 from ..core.records import Entry, wording
 from ..text.sentences import split_sentences
+from ..text.spans import Marked
 from ..text.tags import untagged
 
 EXAMPLES = 3
 LEAST_LIKENESS = 50
 """In percent of the characters. Unrelated sentences of one language reach about 40."""
-_POSSIBLE_SENTENCE_END = re.compile(r"[.!?…۔؟।:][\"'”“»«)]* |[。！？\n\t]")
+_POSSIBLE_SENTENCE_END = re.compile(r"[.!?…۔؟।:][\"'”“»«)]* |[。！？\n\t|]")
+_MARKUP = re.compile(r"<[^<>]*>|\][(\[]|[*`|]|~~|\b_\w")
+_MARKDOWN = re.compile(r"\]\([^()]*\)|\]\[[^][]*\]|\[\^[^][]*\]|[][*_~\\]")
 
 
 class Memory:
@@ -22,18 +25,28 @@ class Memory:
         self.source, self.target = source, target
         self._entries = {wording(entry.source): entry for entry in entries}
 
-    def find(self, text: str) -> str | None:
-        entry = self._entries.get(wording(text))
-        return entry and entry.translation
+    def find(self, text: Marked) -> str | None:
+        """The translation of a whole text, with that text's tokens."""
+        if entry := self._entries.get(wording(text.show(text))):
+            return text.with_tokens(entry.translation)
+        if not text.spans:
+            return None
+        if entry := self._entries.get(wording(text)):  # Older memories and sheets hold the tokens.
+            return entry.translation
+        # A link's address may have changed since the entry was made.
+        for entry in self._holding(text.show(text)):
+            if earlier := text.as_spelled_in(entry.source):
+                return earlier.with_tokens(entry.translation)
+        return None
 
-    def find_sentence(self, sentence: str) -> str | None:
+    def find_sentence(self, sentence: str, segment: Marked) -> str | None:
         """Also looks inside entries, without their tags, if both sides have as many sentences."""
-        if found := self.find(sentence):
+        if found := self.find(segment.part(sentence)):
             return found
-        wanted = wording(sentence)
-        for entry in reversed(self._paragraphs.get(_stretches(sentence)[0], [])):
-            sources = _sentences(entry.source, self.source)
-            translations = _sentences(entry.translation, self.target)
+        wanted, forms = wording(sentence), dict.fromkeys([segment.show(sentence), sentence])
+        for entry in (entry for form in forms for entry in self._holding(form)):
+            sources = _sentences(segment.with_tokens(entry.source), self.source)
+            translations = _sentences(segment.with_tokens(entry.translation), self.target)
             if len(sources) == len(translations) and wanted in (known := [*map(wording, sources)]):
                 return translations[known.index(wanted)]
         return None
@@ -57,22 +70,29 @@ class Memory:
     def _in_lower_case(self) -> tuple[list[Entry], list[str]]:
         return list(self._entries.values()), [source.lower() for source in self._entries]
 
+    def _holding(self, text: str) -> Iterable[Entry]:
+        """The entries that may hold the text's first sentence, the latest first."""
+        return reversed(self._paragraphs.get(_stretches(text)[0], []))
+
     @cached_property
     def _paragraphs(self) -> dict[str, list[Entry]]:
         """Entries by how their sentences may begin. Really splitting them all would be slow."""
         index = defaultdict(list)
         for entry in self._entries.values():
-            has_tags = "<" in entry.source
-            if has_tags or _POSSIBLE_SENTENCE_END.search(entry.source):
-                for stretch in set(
-                    _stretches(untagged(entry.source) if has_tags else entry.source)
-                ):
+            if has_markup(entry.source) or _POSSIBLE_SENTENCE_END.search(entry.source):
+                for stretch in set(_stretches(entry.source)):
                     index[stretch].append(entry)
         return index
 
 
+def has_markup(text: str) -> bool:
+    """Whether an entry's text seems to hold tags or Markdown."""
+    return bool(_MARKUP.search(text))
+
+
 def _stretches(text: str) -> list[str]:
-    """The text between possible ends of sentences. A last mark ends one too."""
+    """The words between possible ends of sentences. A last mark ends one too."""
+    text = _MARKDOWN.sub("", untagged(text) if "<" in text else text)
     return [wording(stretch) for stretch in _POSSIBLE_SENTENCE_END.split(f"{text} ")]
 
 

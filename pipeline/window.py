@@ -1,12 +1,11 @@
-"""A window of segments on its way to a strategy, which reads sentences, and back.
+"""Dividing a window of segments into the sentences that a strategy reads, and joining them again.
 
-while sentences := window.wanted():
-    window.take(sentences, strategy(sentences))
-segments = window.segments()
+The caller translates what `wanted` gives and hands it to `take`, until nothing is wanted.
 """
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
@@ -14,6 +13,7 @@ from ..core.families import family_named
 from ..core.records import Segment, Sentence, SentenceResult
 from ..core.terms import GLOSSARY
 from ..text.segments import Segmented
+from ..text.spans import Marked
 from .needs import Needs
 from .plan import Plan
 from .recall import Recall
@@ -40,7 +40,8 @@ class Window:
 
     def __init__(self, plan: Plan, needs: Needs, items: Sequence[Item]) -> None:
         self._plan, self._recall = plan, Recall(plan, needs.examples)
-        self._hits = [self._recall.segment(item.text) for item in items]
+        self._texts = [Marked.of(item.text) for item in items]
+        self._hits = [self._recall.segment(text) for text in self._texts]
         self._rest = [item for item, hit in zip(items, self._hits, strict=True) if hit is None]
         if any(self._hits) and any(item.reference for item in items):
             plan.workspace.note(
@@ -48,7 +49,7 @@ class Window:
             )
         facts, aligner = needs.reader and needs.reader.facts, needs.aligner(plan)
         self._segmented = Segmented(
-            [item.text for item in self._rest],
+            [str(item.text) for item in self._rest],
             plan.source,
             plan.target,
             split=plan.settings.split,
@@ -63,14 +64,44 @@ class Window:
 
     def segments(self) -> list[Segment]:
         made = iter(self._segmented.segments())
-        return [hit or next(made) for hit in self._hits]
+        pairs = zip(self._texts, self._hits, strict=True)
+        return [_shown(text, hit or next(made)) for text, hit in pairs]
 
     def _describe(self, index: int, sentence: str) -> Sentence | SentenceResult:
-        known = self._recall.sentence(sentence, self._rest[index].reference)
+        item = self._rest[index]
+        known = self._recall.sentence(sentence, Marked.of(item.text), item.reference)
         term = self._plan.glossary and self._plan.glossary.whole(sentence, self._plan.target)
         if term and isinstance(known, Sentence):
             return SentenceResult(sentence, term, GLOSSARY, confidence=1.0)
         return known
+
+
+def _shown(text: Marked, segment: Segment) -> Segment:
+    """The segment as users see it, with the source's own syntax in the place of each token."""
+    show = text.show
+    if not text.spans:
+        return segment
+    sentences = [
+        replace(
+            sentence,
+            source=show(sentence.source),
+            translation=show(sentence.translation),
+            candidates=[
+                replace(one, text=show(one.text), via=one.via and show(one.via))
+                for one in sentence.candidates
+            ],
+            views=[replace(view, text=show(view.text)) for view in sentence.views],
+        )
+        for sentence in segment.sentences
+    ]
+    return replace(
+        segment,
+        source=show(text),
+        translation=show(segment.translation),
+        sentences=sentences,
+        hidden_source=str(text),
+        hidden_translation=segment.translation,
+    )
 
 
 class SentenceWindow:

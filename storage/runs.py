@@ -83,7 +83,7 @@ def record_window(
             "file": [one.file and storable(one.file) for one, _, _ in rows],
             "direction": [one.direction for one, _, _ in rows],
             "position": [one.start + n for one, n, _ in rows],
-            "source": [segment.source for _, _, segment in rows],
+            "source": [one.hidden_source or one.source for _, _, one in rows],
             "translation": [segment.translation for _, _, segment in rows],
             "details": [json.dumps(each.to_json(), ensure_ascii=False) for _, _, each in rows],
         }

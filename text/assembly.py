@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from ..core.records import Candidate, Flag, SentenceResult, View, merge_flags
 from .joining import Kind, spaced
-from .markers import Span
+from .markers import Placeholder
 from .pieces import Outline, Outliner, Piece
 from .punctuation import lost_quotes
 
@@ -89,7 +89,7 @@ def parts_of(outline: Outline, outputs: list[str], outliner: Outliner) -> list[t
         if isinstance(part, Piece):
             text = outliner.finish(part, next(remaining))
             parts.append((text, "word" if text == part.typed else "translated"))
-        elif isinstance(part, Span):
+        elif isinstance(part, Placeholder):
             parts.append((part.typed, "word" if part.is_word else "copied"))
         else:
             parts.append((part, "copied"))

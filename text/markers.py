@@ -18,8 +18,8 @@ _LEAST_SHARE = 0.2
 
 
 @dataclass(frozen=True, slots=True)
-class Span:
-    """One placeholder, or several with only space between them."""
+class Placeholder:
+    """A placeholder at its place in a sentence. Several with only space between count as one."""
 
     start: int
     end: int
@@ -28,50 +28,56 @@ class Span:
     """Whether it takes part in the sentence's grammar, as tags and emoji do not."""
     has_tag: bool
     is_ordered: bool
-    """Whether it must not change places with another such span."""
+    """Whether it must not change places with another such placeholder."""
 
 
-def find_spans(text: str) -> list[Span]:
-    spans: list[Span] = []
+def group_placeholders(text: str) -> list[Placeholder]:
+    placeholders: list[Placeholder] = []
     for found in match_placeholders(text):
         start, end = found.span()
         is_word, has_tag = found.lastgroup is None, found.lastgroup == "tag"
         if found[0][0] in "{%" and is_word and (unit := _UNIT.match(text, end)):
             end = unit.end()
         ordered = has_tag or is_ordered(found[0])
-        if spans and spans[-1].is_word == is_word and not text[spans[-1].end : start].strip():
-            previous = spans.pop()
+        if (
+            placeholders
+            and placeholders[-1].is_word == is_word
+            and not text[placeholders[-1].end : start].strip()
+        ):
+            previous = placeholders.pop()
             start, has_tag = previous.start, has_tag or previous.has_tag
             ordered = ordered or previous.is_ordered
-        spans.append(Span(start, end, text[start:end], is_word, has_tag, ordered))
-    return spans
+        placeholders.append(Placeholder(start, end, text[start:end], is_word, has_tag, ordered))
+    return placeholders
 
 
-def between(text: str, spans: list[Span]) -> list[str]:
-    """The text before, between and after the spans."""
-    starts = [0, *(span.end for span in spans)]
-    ends = [*(span.start for span in spans), len(text)]
+def between(text: str, placeholders: list[Placeholder]) -> list[str]:
+    """The text before, between and after the placeholders."""
+    starts = [0, *(placeholder.end for placeholder in placeholders)]
+    ends = [*(placeholder.start for placeholder in placeholders), len(text)]
     return [text[start:end] for start, end in zip(starts, ends, strict=True)]
 
 
 class Markers:
-    """Replaces each span of a sentence with a marker, and restores them in its translation."""
+    """Replaces a sentence's placeholders with markers, and restores them in its translation."""
 
-    def __init__(self, text: str, spans: list[Span]) -> None:
+    def __init__(self, text: str, placeholders: list[Placeholder]) -> None:
         self._typed = text
         unused = (f"X{number}" for number in count(1) if f"X{number}" not in text)
-        self._spans = {marker: span for span, marker in zip(spans, unused, strict=False)}
-        first, *rest = between(text, spans)
+        self._placeholders = {
+            marker: placeholder for placeholder, marker in zip(placeholders, unused, strict=False)
+        }
+        first, *rest = between(text, placeholders)
         self.text = first
-        for (marker, span), after in zip(self._spans.items(), rest, strict=True):
-            left = " " if not span.is_word or _may_touch(self.text[-1:]) else ""
+        for (marker, placeholder), after in zip(self._placeholders.items(), rest, strict=True):
+            left = " " if not placeholder.is_word or _may_touch(self.text[-1:]) else ""
             right = " " if _may_touch(after[:1]) else ""
             self.text += f"{left}{marker}{right}{after}"
 
     @property
     def has_other_digits(self) -> bool:
-        """Whether the sentence has a digit outside its spans."""
-        words = between(self._typed, list(self._spans.values()))
+        """Whether the sentence has a digit outside its placeholders."""
+        words = between(self._typed, list(self._placeholders.values()))
         return any(map(str.isdecimal, "".join(words)))
 
     def survived(self, translation: str) -> bool:
@@ -79,12 +85,16 @@ class Markers:
         return self.are_all_in(translation) and self.in_order(translation) == translation
 
     def are_all_in(self, translation: str) -> bool:
-        found = [marker for _, marker, _ in _MARKER.findall(translation) if marker in self._spans]
-        return sorted(found) == sorted(self._spans)
+        found = [
+            marker for _, marker, _ in _MARKER.findall(translation) if marker in self._placeholders
+        ]
+        return sorted(found) == sorted(self._placeholders)
 
     def in_order(self, translation: str) -> str:
         """Undo any exchange of markers that must keep their order."""
-        ordered = [marker for marker, span in self._spans.items() if span.is_ordered]
+        ordered = [
+            marker for marker, placeholder in self._placeholders.items() if placeholder.is_ordered
+        ]
         remaining = iter(ordered)
         return _MARKER.sub(
             lambda found: (
@@ -99,7 +109,9 @@ class Markers:
         """The translation with each marker once, where the links say that it belongs."""
         alignment = Alignment(sent, translation, links)
         words = alignment.words
-        copies = [found for found in _MARKER.finditer(translation) if found[2] in self._spans]
+        copies = [
+            found for found in _MARKER.finditer(translation) if found[2] in self._placeholders
+        ]
         free = {
             word
             for word, (start, end) in enumerate(words)
@@ -107,7 +119,7 @@ class Markers:
         }
         edits: list[tuple[int, int, str]] = []
         for original in _MARKER.finditer(sent):
-            if (marker := original[2]) not in self._spans:
+            if (marker := original[2]) not in self._placeholders:
                 continue
             if own := [copy for copy in copies if copy[2] == marker]:
                 edits += [(copy.start(), copy.end(2), "") for copy in own[1:]]
@@ -129,12 +141,12 @@ class Markers:
         return (text + translation[position:]).strip()
 
     def adopt(self, other: "Markers", text: str) -> str | None:
-        """A text with `other`'s markers, with ours instead. None if the spans differ."""
+        """A text with `other`'s markers, with ours instead. None if the placeholders differ."""
         ours, theirs = (
-            sorted((span.typed, marker) for marker, span in one._spans.items())
+            sorted((placeholder.typed, marker) for marker, placeholder in one._placeholders.items())
             for one in (self, other)
         )
-        if [span for span, _ in ours] != [span for span, _ in theirs]:
+        if [placeholder for placeholder, _ in ours] != [placeholder for placeholder, _ in theirs]:
             return None
         names = {old: new for (_, old), (_, new) in zip(theirs, ours, strict=True)}
         return _MARKER.sub(lambda found: found[1] + names.get(found[2], found[2]) + found[3], text)
@@ -144,14 +156,14 @@ class Markers:
 
     def _restore_one(self, found: re.Match[str]) -> str:
         left, marker, right = found.groups()
-        if (span := self._spans.get(marker)) is None:
+        if (placeholder := self._placeholders.get(marker)) is None:
             return found[0]
-        if span.has_tag:
-            spaced_left, spaced_right = self._spacing(span)
+        if placeholder.has_tag:
+            spaced_left, spaced_right = self._spacing(placeholder)
             left, right = left if spaced_left else "", right if spaced_right else ""
-        return f"{left}{span.typed}{right}"
+        return f"{left}{placeholder.typed}{right}"
 
-    def _spacing(self, tag: Span) -> tuple[bool, bool]:
+    def _spacing(self, tag: Placeholder) -> tuple[bool, bool]:
         """Whether a space may stand before and after a tag. None goes on its inner side."""
         spaced_left = self._typed[tag.start - 1 : tag.start].isspace()
         spaced_right = self._typed[tag.end : tag.end + 1].isspace()

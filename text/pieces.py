@@ -10,7 +10,7 @@ from ..core.records import SentenceResult, View
 from .abbreviations import habits_of
 from .capitals import to_capitals
 from .lists import item_mark_length
-from .markers import Markers, Span, between, find_spans
+from .markers import Markers, Placeholder, between, group_placeholders
 from .punctuation import count_double_quotes, normalise
 from .sentences import cut_into_pieces
 from .tags import untagged
@@ -53,7 +53,7 @@ class Piece:
         return not self.markers.survived(self.output)
 
 
-Outline: TypeAlias = list[str | Span | Piece]
+Outline: TypeAlias = list[str | Placeholder | Piece]
 """A sentence in order: text and placeholders to copy, and pieces to translate."""
 
 
@@ -84,19 +84,24 @@ class Outliner:
         return outline
 
     def outline_around(self, piece: Piece) -> Outline:
-        """Where a lost marker cannot be put back: translate the text between spans separately."""
-        spans = find_spans(piece.typed)
+        """If a lost marker cannot be put back, the text between placeholders goes separately."""
+        placeholders = group_placeholders(piece.typed)
         outline: Outline = []
-        for index, text in enumerate(between(piece.typed, spans)):
+        for index, text in enumerate(between(piece.typed, placeholders)):
             if _LETTER.search(text):
                 start = _reach(_LEADING_PAUSE, text) if index else 0
-                end = len(text) - (_reach(_TRAILING_PAUSE, text) if index < len(spans) else 0)
-                opens, closes = piece.opens and not index, piece.closes and index == len(spans)
+                end = len(text) - (
+                    _reach(_TRAILING_PAUSE, text) if index < len(placeholders) else 0
+                )
+                opens, closes = (
+                    piece.opens and not index,
+                    piece.closes and index == len(placeholders),
+                )
                 stretch = Piece(text[start:end], self._clean(text[start:end]), None, opens, closes)
                 outline += [text[:start], stretch, text[end:]]
             else:
                 outline.append(text)
-            outline += spans[index : index + 1]
+            outline += placeholders[index : index + 1]
         return outline
 
     def finish(self, piece: Piece, translation: str) -> str:
@@ -128,18 +133,18 @@ class Outliner:
     def _outline_piece(self, text: str, opens: bool, closes: bool) -> Outline:
         if not self.preprocess:
             return [Piece(text, text, None, opens, closes) if _LETTER.search(text) else text]
-        spans = find_spans(text)
-        if not _LETTER.search("".join(between(text, spans)) if spans else text):
+        placeholders = group_placeholders(text)
+        if not _LETTER.search("".join(between(text, placeholders)) if placeholders else text):
             return [text]
-        start, end = _body(text, spans, self.source if opens else None)
+        start, end = _body(text, placeholders, self.source if opens else None)
         body = text[start:end]
-        spans = find_spans(body) if spans else spans
-        if not _LETTER.search("".join(between(body, spans))):
+        placeholders = group_placeholders(body) if placeholders else placeholders
+        if not _LETTER.search("".join(between(body, placeholders))):
             return [text]
-        is_risked = self.can_align or len(spans) <= _MOST_MARKERS
-        markers = Markers(body, spans) if spans and is_risked else None
+        is_risked = self.can_align or len(placeholders) <= _MOST_MARKERS
+        markers = Markers(body, placeholders) if placeholders and is_risked else None
         piece = Piece(body, self._clean(markers.text if markers else body), markers, opens, closes)
-        middle = self.outline_around(piece) if spans and not markers else [piece]
+        middle = self.outline_around(piece) if placeholders and not markers else [piece]
         return [text[:start], *middle, text[end:]]
 
     def _clean(self, text: str) -> str:
@@ -163,13 +168,13 @@ class Outliner:
         return translation[0].lower() + translation[1:]
 
 
-def _body(text: str, spans: list[Span], language: str | None) -> tuple[int, int]:
+def _body(text: str, placeholders: list[Placeholder], language: str | None) -> tuple[int, int]:
     """Trim what needs no translation from the edges: list marks, tags, emoji, an unpaired quote."""
     start, end = item_mark_length(text, language), len(text.rstrip())
-    if spans and not spans[0].is_word and spans[0].start <= start:
-        start = spans[0].end + item_mark_length(text[spans[0].end :], language)
-    if spans and not spans[-1].is_word and spans[-1].end >= end:
-        end = len(text[: spans[-1].start].rstrip())
+    if placeholders and not placeholders[0].is_word and placeholders[0].start <= start:
+        start = placeholders[0].end + item_mark_length(text[placeholders[0].end :], language)
+    if placeholders and not placeholders[-1].is_word and placeholders[-1].end >= end:
+        end = len(text[: placeholders[-1].start].rstrip())
     if start < end and count_double_quotes(text[start:end]) == 1:
         start += count_double_quotes(text[start])
         end -= count_double_quotes(text[end - 1])

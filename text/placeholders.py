@@ -40,7 +40,7 @@ _IDENTIFIER = (
     r"|(?:(?:~|\.\.?)|/[a-z][\w.-]{0,60})(?:/[A-Za-z\d_.-]{1,100})+(?<!\.)/?"
     r"|[A-Za-z][A-Za-z\d]{0,60}+(?:_[A-Za-z\d]++)++(?:\.[a-z]{1,4}\b)?)(?![\p{Latin}\d])"
 )
-# What these elements hold is not for translation. `<x1/>` is a format's own word: see inline.py.
+# What these elements hold is not for translation. `<x1/>` is a format's own word: see spans.py.
 _WORD_ELEMENT = (
     r"<(?:code|kbd|samp|var|tt|xliff:g)(?: [^<>]{0,500})?>[^<>\n]{0,500}"
     r"</(?:code|kbd|samp|var|tt|xliff:g)>"

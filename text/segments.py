@@ -8,11 +8,11 @@ from ..core.records import Flag, Segment, Sentence, SentenceResult, merge_flags
 from .alignment import Align, moved
 from .assembly import assemble, least, parts_of
 from .capitals import is_in_capitals
-from .inline import has_tokens
 from .joining import Kind, spaced
 from .pieces import Outline, Outliner, Piece
 from .placing import Placing, Stretch
 from .sentences import split_at_breaks, split_sentences
+from .spans import has_tokens
 from .tags import Tagged, lift_tags
 
 Describe: TypeAlias = Callable[[int, str], Sentence | SentenceResult]

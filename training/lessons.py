@@ -12,11 +12,11 @@ from ..core.settings.training import TrainingSettings
 from ..core.settings.unused import Use
 from ..core.training import sentence_hash
 from ..formats.corpora import Corpus
+from ..memory.lookup import has_markup
 from ..pipeline.plan import Plan
 from ..pipeline.translator import Translator
 from ..pipeline.window import Item
 from ..storage.model_versions import Pairs
-from ..text.inline import has_tokens
 from .data import load_pairs
 
 MOST_HELD_OUT = 500
@@ -61,7 +61,7 @@ def peoples_pairs(plan: Plan, training: TrainingSettings) -> Pairs:
         pairs += pairs_of(load_pairs(plan, training.train, "train"))
     settings = plan.settings
     for entry in plan.workspace.library.memory(settings).entries if settings.memory else []:
-        if entry.key[:2] == (plan.source, plan.target) and not has_tokens(entry.source):
+        if entry.key[:2] == (plan.source, plan.target) and not has_markup(entry.source):
             pairs.append((entry.source, entry.translation))
     return list(dict.fromkeys(pairs))
 

@@ -7,13 +7,14 @@ from pathlib import Path
 
 from ...core.errors import InputError
 from ...core.languages import language_name
+from ...text.spans import Parts
 from ..base import ReadBack, Reviewed, Slot, unchanged, written_together
 from ..splicing import Edit, SplicedDocument, replacing, splice
 from .edited_messages import Held, read_messages
 from .messages import SPARE, Languages, Message
 from .plurals import has_rules
 from .variables import PLAIN, Syntax
-from .wording import Pieces, has_masks
+from .wording import has_masks
 
 
 class Catalog(SplicedDocument):
@@ -45,8 +46,8 @@ class Catalog(SplicedDocument):
     def translate(
         self,
         span: tuple[int, int],
-        pieces: Pieces,
-        render: Callable[[Pieces], str],
+        parts: Parts,
+        render: Callable[[Parts], str],
         *,
         key: str,
         address: Hashable,
@@ -55,10 +56,10 @@ class Catalog(SplicedDocument):
     ) -> Iterator[Edit]:
         """The edits that put the message's translation, as `render` types it, at `span`."""
         start, end = span
-        if has_masks(pieces):
-            yield Edit(start, end, render(pieces))
+        if has_masks(parts):
+            yield Edit(start, end, render(parts))
             return
-        message = Message(pieces, Languages(self.language, self.target), syntax, samples)
+        message = Message(parts, Languages(self.language, self.target), syntax, samples)
         self._messages[address] = message
         if message.is_broken:
             self._broken_lines.append(self.line_at(start))

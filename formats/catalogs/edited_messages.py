@@ -4,10 +4,11 @@ from collections.abc import Hashable, Iterable, Mapping
 from functools import cache
 from typing import NamedTuple
 
+from ...text.spans import Parts
 from ..base import ReadBack
 from .icu import has_choice
 from .messages import Keys, Languages, Message
-from .wording import Pieces, Wording, has_masks, mask
+from .wording import Wording, has_masks, mask
 
 _APPROVED = " (approved)"
 
@@ -16,14 +17,14 @@ class Held(NamedTuple):
     """A translation in an output."""
 
     address: Hashable
-    value: Pieces
+    value: Parts
     is_approved: bool = False
 
 
 class _Place(NamedTuple):
     held: Held
     keys: Keys
-    wording: Pieces
+    wording: Parts
 
 
 def read_messages(
@@ -55,7 +56,7 @@ def read_messages(
         )
         if isinstance(source, Message):
             return source.read(place.held.value, place.keys)
-        is_plain = place.keys == () and all(isinstance(piece, str) for piece in place.wording)
+        is_plain = place.keys == () and all(isinstance(part, str) for part in place.wording)
         return [(segment, _as_text(place.wording) if is_plain else Wording(place.wording).text)]
 
     return ReadBack(
@@ -70,7 +71,7 @@ def read_messages(
     )
 
 
-def _wordings(value: Pieces) -> list[tuple[Keys, Pieces]]:
+def _wordings(value: Parts) -> list[tuple[Keys, Parts]]:
     if has_masks(value):
         return [(None, value)]
     if not has_choice(mask(value)):
@@ -78,6 +79,6 @@ def _wordings(value: Pieces) -> list[tuple[Keys, Pieces]]:
     return Message(value, Languages(None, None)).wordings or [(None, value)]
 
 
-def _as_text(wording: Pieces) -> str:
+def _as_text(wording: Parts) -> str:
     """An element counts by what identifies it, since editors retype its attributes."""
     return "".join(one if isinstance(one, str) else one.element or one.typed for one in wording)

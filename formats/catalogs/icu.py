@@ -9,9 +9,10 @@ from typing import NamedTuple, TypeAlias
 import regex
 
 from ...text.placeholders import find_placeholders
-from .wording import MASKS, Code, Pieces, codes_in, joined, mask
+from ...text.spans import Parts, Span, joined, spans_in
+from .wording import MASKS, mask
 
-HASH = Code("#")
+HASH = Span("#")
 """The count, inside a plural's branch."""
 _MAX_DEPTH = 5
 _HEAD = re.compile(
@@ -54,16 +55,16 @@ class Choice:
         return self.kind != "select"
 
 
-Body: TypeAlias = Sequence[str | Code | Choice]
+Body: TypeAlias = Sequence[str | Span | Choice]
 
 
 def has_choice(text: str) -> bool:
     return _HEAD.search(text) is not None
 
 
-def parse(pieces: Pieces) -> Body | None:
-    """The message as text without escapes, codes and choices. None if its syntax is broken."""
-    parser = _Parser(mask(pieces), iter(codes_in(pieces)))
+def parse(parts: Parts) -> Body | None:
+    """The message as text without escapes, spans and choices. None if its syntax is broken."""
+    parser = _Parser(mask(parts), iter(spans_in(parts)))
     try:
         body = parser.body(0, in_plural=False, has_hash=False)
     except ValueError:
@@ -71,7 +72,7 @@ def parse(pieces: Pieces) -> Body | None:
     return body if parser.position == len(parser.masked) else None
 
 
-def escape(pieces: Pieces, in_plural: bool, always_double: bool) -> list[str | Code]:
+def escape(parts: Parts, in_plural: bool, always_double: bool) -> list[str | Span]:
     """Text that ICU will not take for syntax.
 
     Flutter and Angular know no escapes, so an apostrophe is doubled only where it has to be,
@@ -85,45 +86,45 @@ def escape(pieces: Pieces, in_plural: bool, always_double: bool) -> list[str | C
         return "''" if always_double or following in "{}#<|'" else "'"
 
     special = _SPECIAL[in_plural]
-    pieces = with_curly_elisions(joined(pieces))
-    return [special.sub(escaped, piece) if isinstance(piece, str) else piece for piece in pieces]
+    parts = with_curly_elisions(joined(parts))
+    return [special.sub(escaped, part) if isinstance(part, str) else part for part in parts]
 
 
-def with_curly_elisions(pieces: Pieces) -> list[str | Code]:
+def with_curly_elisions(parts: Parts) -> list[str | Span]:
     """ICU takes the apostrophe of `l'{name}` for a quote. A curly one is right in any library."""
-    changed = list(pieces)
-    for index, (piece, following) in enumerate(pairwise(pieces)):
-        if isinstance(piece, str) and isinstance(following, Code) and following.typed[0] in "{#<":
-            changed[index] = _ELISION.sub("’", piece)
+    changed = list(parts)
+    for index, (part, following) in enumerate(pairwise(parts)):
+        if isinstance(part, str) and isinstance(following, Span) and following.typed[0] in "{#<":
+            changed[index] = _ELISION.sub("’", part)
     return changed
 
 
 class _Parser:
-    def __init__(self, masked: str, codes: Iterator[Code]) -> None:
-        self.masked, self.codes, self.position = masked, codes, 0
+    def __init__(self, masked: str, spans: Iterator[Span]) -> None:
+        self.masked, self.spans, self.position = masked, spans, 0
 
     def body(self, depth: int, in_plural: bool, has_hash: bool) -> Body:
         """Read up to a closing brace. `has_hash` also holds in a `select` inside a plural."""
-        body: list[str | Code | Choice] = []
+        body: list[str | Span | Choice] = []
         open_pairs = 0
         while self.masked[self.position : self.position + 1] not in ("", "}"):
-            body.append(piece := self._piece(depth, in_plural, has_hash))
-            if isinstance(piece, Code):
-                open_pairs += (piece.role == "open") - (piece.role == "close")
+            body.append(part := self._part(depth, in_plural, has_hash))
+            if isinstance(part, Span):
+                open_pairs += (part.role == "open") - (part.role == "close")
             if open_pairs < 0:
                 break
         if open_pairs:
             raise ValueError("An element runs from one branch into another.")
         return body
 
-    def _piece(self, depth: int, in_plural: bool, has_hash: bool) -> str | Code | Choice:
+    def _part(self, depth: int, in_plural: bool, has_hash: bool) -> str | Span | Choice:
         if head := self._take(_HEAD):
             return self._choice(head, depth + 1, has_hash)
-        if code := self._take(_CODE):
-            role = "mark" if code[0].startswith("<") else "word"
-            return Code(code[0], role, is_shown=find_placeholders(code[0]) == [code[0]])
+        if span := self._take(_CODE):
+            role = "mark" if span[0].startswith("<") else "word"
+            return Span(span[0], role, is_placeholder=find_placeholders(span[0]) == [span[0]])
         if self._take(MASKS):
-            return next(self.codes)
+            return next(self.spans)
         if self.masked.startswith("''", self.position):
             self.position += 2
             return "'"

@@ -8,6 +8,7 @@ from typing import NamedTuple, TypeAlias
 
 from ...core.languages import CODES, ENGLISH
 from ...text.prose import is_prose
+from ...text.spans import Parts, typed_text
 from ..language_tags import is_language, language_tag
 from ..splicing import Edit
 from ..tables.columns import find_columns, list_names
@@ -15,7 +16,7 @@ from .catalog import Catalog
 from .edited_messages import Held
 from .plurals import CATEGORIES, TargetForm, cldr_forms, gettext_forms, gettext_rule, plan_forms
 from .variables import PLAIN, find_count
-from .wording import Pieces, has_masks, typed_text
+from .wording import has_masks
 
 MAX_DEPTH = 100
 KeyPath: TypeAlias = tuple[str | int, ...]
@@ -157,8 +158,8 @@ class KeyedCatalog(Catalog):
                 yield entry.path, Edit(entry.key[0], following.key[0], "")
 
     def _replace(self, entry: Entry, text: str, samples: tuple[int, ...]) -> Iterator[Edit]:
-        def render(pieces: Pieces) -> str:
-            new = typed_text(pieces)
+        def render(parts: Parts) -> str:
+            new = typed_text(parts)
             return self.text[slice(*entry.span)] if new == entry.text else entry.write(new)
 
         return self._translate_at(entry.span, entry.path, text, render, samples)
@@ -170,8 +171,8 @@ class KeyedCatalog(Catalog):
         start = self.write_key(self.text[slice(*entry.key)], str(path[-1]))
         start += gap if re.fullmatch(" *: *", gap) else ": "
 
-        def render(pieces: Pieces) -> str:
-            return start + entry.write(typed_text(pieces)) + entry.separator
+        def render(parts: Parts) -> str:
+            return start + entry.write(typed_text(parts)) + entry.separator
 
         return self._translate_at((entry.key[0], entry.key[0]), path, text, render, samples)
 
@@ -180,7 +181,7 @@ class KeyedCatalog(Catalog):
         span: tuple[int, int],
         path: KeyPath,
         text: str,
-        render: Callable[[Pieces], str],
+        render: Callable[[Parts], str],
         samples: tuple[int, ...],
     ) -> Iterator[Edit]:
         address = self._address(path)

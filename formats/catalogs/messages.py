@@ -10,12 +10,13 @@ from typing import NamedTuple, TypeAlias
 import regex
 
 from ...text.prose import is_prose
+from ...text.spans import Parts, Span, joined, spans_in
 from ..base import Slot, unchanged, written_together
 from . import icu
 from .icu import HASH, Body, Choice
 from .plurals import TargetForm, cldr_forms, has_rules, plan_forms
 from .variables import PLAIN, Samples, Syntax, find_count
-from .wording import Code, Pieces, Wording, codes_in, joined, mask, split_edges
+from .wording import Wording, mask, split_edges
 
 SPARE = " (spare)"
 """Ends the key of a slot that is used only if a sample number is lost."""
@@ -25,8 +26,8 @@ _WORD_OR_SIGN = regex.compile(r"\w+|.", regex.DOTALL)
 
 Keys: TypeAlias = tuple[str, ...] | None
 """The branches that lead to a whole sentence. None for a part of one."""
-_Reader: TypeAlias = Callable[[Pieces], list[tuple[str, str]]]
-_Writer: TypeAlias = Callable[[Sequence[str]], list[str | Code]]
+_Reader: TypeAlias = Callable[[Parts], list[tuple[str, str]]]
+_Writer: TypeAlias = Callable[[Sequence[str]], list[str | Span]]
 """Gives a part of the message from the translations of all its slots."""
 
 
@@ -45,7 +46,7 @@ class _Place:
     """Where a wording stands among a message's choices."""
 
     keys: tuple[str, ...] = ()
-    counts: dict[Code, tuple[int, ...]] = field(default_factory=dict)
+    counts: dict[Span, tuple[int, ...]] = field(default_factory=dict)
     inside: Choice | None = None
     is_whole: bool = True
 
@@ -54,11 +55,11 @@ class _Place:
         return self.inside is not None and self.inside.is_plural
 
     @property
-    def named_count(self) -> Code | None:
+    def named_count(self) -> Span | None:
         """This place's `#`, spelt as `{n, number}`. With an offset, the two would differ."""
         if self.inside is None or not self.in_plural or self.inside.offset:
             return None
-        return Code(f"{{{self.inside.variable}, number}}", is_shown=True)
+        return Span(f"{{{self.inside.variable}, number}}", is_placeholder=True)
 
 
 class Message:
@@ -70,18 +71,18 @@ class Message:
 
     def __init__(
         self,
-        pieces: Pieces,
+        parts: Parts,
         languages: Languages,
         syntax: Syntax = PLAIN,
         samples: tuple[int, ...] = (),
     ) -> None:
-        self._typed, self._languages, self._syntax = joined(pieces), languages, syntax
+        self._typed, self._languages, self._syntax = joined(parts), languages, syntax
         self._segments: list[_Segment] = []
         self._readers: dict[Keys, tuple[str, _Reader]] = {}
-        self.wordings: list[tuple[Keys, Pieces]] = []
+        self.wordings: list[tuple[Keys, Parts]] = []
         self._has_new_forms = False
-        self._doubles_apostrophes = "''" in mask(pieces)
-        self._before, stripped, self._after = split_edges(pieces)
+        self._doubles_apostrophes = "''" in mask(parts)
+        self._before, stripped, self._after = split_edges(parts)
         self.is_icu = icu.has_choice(mask(stripped))
         body = self._parse(stripped)
         self.is_broken = body is None
@@ -89,7 +90,7 @@ class Message:
             count = find_count(_without_choices(body)) if samples else None
             self._writer = self._plan(body, _Place(counts={count: samples} if count else {}))
 
-    def slots(self, line: int, key: str, render: Callable[[Pieces], str]) -> list[str | Slot]:
+    def slots(self, line: int, key: str, render: Callable[[Parts], str]) -> list[str | Slot]:
         """`render` types the whole translated message in its file's syntax."""
         slots = [Slot(line, one.text, unchanged, key + one.label) for one in self._segments]
         return written_together(slots, lambda translations: render(self._write(translations)))
@@ -98,27 +99,27 @@ class Message:
         """The text of the slot for the sentence that the keys lead to, if it has one."""
         return self._readers[keys][0] if keys in self._readers else ""
 
-    def read(self, translation: Pieces, keys: Keys) -> list[tuple[str, str]]:
+    def read(self, translation: Parts, keys: Keys) -> list[tuple[str, str]]:
         """The slots' texts, each with the translation that makes that sentence come out so."""
         body = self._parse(translation) or translation
         wording = _follow(body, keys or ()) or _without_choices(body)
         return self._readers[keys][1](wording)
 
-    def _parse(self, pieces: Pieces) -> Body | None:
-        return icu.parse(pieces) if self.is_icu else self._syntax.split(pieces)
+    def _parse(self, parts: Parts) -> Body | None:
+        return icu.parse(parts) if self.is_icu else self._syntax.split(parts)
 
-    def _write(self, translations: Sequence[str]) -> Pieces:
+    def _write(self, translations: Sequence[str]) -> Parts:
         if not self._has_new_forms and translations == [one.text for one in self._segments]:
             return self._typed
         return joined([self._before, *self._writer(translations), self._after])
 
-    def _escape(self, pieces: Pieces, place: _Place) -> list[str | Code]:
+    def _escape(self, parts: Parts, place: _Place) -> list[str | Span]:
         if not self.is_icu:
-            return self._syntax.escape(pieces)
-        return icu.escape(pieces, place.in_plural, self._doubles_apostrophes)
+            return self._syntax.escape(parts)
+        return icu.escape(parts, place.in_plural, self._doubles_apostrophes)
 
     def _plan(self, body: Body, place: _Place) -> _Writer:
-        choices = [piece for piece in body if isinstance(piece, Choice)]
+        choices = [part for part in body if isinstance(part, Choice)]
         if not choices:
             sentence = self._plan_sentence(_without_choices(body), place)
             return lambda translations: self._escape(sentence(translations), place)
@@ -128,20 +129,20 @@ class Message:
             return self._plan_apart(body, place)
         return self._plan_choice(choices[0], body, place)
 
-    def _plan_sentence(self, pieces: Pieces, place: _Place) -> _Writer:
+    def _plan_sentence(self, parts: Parts, place: _Place) -> _Writer:
         """A slot for the wording. With sample numbers, a spare one in case they do not survive."""
         keys = place.keys if place.is_whole else None
-        self.wordings.append((keys, pieces))
-        plain = Wording(pieces)
+        self.wordings.append((keys, parts))
+        plain = Wording(parts)
         if not is_prose(plain.text):
-            return lambda _: list(pieces)
+            return lambda _: list(parts)
         label, index = "".join(f"[{key}]" for key in place.keys), len(self._segments)
-        if not place.counts or not (samples := Samples(pieces, place.counts)).is_safe:
+        if not place.counts or not (samples := Samples(parts, place.counts)).is_safe:
             self._add(label, plain.text, keys, lambda edited: [(plain.text, plain.read(edited))])
             return lambda translations: plain.write(translations[index])
-        sampled = Wording(samples.pieces)
+        sampled = Wording(samples.parts)
 
-        def read(edited: Pieces) -> list[tuple[str, str]]:
+        def read(edited: Parts) -> list[tuple[str, str]]:
             # Only the spare can bring back a person's wording that leaves the count out.
             spare = [] if samples.fits(edited) else [(plain.text, plain.read(edited))]
             return [(sampled.text, sampled.read(samples.put_in(edited))), *spare]
@@ -161,26 +162,28 @@ class Message:
     def _plan_choice(self, choice: Choice, body: Body, place: _Place) -> _Writer:
         """The text around the choice moves into each branch, so that each is a whole sentence."""
         if HASH in body and (count := place.named_count):
-            body = [count if piece == HASH else piece for piece in body]
-            counts = {count if code == HASH else code: ns for code, ns in place.counts.items()}
+            body = [count if part == HASH else part for part in body]
+            counts = {count if span == HASH else span: ns for span, ns in place.counts.items()}
             place = replace(place, counts=counts)
         wholes = {
-            wanted: [one for piece in body for one in _chosen(piece, choice, wanted.source)]
+            wanted: [one for part in body for one in _chosen(part, choice, wanted.source)]
             for wanted in self._target_forms(choice)
         }
         self._has_new_forms |= [(one.name, one.source) for one in wholes] != [
             (key, key) for key in choice.branches
         ]
         places = {wanted: _enter(place, choice, wanted, whole) for wanted, whole in wholes.items()}
-        if any(isinstance(piece, Choice) for whole in wholes.values() for piece in whole):
-            parts = {one.name: self._plan(wholes[one], places[one]) for one in wholes}
-            return lambda texts: _written(choice, {key: part(texts) for key, part in parts.items()})
+        if any(isinstance(part, Choice) for whole in wholes.values() for part in whole):
+            writers = {one.name: self._plan(wholes[one], places[one]) for one in wholes}
+            return lambda texts: _written(
+                choice, {key: write(texts) for key, write in writers.items()}
+            )
         sentences = {
             one.name: self._plan_sentence(_without_choices(wholes[one]), places[one])
             for one in wholes
         }
 
-        def write(translations: Sequence[str]) -> list[str | Code]:
+        def write(translations: Sequence[str]) -> list[str | Span]:
             before, rests, after = _factor(
                 [sentence(translations) for sentence in sentences.values()],
                 at_start=body[0] is not choice,
@@ -195,19 +198,19 @@ class Message:
     def _plan_apart(self, body: Body, place: _Place) -> _Writer:
         """Each choice is a variable in its sentence, and its branches are translated alone."""
         place = replace(place, is_whole=False)
-        pieces: list[str | Code] = []
-        choices: dict[str | Code, _Writer] = {}
-        for piece in body:
-            if isinstance(piece, Choice):
-                stand_in = Code(f"{{{len(choices)}, choice}}")
-                choices[stand_in] = self._plan_choice(piece, [piece], place)
-                piece = stand_in
-            pieces.append(piece)
-        around = self._plan(pieces, place)
+        parts: list[str | Span] = []
+        choices: dict[str | Span, _Writer] = {}
+        for part in body:
+            if isinstance(part, Choice):
+                stand_in = Span(f"{{{len(choices)}, choice}}")
+                choices[stand_in] = self._plan_choice(part, [part], place)
+                part = stand_in
+            parts.append(part)
+        around = self._plan(parts, place)
         return lambda translations: [
             one
-            for piece in around(translations)
-            for one in (choices[piece](translations) if piece in choices else [piece])
+            for part in around(translations)
+            for one in (choices[part](translations) if part in choices else [part])
         ]
 
     def _target_forms(self, choice: Choice) -> list[TargetForm]:
@@ -246,65 +249,65 @@ def _is_exact(key: str) -> bool:
     return re.fullmatch(r"=\d{1,9}", key) is not None
 
 
-def _without_choices(body: Body) -> list[str | Code]:
-    return joined([piece for piece in body if not isinstance(piece, Choice)])
+def _without_choices(body: Body) -> list[str | Span]:
+    return joined([part for part in body if not isinstance(part, Choice)])
 
 
-def _chosen(piece: str | Code | Choice, choice: Choice, key: str) -> Body:
-    """The piece's branch `key` if it chooses just as `choice` does, or else the piece itself."""
-    if isinstance(piece, Choice) and piece.branches.keys() == choice.branches.keys():
-        same = (piece.variable, piece.kind, piece.offset)
+def _chosen(part: str | Span | Choice, choice: Choice, key: str) -> Body:
+    """The part's branch `key` if it chooses just as `choice` does, or else the part itself."""
+    if isinstance(part, Choice) and part.branches.keys() == choice.branches.keys():
+        same = (part.variable, part.kind, part.offset)
         if same == (choice.variable, choice.kind, choice.offset):
-            return piece.branches[key].body
-    return [piece]
+            return part.branches[key].body
+    return [part]
 
 
-def _count_in(body: Body, choice: Choice) -> Code | None:
-    """The code that shows the number by which a plural chooses."""
+def _count_in(body: Body, choice: Choice) -> Span | None:
+    """The span that shows the number by which a plural chooses."""
     name = re.compile(rf"\{{\s*{re.escape(choice.variable)}\s*[,}}]")
-    for piece in body:
-        if isinstance(piece, Choice):
-            for branch in piece.branches.values():
+    for part in body:
+        if isinstance(part, Choice):
+            for branch in part.branches.values():
                 count = _count_in(branch.body, choice)
-                if count and not (count == HASH and piece.is_plural):
+                if count and not (count == HASH and part.is_plural):
                     return count
-        elif isinstance(piece, Code) and (
-            piece == HASH or (name.match(piece.typed) and not choice.offset)
+        elif isinstance(part, Span) and (
+            part == HASH or (name.match(part.typed) and not choice.offset)
         ):
-            return piece
+            return part
     # Angular names its variable by the choice's kind, and shows it with an element.
-    shown = {code for code in codes_in(body) if code.element.startswith("x INTERPOLATION")}
+    shown = {span for span in spans_in(body) if span.element.startswith("x INTERPOLATION")}
     return shown.pop() if len(shown) == 1 else None
 
 
 def _enter(place: _Place, choice: Choice, wanted: TargetForm, body: Body) -> _Place:
-    counts = {code: ns for code, ns in place.counts.items() if code != HASH or not choice.is_plural}
+    counts = {span: ns for span, ns in place.counts.items() if span != HASH or not choice.is_plural}
     if wanted.samples and (count := _count_in(body, choice)):
         counts[count] = wanted.samples
     return replace(place, keys=(*place.keys, wanted.name), counts=counts, inside=choice)
 
 
-def _follow(body: Body, keys: Sequence[str]) -> Pieces | None:
+def _follow(body: Body, keys: Sequence[str]) -> Parts | None:
     """The wording that the keys lead to, one for each choice on the way."""
     for key in keys:
-        choice = next((piece for piece in body if isinstance(piece, Choice)), None)
+        choice = next((part for part in body if isinstance(part, Choice)), None)
         if choice is None or key not in choice.branches:
             return None
-        body = [one for piece in body for one in _chosen(piece, choice, key)]
-    return None if any(isinstance(piece, Choice) for piece in body) else _without_choices(body)
+        body = [one for part in body for one in _chosen(part, choice, key)]
+    return None if any(isinstance(part, Choice) for part in body) else _without_choices(body)
 
 
-def _written(choice: Choice, bodies: dict[str, list[str | Code]]) -> list[str | Code]:
-    pieces: list[str | Code] = [choice.head]
+def _written(choice: Choice, bodies: dict[str, list[str | Span]]) -> list[str | Span]:
+    parts: list[str | Span] = [choice.head]
     for key, body in bodies.items():
         space, opening, _ = choice.branches.get(key) or choice.branches["other"]
-        pieces += [space or (" " if choice.offset else ""), key, opening, *body, "}"]
-    return [*pieces, choice.tail]
+        parts += [space or (" " if choice.offset else ""), key, opening, *body, "}"]
+    return [*parts, choice.tail]
 
 
 def _factor(
-    sentences: list[list[str | Code]], at_start: bool, at_end: bool
-) -> tuple[Pieces, Sequence[Pieces], Pieces]:
+    sentences: list[list[str | Span]], at_start: bool, at_end: bool
+) -> tuple[Parts, Sequence[Parts], Parts]:
     """What all sentences start with, the rest of each, and what all end with."""
     rows = [
         [one for p in joined(row) for one in (_WORD_OR_SIGN.findall(p) if type(p) is str else [p])]
@@ -318,19 +321,19 @@ def _factor(
     return rows[0][:start], rests, rows[0][len(rows[0]) - end :]
 
 
-def _shared_length(rows: list[list[str | Code]]) -> int:
+def _shared_length(rows: list[list[str | Span]]) -> int:
     columns = zip(*rows, strict=False)
     return len([*takewhile(lambda column: len(set(column)) == 1 and HASH not in column, columns)])
 
 
-def _is_balanced(pieces: Pieces) -> bool:
+def _is_balanced(parts: Parts) -> bool:
     """Whether each tag closes where it opens, as a branch needs it to."""
     depth = 0
-    for code in codes_in(pieces):
-        typed = code.typed
-        if code.role == "close" or typed.startswith("</"):
+    for span in spans_in(parts):
+        typed = span.typed
+        if span.role == "close" or typed.startswith("</"):
             depth -= 1
-        elif code.role == "open" or (not code.element and re.fullmatch("<.*[^/]>", typed)):
+        elif span.role == "open" or (not span.element and re.fullmatch("<.*[^/]>", typed)):
             depth += 1
         if depth < 0:
             return False

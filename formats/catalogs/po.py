@@ -6,6 +6,7 @@ from typing import BinaryIO
 
 from ...core.errors import InputError
 from ...core.languages import ENGLISH
+from ...text.spans import typed_text
 from ..language_tags import is_language
 from ..splicing import Edit
 from .catalog import Catalog
@@ -13,7 +14,6 @@ from .edited_messages import Held
 from .plurals import TargetForm, gettext_forms, gettext_rule, plan_forms
 from .po_entries import PoEntry, quoted, read_entries, write_strings
 from .variables import BRACES, JAVA, PLAIN, PRINTF, QT, Syntax, find_count
-from .wording import typed_text
 
 _LANGUAGES_OF_SYNTAX = {
     PRINTF: "c objc python php javascript perl awk lua go java-printf",
@@ -170,7 +170,7 @@ class PoDocument(Catalog):
         yield from self.translate(
             span,
             [entry.fields[_SOURCE_FIELDS[wanted.source]].text],
-            lambda pieces: keyword + write_strings(typed_text(pieces), self.line_end),
+            lambda parts: keyword + write_strings(typed_text(parts), self.line_end),
             key=self._key(entry) + (f"[{wanted.name}]" if wanted.name.isdecimal() else ""),
             address=_address(entry, wanted.name),
             syntax=syntax,

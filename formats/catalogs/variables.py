@@ -4,8 +4,9 @@ import re
 from typing import NamedTuple
 
 from ...text.placeholders import match_placeholders
+from ...text.spans import Parts, Span, joined, spans_in
 from .icu import with_curly_elisions
-from .wording import MASK, Code, Pieces, codes_in, has_accelerator, joined, mask, unmask
+from .wording import MASK, has_accelerator, mask, unmask
 
 _HTML_CODE = re.compile(r"<(pre|script|style)\b[^<>]{0,500}>.{0,5000}?</\1>", re.DOTALL)
 _RANGE = r"(?:\{[\d, ]+\}|[][][-\w*]{1,9}, ?[+\w*]{1,9}[][])"
@@ -31,31 +32,31 @@ class Syntax(NamedTuple):
     doubled: str = ""
     """The characters that are typed twice where they are only text."""
 
-    def split(self, pieces: Pieces) -> list[str | Code]:
-        """The pieces with every variable and tag as a code, and without escapes."""
-        split = (self._split(piece) if isinstance(piece, str) else [piece] for piece in pieces)
-        return joined([piece for parts in split for piece in parts])
+    def split(self, parts: Parts) -> list[str | Span]:
+        """The parts with every variable and tag as a span, and without escapes."""
+        split = (self._split(part) if isinstance(part, str) else [part] for part in parts)
+        return joined([part for own in split for part in own])
 
-    def escape(self, pieces: Pieces) -> list[str | Code]:
+    def escape(self, parts: Parts) -> list[str | Span]:
         if not self.doubled:
-            return with_curly_elisions(pieces)
+            return with_curly_elisions(parts)
         doubling = str.maketrans({sign: sign * 2 for sign in self.doubled})
-        return [piece.translate(doubling) if isinstance(piece, str) else piece for piece in pieces]
+        return [part.translate(doubling) if isinstance(part, str) else part for part in parts]
 
-    def _split(self, text: str) -> list[str | Code]:
-        pieces: list[str | Code] = []
+    def _split(self, text: str) -> list[str | Span]:
+        parts: list[str | Span] = []
         position = 0
-        for (start, end), code in sorted(self._codes(text).items(), key=lambda item: item[0][0]):
+        for (start, end), span in sorted(self._spans(text).items(), key=lambda item: item[0][0]):
             if start >= position:
-                is_escape = code.typed[0] in self.doubled and code.typed == code.typed[0] * 2
-                pieces += [text[position:start], code.typed[0] if is_escape else code]
+                is_escape = span.typed[0] in self.doubled and span.typed == span.typed[0] * 2
+                parts += [text[position:start], span.typed[0] if is_escape else span]
                 position = end
-        return [*pieces, text[position:]]
+        return [*parts, text[position:]]
 
-    def _codes(self, text: str) -> dict[tuple[int, int], Code]:
+    def _spans(self, text: str) -> dict[tuple[int, int], Span]:
         """By place. Of two that start together, the one that comes first here counts."""
-        codes = {
-            found.span(): Code(found[0])
+        spans = {
+            found.span(): Span(found[0])
             for pattern in filter(None, (self.variables, _HTML_CODE))
             for found in pattern.finditer(text)
         }
@@ -63,8 +64,8 @@ class Syntax(NamedTuple):
             typed, is_word = found[0], found.lastgroup is None
             role = "word" if is_word else "break" if _BLOCK_TAG.match(typed) else "mark"
             if not (_MENU_WORD.fullmatch(typed) and has_accelerator(text)):
-                codes[found.span()] = Code(typed, role, is_shown=True)
-        return codes | {found.span(): Code(found[0], "stop") for found in _STOP.finditer(text)}
+                spans[found.span()] = Span(typed, role, is_placeholder=True)
+        return spans | {found.span(): Span(found[0], "stop") for found in _STOP.finditer(text)}
 
 
 PLAIN = Syntax()
@@ -80,62 +81,62 @@ JAVA = Syntax(re.compile(r"''|\{[^{}]*+\}"), "'")
 QT = Syntax(re.compile(r"%L?(?:\d\d?|n)"))
 
 
-def find_count(pieces: Pieces) -> Code | None:
+def find_count(parts: Parts) -> Span | None:
     """The variable that shows a plural's number, if that is clear.
 
     It is the one named like a count, else the only integer, else a lone variable before a word.
     """
-    variables = {code for code in codes_in(pieces) if code.role == "word" and is_variable(code)}
-    named = [code for code in variables if _COUNT.search(code.typed)]
-    integers = [code for code in variables if _INTEGER.fullmatch(code.typed)]
-    before_word = list(variables) if re.search(rf"{MASK} ?\w", mask(pieces)) else []
+    variables = {span for span in spans_in(parts) if span.role == "word" and is_variable(span)}
+    named = [span for span in variables if _COUNT.search(span.typed)]
+    integers = [span for span in variables if _INTEGER.fullmatch(span.typed)]
+    before_word = list(variables) if re.search(rf"{MASK} ?\w", mask(parts)) else []
     found = named or integers or before_word
     # Two `%d` are two different numbers.
-    if len(found) != 1 or (pieces.count(found[0]) > 1 and _POSITIONAL.match(found[0].typed)):
+    if len(found) != 1 or (parts.count(found[0]) > 1 and _POSITIONAL.match(found[0].typed)):
         return None
     return found[0]
 
 
-def is_variable(code: Code) -> bool:
-    return bool(code.element) or code.typed.startswith(("%", "{", "$", "#", ":"))
+def is_variable(span: Span) -> bool:
+    return bool(span.element) or span.typed.startswith(("%", "{", "$", "#", ":"))
 
 
 class Samples:
     """A wording with a number in the place of each count, such as `5 files` for `%d files`."""
 
-    def __init__(self, pieces: Pieces, counts: dict[Code, tuple[int, ...]]) -> None:
-        self._typed = joined(pieces)
-        self._numbers: dict[Code, int] = {}
-        taken = set(map(_value, _NUMBER.findall(mask(pieces))))
+    def __init__(self, parts: Parts, counts: dict[Span, tuple[int, ...]]) -> None:
+        self._typed = joined(parts)
+        self._numbers: dict[Span, int] = {}
+        taken = set(map(_value, _NUMBER.findall(mask(parts))))
         for count, numbers in counts.items():
             number = next((number for number in numbers if number not in taken), None)
-            if number is not None and count in pieces:
+            if number is not None and count in parts:
                 self._numbers[count] = number
                 taken.add(number)
-        self.pieces = self.put_in(pieces)
-        self.is_safe = bool(self._numbers) and self.take_out(self.pieces) == self._typed
+        self.parts = self.put_in(parts)
+        self.is_safe = bool(self._numbers) and self.take_out(self.parts) == self._typed
 
-    def put_in(self, pieces: Pieces) -> list[str | Code]:
-        numbers = {code.typed: str(number) for code, number in self._numbers.items()}
-        return joined([p if isinstance(p, str) else numbers.get(p.typed, p) for p in pieces])
+    def put_in(self, parts: Parts) -> list[str | Span]:
+        numbers = {span.typed: str(number) for span, number in self._numbers.items()}
+        return joined([p if isinstance(p, str) else numbers.get(p.typed, p) for p in parts])
 
-    def take_out(self, pieces: Pieces) -> list[str | Code] | None:
+    def take_out(self, parts: Parts) -> list[str | Span] | None:
         """The counts back in place. None if a number was spelt out, lost, repeated or moved."""
-        counts = {number: code for code, number in self._numbers.items()}
-        restored: list[str | Code] = []
-        for piece in pieces:
-            if isinstance(piece, Code):
-                restored.append(piece)
+        counts = {number: span for span, number in self._numbers.items()}
+        restored: list[str | Span] = []
+        for part in parts:
+            if isinstance(part, Span):
+                restored.append(part)
                 continue
-            found = [counts.get(_value(number)) for number in _NUMBER.findall(piece)]
-            masked = _NUMBER.sub(lambda one: MASK if _value(one[0]) in counts else one[0], piece)
+            found = [counts.get(_value(number)) for number in _NUMBER.findall(part)]
+            masked = _NUMBER.sub(lambda one: MASK if _value(one[0]) in counts else one[0], part)
             restored += unmask(masked, filter(None, found))
         return restored if self.fits(restored) else None
 
-    def fits(self, pieces: Pieces) -> bool:
+    def fits(self, parts: Parts) -> bool:
         """Whether they hold each count as often as the source, and any `%s` in its order."""
-        same_counts = all(pieces.count(code) == self._typed.count(code) for code in self._numbers)
-        return same_counts and _positional(pieces) == _positional(self._typed)
+        same_counts = all(parts.count(span) == self._typed.count(span) for span in self._numbers)
+        return same_counts and _positional(parts) == _positional(self._typed)
 
 
 def _value(number: str) -> int:
@@ -143,5 +144,5 @@ def _value(number: str) -> int:
     return int(number) if number.isdecimal() and len(number) < 9 else -1
 
 
-def _positional(pieces: Pieces) -> list[str]:
-    return [code.typed for code in codes_in(pieces) if _POSITIONAL.match(code.typed)]
+def _positional(parts: Parts) -> list[str]:
+    return [span.typed for span in spans_in(parts) if _POSITIONAL.match(span.typed)]

@@ -1,20 +1,19 @@
-"""One wording of a program's message: text and codes, as a slot's text and back."""
+"""One wording of a program's message: text and spans, as a slot's text and back."""
 
 import re
 import textwrap
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
-from itertools import groupby, pairwise
-from typing import Literal, TypeAlias
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from itertools import pairwise
 
 import regex
 
-from ...text.inline import Inline, Role
+from ...text.spans import Marked, Parts, Span, hide, joined, spans_in, typed_text
 from ...text.tags import defuse_tags
 from ..base import Reviewed
 
-# A masked text has one control character in the place of each code, so that patterns can search
-# the whole wording. Codes that end a line or a sentence get the second.
+# A masked text has one control character in the place of each span, so that patterns can search
+# the whole wording. Spans that end a line or a sentence get the second.
 MASK, _BREAK_MASK = "\0", "\1"
 _MASK_OF_ROLE = {"break": _BREAK_MASK, "stop": _BREAK_MASK}
 MASKS = re.compile("[\0\1]")
@@ -28,163 +27,119 @@ _ACCELERATOR = regex.compile(
 )
 
 
-@dataclass(frozen=True, slots=True)
-class Code:
-    """A variable, a tag or anything else that a translation repeats as typed."""
-
-    typed: str
-    role: Role | Literal["open", "close"] = "word"
-    is_shown: bool = False
-    """Whether a slot's text holds it as typed, being a known placeholder. Else a token does."""
-    element: str = ""
-    """For an XML element, what identifies it. Its `typed` is XML, and needs no escaping."""
+def has_masks(parts: Parts) -> bool:
+    """Whether its text holds the control codes that stand for spans here, and so is no prose."""
+    return any(isinstance(part, str) and MASKS.search(part) for part in parts)
 
 
-Pieces: TypeAlias = Sequence[str | Code]
-
-
-def typed_text(pieces: Pieces) -> str:
-    return "".join(piece if isinstance(piece, str) else piece.typed for piece in pieces)
-
-
-def codes_in(pieces: Iterable[object]) -> list[Code]:
-    return [piece for piece in pieces if isinstance(piece, Code)]
-
-
-def has_masks(pieces: Pieces) -> bool:
-    """Whether its text holds the control codes that stand for codes here, and so is no prose."""
-    return any(isinstance(piece, str) and MASKS.search(piece) for piece in pieces)
-
-
-def mask(pieces: Pieces) -> str:
+def mask(parts: Parts) -> str:
     return "".join(
-        piece if isinstance(piece, str) else _MASK_OF_ROLE.get(piece.role, MASK) for piece in pieces
+        part if isinstance(part, str) else _MASK_OF_ROLE.get(part.role, MASK) for part in parts
     )
 
 
-def unmask(masked: str, codes: Iterable[Code]) -> list[str | Code]:
+def unmask(masked: str, spans: Iterable[Span]) -> list[str | Span]:
     first, *rest = MASKS.split(masked)
-    pieces = [first, *(piece for pair in zip(codes, rest, strict=True) for piece in pair)]
-    return [piece for piece in pieces if piece]
+    parts = [first, *(part for pair in zip(spans, rest, strict=True) for part in pair)]
+    return [part for part in parts if part]
 
 
-def joined(pieces: Pieces) -> list[str | Code]:
-    """The pieces with neighbouring texts as one, so that equal wordings compare equal."""
-    runs = groupby(filter(None, pieces), key=lambda piece: isinstance(piece, str))
-    return [one for is_text, run in runs for one in ([typed_text([*run])] if is_text else run)]
-
-
-def split_edges(pieces: Pieces) -> tuple[str, list[str | Code], str]:
+def split_edges(parts: Parts) -> tuple[str, list[str | Span], str]:
     """The space before a wording, the wording, and the space after it."""
-    masked = mask(pieces)
+    masked = mask(parts)
     body = masked.strip()
     start = masked.find(body)
-    return masked[:start], unmask(body, codes_in(pieces)), masked[start + len(body) :]
+    return masked[:start], unmask(body, spans_in(parts)), masked[start + len(body) :]
 
 
 class Wording:
     """`text` is for a slot: without outer space, wrapped lines or a menu's accelerator."""
 
-    def __init__(self, pieces: Pieces) -> None:
-        self._pieces = joined(pieces)
-        self._before, body, self._after = split_edges(pieces)
-        self._codes = codes_in(body)
+    def __init__(self, parts: Parts) -> None:
+        self._parts = joined(parts)
+        self._before, body, self._after = split_edges(parts)
+        self._spans = spans_in(body)
         wrapped = mask(body)
         masked, self._line_break = _unwrap(wrapped)
         self._width = max(40, *map(len, wrapped.split("\n")))
         masked, self._accelerator = _take_accelerator(masked)
-        self._inline = _to_inline(unmask(masked, self._codes))
-        self.text = self._inline.source
+        self.text = hide(unmask(masked, self._spans))
 
-    def write(self, translation: str) -> list[str | Code]:
+    def write(self, translation: str) -> list[str | Span]:
         """The translation as this wording was typed."""
         if translation == self.text:
-            return self._pieces
+            return self._parts
         # A message with tags is shown as HTML or the like, where a model's `<word>` is one more.
-        has_tags = any(code.typed.startswith("</") and not code.element for code in self._codes)
-        is_risky = has_tags and not isinstance(translation, Reviewed)
-        pieces: list[str | Code] = []
-        with_shown_codes = _code_finder(code for code in self._codes if code.is_shown)
-        # `read` appends the codes that the translation lacks. A mask shows where those begin.
-        is_lost = False
-        for part in self._inline.read(MASKS.sub("", translation) + MASK):
-            if isinstance(part, str):
-                text = defuse_tags(part, typed_text(self._pieces)) if is_risky else part
-                pieces += with_shown_codes(text.replace(MASK, ""))
-                is_lost = is_lost or MASK in part
-            # A person may write "one file" for "# file".
-            elif not (is_lost and isinstance(translation, Reviewed)) or part.payload.element:
-                pieces.append(part.payload)
-        masked = _put_accelerator(mask(pieces).strip(), self._accelerator)
+        has_tags = any(span.typed.startswith("</") and not span.element for span in self._spans)
+        is_reviewed = isinstance(translation, Reviewed)
+        parts: list[str | Span] = []
+        with_placeholders = _span_finder(span for span in self._spans if span.is_placeholder)
+        # A person may write "one file" for "# file".
+        placed = self.text.place(
+            MASKS.sub("", translation), may_drop=lambda span: is_reviewed and not span.element
+        )
+        for part in placed:
+            if isinstance(part, Span):
+                parts.append(part)
+            elif has_tags and not is_reviewed:
+                parts += with_placeholders(defuse_tags(part, typed_text(self._parts)))
+            else:
+                parts += with_placeholders(part)
+        masked = _put_accelerator(mask(parts).strip(), self._accelerator)
         if self._line_break:
             masked = "\n".join(
                 self._line_break.join(wrap(line, self._width)) for line in masked.split("\n")
             )
-        return unmask(self._before + masked + self._after, codes_in(pieces))
+        return unmask(self._before + masked + self._after, spans_in(parts))
 
-    def read(self, pieces: Pieces) -> str:
+    def read(self, parts: Parts) -> Marked:
         """The opposite of `write`, for a translation that a person may have edited."""
-        masked = mask(pieces).strip()
+        masked = mask(parts).strip()
         if self._line_break:
             one_line = " ".join(map(str.strip, masked.split("\n")))
             masked = _unwrap(masked)[0] if "\n" in self.text else one_line
         if self._accelerator:
             sign = self._accelerator[0]
             masked = re.sub(rf"\({sign}\w\)|{sign}(?=\w)", "", masked, count=1)
-        hidden = {code.typed for code in self._codes if not code.is_shown}
-        codes = (
-            replace(code, is_shown=not code.element and code.typed not in hidden)
-            for code in codes_in(pieces)
+        hidden = {span.typed for span in self._spans if not span.is_placeholder}
+        spans = (
+            replace(span, is_placeholder=not span.element and span.typed not in hidden)
+            for span in spans_in(parts)
         )
-        edited = _to_inline(unmask(masked, codes))
-        return self._inline.adopt(edited, lambda code: code.element or code.typed)
+        return self.text.adopt(hide(unmask(masked, spans)))
 
 
-def _code_finder(codes: Iterable[Code]) -> Callable[[str], Pieces]:
-    """A function that parts a text at each of the codes."""
-    by_typed = {code.typed: code for code in codes}
+def _span_finder(spans: Iterable[Span]) -> Callable[[str], Parts]:
+    """A function that parts a text at each of the spans."""
+    by_typed = {span.typed: span for span in spans}
     if not by_typed:
         return lambda text: [text]
-    any_code = re.compile(f"({'|'.join(map(re.escape, sorted(by_typed, key=len, reverse=True)))})")
-    return lambda text: [by_typed.get(part, part) for part in any_code.split(text)]
+    any_span = re.compile(f"({'|'.join(map(re.escape, sorted(by_typed, key=len, reverse=True)))})")
+    return lambda text: [by_typed.get(part, part) for part in any_span.split(text)]
 
 
 def wrap(line: str, width: int) -> list[str]:
     """The line broken at single spaces, so that joining the parts with a space restores it."""
     words = re.split(r"(?<=\S) (?=\S)", line)
     fillers = " ".join("x" * len(word) for word in words)
-    parts, start = [], 0
+    lines, start = [], 0
     for filler in textwrap.wrap(fillers, width, break_long_words=False):
-        parts.append(line[start : start + len(filler)])
+        lines.append(line[start : start + len(filler)])
         start += len(filler) + 1
-    return parts or [line]
-
-
-def _to_inline(pieces: Pieces) -> Inline[Code]:
-    inline: Inline[Code] = Inline()
-    for piece in pieces:
-        if isinstance(piece, str) or piece.is_shown:
-            inline.text(typed_text([piece]))
-        elif piece.role == "open":
-            inline.open(piece)
-        elif piece.role == "close":
-            inline.close(piece)
-        else:
-            inline.atom(piece, piece.role)
-    return inline
+    return lines or [line]
 
 
 def _unwrap(masked: str) -> tuple[str, str]:
     """The text with lines joined where a sentence runs on, and the line break that was used."""
     lines = masked.split("\n")
-    parts, line_break = [lines[0]], ""
+    chunks, line_break = [lines[0]], ""
     for line, following in pairwise(lines):
         if _runs_on(line.strip(), start := following.lstrip()) and not line.endswith("\r"):
             line_break = line_break or "\n" + following.removesuffix(start)
-            parts[-1:] = [parts[-1].rstrip(), " ", start]
+            chunks[-1:] = [chunks[-1].rstrip(), " ", start]
         else:
-            parts += ["\n", following]
-    return "".join(parts), line_break
+            chunks += ["\n", following]
+    return "".join(chunks), line_break
 
 
 def _runs_on(line: str, following: str) -> bool:

@@ -5,13 +5,14 @@ from collections import Counter
 from collections.abc import Hashable, Iterator
 from typing import NamedTuple
 
+from ...text.spans import Parts, Span, spans_in, typed_text
 from ..language_tags import is_language
 from ..splicing import Edit
 from ..xml_tree import XML_ENCODING, Element, escape_text, parse_xml, with_attribute
 from .catalog import Catalog
 from .edited_messages import Held
-from .wording import Code, Pieces, codes_in, mask, typed_text, unmask
-from .xliff_inline import pieces_of
+from .wording import mask, unmask
+from .xliff_inline import parts_of
 
 _UNTRANSLATED = ("new", "needs-translation", "initial")
 _NEEDS_REVIEW = "pivotmt:needs-review"
@@ -42,7 +43,7 @@ class XliffDocument(Catalog):
                     is_marked = unit.element.attributes.get("subState") == _NEEDS_REVIEW
                     is_open = is_open or (is_marked and state == "translated")
                 is_approved = not is_open or unit.element.attributes.get("approved") == "yes"
-                yield Held(unit.address, self._pieces(unit, target), is_approved)
+                yield Held(unit.address, self._content(unit, target), is_approved)
 
     def frame(self) -> str:
         """Editors retype a file and change its states, so only sources and notes count."""
@@ -132,10 +133,10 @@ class XliffDocument(Catalog):
         tag = target.tag if target else source.tag.removesuffix(source.name) + "target"
         start, end = (target.start, target.end) if target else (source.end, source.end)
         opening = self._opening(source, target, tag)
-        pieces = self._pieces(unit, source)
+        parts = self._content(unit, source)
 
-        def render(translation: Pieces) -> str:
-            if translation == pieces:
+        def render(translation: Parts) -> str:
+            if translation == parts:
                 return f"{self.text[source.inner_start : source.inner_end]}</{tag}>"
             return "".join(map(self._as_xml, translation)) + f"</{tag}>"
 
@@ -151,7 +152,7 @@ class XliffDocument(Catalog):
                 edits.append(self._with_attributes(unit.element, {"approved": "no"}))
             return edits
 
-        edits = self.translate((start, end), pieces, render, key=unit.key, address=unit.address)
+        edits = self.translate((start, end), parts, render, key=unit.key, address=unit.address)
         return self.with_marks(list(edits), marks)
 
     def _opening(self, source: Element, target: Element | None, tag: str) -> str:
@@ -166,16 +167,16 @@ class XliffDocument(Catalog):
             return with_attribute(typed, "xml:lang", self.target_tag)
         return typed
 
-    def _pieces(self, unit: _Unit, element: Element) -> Pieces:
-        pieces = pieces_of(element, self.text)
+    def _content(self, unit: _Unit, element: Element) -> Parts:
+        parts = parts_of(element, self.text)
         if unit.keeps_space or element.attributes.get("xml:space") == "preserve":
-            return pieces
-        return unmask(_INDENTED_BREAK.sub(" ", mask(pieces)), codes_in(pieces))
+            return parts
+        return unmask(_INDENTED_BREAK.sub(" ", mask(parts)), spans_in(parts))
 
-    def _as_xml(self, piece: str | Code) -> str:
-        if isinstance(piece, Code) and piece.element:
-            return piece.typed
-        return escape_text(typed_text([piece])).replace("\n", self.line_end)
+    def _as_xml(self, part: str | Span) -> str:
+        if isinstance(part, Span) and part.element:
+            return part.typed
+        return escape_text(typed_text([part])).replace("\n", self.line_end)
 
     def _space_before(self, element: Element) -> str:
         """The line break and indentation before an element that starts a line."""

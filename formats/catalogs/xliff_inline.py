@@ -1,11 +1,11 @@
-"""XLIFF's inline elements as the codes of a message."""
+"""XLIFF's inline elements as the spans of a message."""
 
 import re
 from collections.abc import Iterator
 from dataclasses import replace
 
+from ...text.spans import Parts, Span, joined
 from ..xml_tree import Element, Text
-from .wording import Code, Pieces, joined
 
 _WRAPPERS = frozenset({"g", "pc", "mrk"})
 _STARTS, _ENDS = frozenset({"bpt", "bx", "sc", "sm"}), frozenset({"ept", "ex", "ec", "em"})
@@ -13,36 +13,36 @@ _LINE_BREAK = re.compile(r"(?i)\blb\b|LINE_BREAK|<br\b")
 _ONLY_TAGS = re.compile(r"(?s)(?:<!--.*?-->|</?[A-Za-z][^<>]*>)++")
 
 
-def pieces_of(element: Element, xml: str) -> Pieces:
+def parts_of(element: Element, xml: str) -> Parts:
     """The content of a source or target. `xml` is the text of the file."""
-    return joined(list(_pieces(element, xml)))
+    return joined(list(_parts(element, xml)))
 
 
-def _pieces(parent: Element, xml: str) -> Iterator[str | Code]:
-    pieces: list[str | Code] = []
+def _parts(parent: Element, xml: str) -> Iterator[str | Span]:
+    parts: list[str | Span] = []
     # Elements such as `bpt` and `ept` are a pair only if both are here, properly nested.
-    unclosed: list[tuple[int, Code, str]] = []
+    unclosed: list[tuple[int, Span, str]] = []
     for child in _with_protected_spans(parent):
         if isinstance(child, Text):
-            pieces.append(child.value)
+            parts.append(child.value)
             continue
         name = f"{child.name} {_first(child, 'id', 'mid', 'startRef')}"
         if child.name in _WRAPPERS and not child.is_self_closing and not _is_protected(child):
-            pieces.append(Code(xml[child.start : child.inner_start], "open", element=name))
-            pieces += _pieces(child, xml)
-            pieces.append(Code(xml[child.inner_end : child.end], "close", element=f"/{name}"))
+            parts.append(Span(xml[child.start : child.inner_start], "open", element=name))
+            parts += _parts(child, xml)
+            parts.append(Span(xml[child.inner_end : child.end], "close", element=f"/{name}"))
             continue
         side, partner = _side(child)
         is_break = _LINE_BREAK.search(" ".join(child.attributes.values()) + child.text())
         role = "mark" if side else "break" if is_break and not _is_protected(child) else "word"
-        code = Code(xml[child.start : child.end], role, element=name)
+        span = Span(xml[child.start : child.end], role, element=name)
         if side == "open":
-            unclosed.append((len(pieces), code, partner))
+            unclosed.append((len(parts), span, partner))
         elif side == "close" and unclosed and unclosed[-1][2] == partner:
             index, opening, _ = unclosed.pop()
-            pieces[index], code = replace(opening, role="open"), replace(code, role="close")
-        pieces.append(code)
-    return iter(pieces)
+            parts[index], span = replace(opening, role="open"), replace(span, role="close")
+        parts.append(span)
+    return iter(parts)
 
 
 def _with_protected_spans(parent: Element) -> Iterator[Element | Text]:

@@ -142,7 +142,8 @@ class _Reader:
         elif kind := _ATOMS.get(name):
             is_line_end = name.endswith("Break")
             seen = {"space": " ", "break": "<br>"}.get(kind, self.text[start:end])
-            self._add(Fragment(kind, start, end, seen, "line end" if is_line_end else ""))
+            name, label = ("line end", "<br>") if is_line_end else ("", "")
+            self._add(Fragment(kind, start, end, seen, name, label=label))
         else:
             is_escaped = start > self.position and self.text[start - 1] == "\\"
             if self.html.is_kept:

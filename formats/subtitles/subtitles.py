@@ -49,7 +49,7 @@ class SrtDocument(Document):
                 translations.append(joined_text(cues))
                 cues = []
         kept = without_editors_changes("".join(frame))
-        return ReadBack(translations, kept, partial(self._adopt, edited))
+        return ReadBack(translations, kept, self._adopt)
 
     def _groups(self) -> Iterator[list[str | Cue]]:
         """The file in order, with the cues of one sentence and what lies between them together."""

@@ -7,11 +7,12 @@ from pathlib import Path
 from typing import NamedTuple, Self
 
 from ...core.errors import InputError
+from ...text.spans import typed_text
 from ..base import Document, ReadBack, Slot, without_editors_changes
 from ..catalogs.edited_messages import Held, read_messages
 from ..catalogs.icu import has_choice
 from ..catalogs.messages import Languages, Message
-from ..catalogs.wording import has_masks, typed_text
+from ..catalogs.wording import has_masks
 from .columns import find_columns
 
 _ID_NAMES = ("id", "key", "identifier", "msgid")
@@ -51,7 +52,7 @@ class CellDocument(Document):
             return None
         texts = [cell.held for _, cell in edited._numbered_cells()]
         if self.settings.target_column is None and not any(map(has_choice, texts)):
-            return ReadBack(texts, edited.frame(), lambda translation, *_: translation)
+            return ReadBack(texts, edited.frame(), self._adopt)
         sources = {
             place: self._message(cell) or cell.source
             for place, cell in self._numbered_cells()

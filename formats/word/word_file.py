@@ -14,7 +14,7 @@ from typing import BinaryIO
 
 from ...core.errors import InputError
 from ..base import Document, Slot
-from ..passages import AdoptsPassages, Passage, as_edits, markup_of
+from ..passages import Passage, as_edits, markup_of
 from ..source import MAX_WHOLE_BYTES
 from ..splicing import edited_text, splice
 from ..xml_tree import Element, parse_xml
@@ -39,13 +39,12 @@ _UNTRANSLATED = {"charts": re.compile("word/charts/"), "diagrams": re.compile("w
 _SHOWN = ("tbl", "tr", "tc", "drawing", "pict", "commentReference", "ins", "del")
 
 
-class DocxDocument(AdoptsPassages, Document):
+class DocxDocument(Document):
     """Only the XML parts that change are written anew. Every other entry keeps its bytes."""
 
     is_binary = True
 
     def prepare(self) -> None:
-        self.passages = []
         self._changed: dict[str, list[str | Slot]] = {}
         self._encodings: dict[str, str] = {}
         self._frame: list[object] = []
@@ -137,7 +136,6 @@ class DocxDocument(AdoptsPassages, Document):
             del root
             root = parse_xml(text, label)
         passages = list(WordReader(text).passages(root))
-        self.passages += passages
         self._frame += _frame_of(root, passages)
         # The XML is one long line, so a paragraph's number in its part says where it is.
         starts = [paragraph.start for paragraph in root.descendants("p")]

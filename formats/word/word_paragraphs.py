@@ -28,6 +28,7 @@ _CODE_STYLE = re.compile(r"(?i:source|html|inline)?-?(?:[cC]ode(?![a-z])|Verbati
 _COMPUTED = ("dataBinding", "date", "checkbox", "dropDownList", "citation")
 _INVISIBLE = ("lang", "noProof")
 _ALTERNATIVE_TEXT = re.compile(r'\s(descr|title)\s*=\s*"([^"]+)"')
+_STYLE_IN_LOOK = re.compile(r"\b(b|i|u|strike)\[")
 _RANGE_EDGE = re.compile(r"(.+)(Start|End) (.*)")
 _LINE_ENDS = re.compile(r"[\r\n]+")
 
@@ -65,6 +66,7 @@ class WordReader:
         if children and not _CODE_STYLE.match(setting_of(paragraph, "pPr", "pStyle")):
             self._prefix = prefix_of(paragraph)
             fragments, run = self._held(children)
+            _add_labels(fragments)
             tabs = [one for one in fragments if one.name == "tab"]
             if any(fragment.kind == "text" or fragment.inner for fragment in fragments):
                 write = partial(self._write, run=run, tabs=tabs)
@@ -116,6 +118,7 @@ class WordReader:
                 if kind == "space" and len(value) > 1 and setting_of(properties, "u"):
                     kind = "break"  # A blank to fill in, made of underlined spaces.
                 item = _Item(kind, child.start, child.end, value, "" if is_code else name)
+                item.label = f"<code>{value}</code>" if is_code else ""
             else:
                 item = self._atom(child)
             item.run, item.look, item.is_in_run_at_end = opening, look, True
@@ -201,6 +204,25 @@ class WordReader:
     def _text(self, text: str, run: str) -> str:
         prefix, text = self._prefix, escape_text(_LINE_ENDS.sub(" ", text))
         return f'{run}<{prefix}t xml:space="preserve">{text}</{prefix}t></{prefix}r>'
+
+
+def _add_labels(fragments: list[Fragment]) -> None:
+    """Word's XML is not for people to read, so users are shown tags like those of HTML."""
+    seen: Counter[str] = Counter()
+    for one in fragments:
+        if one.kind == "open":
+            style = _STYLE_IN_LOOK.search(one.value)
+            name = style[1] if style else "a" if one.value.endswith("link") else "span"
+        elif one.kind in ("word", "mark", "break"):
+            name = "br" if one.kind == "break" else one.name or one.value
+        else:
+            continue
+        seen[name] += 1
+        tag = name if seen[name] == 1 else f'{name} id="{seen[name]}"'
+        if one.partner:
+            one.label, one.partner.label = f"<{tag}>", f"</{name}>"
+        else:
+            one.label = one.label or f"<{tag}/>"
 
 
 def _visible_properties(properties: Element) -> Iterator[str]:

@@ -105,8 +105,8 @@ def test_the_text_of_a_word_file_is_its_words(quick, tmp_path):
     runs = "<w:r><w:t>Ein Hund</w:t></w:r><w:r><w:rPr><w:b/></w:rPr><w:t>, ja</w:t></w:r>"
     (tmp_path / "a.docx").write_bytes(docx_of(f"<w:p>{runs}</w:p>"))
     result = quick(tmp_path / "a.docx")
-    assert "<g1>" in result.texts[0]
-    assert result.text == result.texts[0].replace("<g1>", "").replace("</g1>", "")
+    assert "<b>" in result.texts[0]
+    assert result.text == result.texts[0].replace("<b>", "").replace("</b>", "")
 
 
 @pytest.mark.parametrize("name", ["x.parquet", "x.jsonl.gz", "x.csv", "x.docx", "x.xlsx", "x.tmx"])
