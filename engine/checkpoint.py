@@ -30,7 +30,7 @@ Readers = dict[str, Callable[[], Tensor]]
 
 
 class Checkpoint:
-    """Files are mapped anew for each tensor, so that pages already used leave memory again."""
+    """A folder's tensors by name. Each read maps the file anew, so used pages leave memory."""
 
     def __init__(self, folder: Path) -> None:
         self._files: dict[str, Path] = {}

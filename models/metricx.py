@@ -34,7 +34,7 @@ class MetricX:
         config = read_json(folder, "config.json")
         if config.get("model_type") != "mt5" or config.get("vocab_size", 0) <= _SCORE_TOKEN:
             raise InputError(f"{folder} is not a MetricX model. Correct --metricx-model.")
-        self.pieces, self.device = _tokenizer(folder), device
+        self.tokenizer, self.device = _tokenizer(folder), device
         # transformers 5 would tie the output layer to the embeddings, so we read its one row
         # ourselves. That also spares the memory of the other 250,000.
         try:
@@ -53,7 +53,7 @@ class MetricX:
         if sample.reference is not None:
             text += f" reference: {sample.reference}"
         # It was trained without the end token, which counts towards the limit all the same.
-        return tuple(self.pieces.encode(text)[: _MOST_TOKENS - 1])
+        return tuple(self.tokenizer.encode(text)[: _MOST_TOKENS - 1])
 
     def _errors(self, inputs: list[tuple[int, ...]]) -> list[float]:
         tokens, real = pad(inputs, 0, self.device)
@@ -70,9 +70,7 @@ class MetricX:
 def _tokenizer(folder: Path) -> Any:
     path = folder / _TOKENIZER[1]
     try:
-        pieces = SentencePieceProcessor()
-        pieces.Load(str(path) if path.is_file() else hf_hub_download(*_TOKENIZER))
-        return pieces
+        return SentencePieceProcessor(str(path) if path.is_file() else hf_hub_download(*_TOKENIZER))
     except Exception as error:  # The hub's errors have no common base across its versions.
         raise InputError(
             f"MetricX needs the file {_TOKENIZER[1]} of {_TOKENIZER[0]}, which could not be had "

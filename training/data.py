@@ -1,6 +1,7 @@
 """Training and validation pairs: loaded, checked, and kept apart."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
+from dataclasses import replace
 
 from ..core.errors import InputError
 from ..core.settings.training import TrainingSettings
@@ -8,6 +9,7 @@ from ..core.training import CorpusRecord, sentence_hash
 from ..formats.corpora import Corpus, load_corpus
 from ..formats.corpora.corpus import Role
 from ..pipeline.plan import Plan
+from ..storage.model_versions import Pairs
 
 _MOST_HELD_OUT = 1000
 
@@ -33,14 +35,17 @@ def record_of(corpus: Corpus) -> CorpusRecord:
     return CorpusRecord(name=corpus.name, pairs=len(corpus.sources), fingerprint=corpus.fingerprint)
 
 
+def pairs_of(corpus: Corpus) -> Pairs:
+    return list(zip(corpus.sources, corpus.references, strict=True))
+
+
+def corpus_of(name: str, pairs: Pairs) -> Corpus:
+    return Corpus(name, [source for source, _ in pairs], [target for _, target in pairs])
+
+
 def _select(corpus: Corpus, keep: Callable[[str, str], object], name: str = "") -> Corpus:
-    pairs = [pair for pair in zip(corpus.sources, corpus.references, strict=True) if keep(*pair)]
-    sources, references = [pair[0] for pair in pairs], [pair[1] for pair in pairs]
-    return Corpus(name or corpus.name, sources, references, corpus.files)
-
-
-def _hashes(sentences: Iterable[str]) -> set[str]:
-    return set(map(sentence_hash, sentences))
+    kept = corpus_of(name or corpus.name, [pair for pair in pairs_of(corpus) if keep(*pair)])
+    return replace(kept, files=corpus.files)
 
 
 def _without_blanks(plan: Plan, corpus: Corpus) -> Corpus:
@@ -53,8 +58,8 @@ def _without_blanks(plan: Plan, corpus: Corpus) -> Corpus:
 
 
 def _hold_out(corpus: Corpus) -> tuple[Corpus, Corpus]:
-    """Choose by hash, which samples the whole file and keeps a sentence's copies together."""
-    hashes = sorted(_hashes(corpus.sources))
+    """Split off validation pairs by hash, so that a sentence's copies stay on one side."""
+    hashes = sorted(set(map(sentence_hash, corpus.sources)))
     held = set(hashes[: min(len(hashes) // 10, _MOST_HELD_OUT)])
     if not held:
         raise InputError(
@@ -67,7 +72,7 @@ def _hold_out(corpus: Corpus) -> tuple[Corpus, Corpus]:
 
 
 def _without_overlap(plan: Plan, train: Corpus, valid: Corpus, drop: bool) -> Corpus:
-    held = _hashes(valid.sources)
+    held = set(map(sentence_hash, valid.sources))
     shared = [source for source in train.sources if sentence_hash(source) in held]
     if not shared:
         return train

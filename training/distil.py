@@ -25,10 +25,9 @@ from ..storage.training_folder import locked
 from ..storage.written_files import printable
 from . import comparison, lessons
 from .comparison_table import comparison_table
-from .data import load_pairs, record_of
+from .data import corpus_of, load_pairs, pairs_of, record_of
 from .examples import build_examples
 from .fitting import Training, fit
-from .lessons import corpus_of
 from .rewording import round_trip
 from .spec import make_spec, with_defaults, with_student_defaults
 from .texts import Texts
@@ -141,7 +140,7 @@ class Student:
         with progress.part(10, 20):
             taught = self.teach(sentences, unseen)
         peoples = [pair for pair in self.peoples if sentence_hash(pair[0]) not in unseen]
-        peoples *= lessons.PEOPLES_WEIGHT
+        peoples *= lessons.PEOPLES_REPEATS
         kept = lessons.worth_learning(plan, taught, training)
         pairs = kept + peoples
         if not pairs:
@@ -196,7 +195,7 @@ class Student:
         New text decides nothing while older sentences are held, since it may itself be at fault.
         """
         if self.training.valid:
-            return lessons.pairs_of(self.valid), []
+            return pairs_of(self.valid), []
         held, in_use = self.versions.held_out(), self.versions.in_use
         seen = read_seen(self.versions.folder(in_use).path) if in_use else set()
         hashes = lessons.to_hold_out(sentences, held, seen)

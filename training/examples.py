@@ -1,4 +1,4 @@
-"""Training examples: each pair as the model will meet it, with its candidates from the cache."""
+"""Training examples: each pair cleaned as `translate` would, with its cached candidates."""
 
 from collections import defaultdict
 from collections.abc import Callable

@@ -11,18 +11,17 @@ from ..core.settings.load import revise
 from ..core.settings.training import TrainingSettings
 from ..core.settings.unused import Use
 from ..core.training import sentence_hash
-from ..formats.corpora import Corpus
 from ..memory.lookup import has_markup
 from ..pipeline.plan import Plan
 from ..pipeline.translator import Translator
 from ..pipeline.window import Item
 from ..storage.model_versions import Pairs
-from .data import load_pairs
+from .data import load_pairs, pairs_of
 
 MOST_HELD_OUT = 500
 FEWEST_SENTENCES = 10
-PEOPLES_WEIGHT = 2
-"""How often a person's translation is seen in an epoch."""
+PEOPLES_REPEATS = 2
+"""How many times the student sees each human translation in an epoch."""
 _JOINED_SHARE = 0.7
 _LONGEST_TO_JOIN = 100
 """In characters."""
@@ -119,11 +118,3 @@ def with_short_ones_joined(plan: Plan, pairs: Pairs, most_tokens: int) -> Pairs:
 
 def _can_be_joined(text: str, longest: int) -> bool:
     return len(text) <= longest and text.removesuffix(".")[-1:].isalpha()
-
-
-def pairs_of(corpus: Corpus) -> Pairs:
-    return list(zip(corpus.sources, corpus.references, strict=True))
-
-
-def corpus_of(name: str, pairs: Pairs) -> Corpus:
-    return Corpus(name, [source for source, _ in pairs], [target for _, target in pairs])

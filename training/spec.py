@@ -31,9 +31,9 @@ _MOST_PARAMETERS_REWORDING = 300_000_000
 
 class Defaults(NamedTuple):
     learning_rate: float | None
-    """None goes by the model's size."""
+    """If None, the rate is chosen by the model's size."""
     base: str | None = None
-    """None stands for `--model`."""
+    """The model to start from. If None, it is `--model`."""
 
 
 DEFAULTS: dict[Method, Defaults] = {

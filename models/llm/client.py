@@ -122,7 +122,7 @@ class ChatClient:
             backoff = min(2 * backoff, _LONGEST_BACKOFF)
 
     def _hold_all(self, seconds: float) -> None:
-        """A limit is the account's, so every thread waits."""
+        """Make every thread wait, since a rate limit applies to the whole account."""
         self._resume_at = max(self._resume_at, time.monotonic() + seconds)
 
     def _request(

@@ -73,12 +73,12 @@ class _Search:
         ]
         return {text: edit for edit in edits if (text := self.text(*edit)) not in known}
 
-    def keep_best(self, scored: list[_Hypothesis], width: int) -> None:
-        self.beam = sorted(self.beam + scored, key=lambda member: -member.score)[:width]
+    def keep_best(self, scored: list[_Hypothesis]) -> None:
+        self.beam = sorted(self.beam + scored, key=lambda member: -member.score)[:BEAM]
 
 
 def fuse(
-    pools: Sequence[Sequence[tuple[str, float]]], language: str, score: Scorer, width: int = BEAM
+    pools: Sequence[Sequence[tuple[str, float]]], language: str, score: Scorer
 ) -> list[tuple[str, float]]:
     """The best text and its score for each pool of `(text, score)`, whose first is the base.
 
@@ -91,6 +91,6 @@ def fuse(
         for search, proposal, found in zip(searches, proposals, scores, strict=True):
             edits = zip(proposal.values(), found, strict=True)
             scored = [_Hypothesis(*edit, value) for edit, value in edits if value is not None]
-            search.keep_best(scored, width)
+            search.keep_best(scored)
     winners = [(search, search.beam[0]) for search in searches]
     return [(search.text(best.head, best.position), best.score) for search, best in winners]

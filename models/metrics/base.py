@@ -3,9 +3,6 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from itertools import islice
-from pathlib import Path
-from statistics import fmean
 from typing import Any, ClassVar, TypeAlias
 
 import numpy as np
@@ -15,7 +12,6 @@ from ...core.recipes import Runtime, Weights
 from ...core.records import Json
 from ...core.score_recipes import ScoreRecipe
 from ...core.settings import Settings
-from ..judges import Sample
 
 Table: TypeAlias = NDArray[np.float64]
 """[segment, statistic]. The column sums of any choice of rows give those segments' score."""
@@ -74,7 +70,7 @@ class Metric(ABC):
 
 
 class MeanMetric(Metric):
-    """The mean of one value a segment, by default as a percentage."""
+    """A metric that gives each segment one value, and scores their mean times `scale`."""
 
     scale: ClassVar[int] = 100
 
@@ -86,23 +82,3 @@ class MeanMetric(Metric):
 
     def score(self, totals: Sequence[float]) -> float:
         return self.scale * totals[0] / totals[1]
-
-
-def mean_over_references(
-    score: Callable[[list[Sample]], list[float]], inputs: list[Json]
-) -> list[list[float]]:
-    """The statistics of a metric that reads one reference at a time."""
-    groups = [
-        [
-            Sample(item["source"], item["translation"], reference)
-            for reference in item.get("references") or [item.get("reference")]
-        ]
-        for item in inputs
-    ]
-    scores = iter(score([sample for group in groups for sample in group]))
-    return [[fmean(islice(scores, len(group)))] for group in groups]
-
-
-def model_signature(weights: Weights) -> str:
-    name = weights.location if weights.revision else Path(weights.location).name
-    return f"model:{name}@{(weights.revision or weights.fingerprint)[:8]}"

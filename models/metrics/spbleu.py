@@ -74,7 +74,5 @@ def _pin(path: Path) -> Weights:
 
 @cache
 def _load(path: str, fingerprint: str) -> Any:
-    """The fingerprint keeps a file that was replaced from being served from memory."""
-    processor = SentencePieceProcessor()
-    processor.Load(path)
-    return processor
+    """`fingerprint` is only a part of the cache's key, so that a replaced file is read again."""
+    return SentencePieceProcessor(path)

@@ -23,7 +23,7 @@ def in_batches(examples: Sequence[Example], size: int) -> list[list[Example]]:
 
 
 class Schedule:
-    """`step` counts the steps already taken."""
+    """The schedule of one phase. In each method, `step` is the number of steps already taken."""
 
     def __init__(self, examples: Sequence[Example], settings: TrainingSettings, phase: int) -> None:
         self._examples, self._settings = examples, settings
