@@ -25,10 +25,10 @@ from ..pipeline.strategies.auto import EFFORTS
 from ..pipeline.strategies.judging import shortlisted
 from ..storage.evaluations import Output
 from ..storage.user_files import write_user_file
+from .coefficients import Array, choices, cross_validated_choices, fit_coefficients
 from .data import load_pairs
 from .examples import cleaner
 from .fitting import Training
-from .weight_fitting import Array, choices, cross_validated_choices, fit_weights
 
 FEWEST_SENTENCES = 20
 
@@ -139,7 +139,7 @@ class _Fitting:
             model=plan.settings.model,
             model_fingerprint=plan.model.weights.fingerprint,
             effort=plan.settings.effort,
-            weights=self._scaled(fit_weights(features, qualities)) if is_gain else defaults,
+            weights=self._scaled(fit_coefficients(features, qualities)) if is_gain else defaults,
             learnt=is_gain,
             cross_validation={"sentences": len(features), "default": before, "fitted": after},
         )

@@ -8,14 +8,14 @@ from tiny_training import toy_pairs, write_corpus
 
 from pivotmt import InputError, evaluate, train, translate
 from pivotmt.core.score_weights import RankerFile, read_ranker_file
-from pivotmt.training.weight_fitting import cross_validated_choices, fit_weights
+from pivotmt.training.coefficients import cross_validated_choices, fit_coefficients
 
 
 def test_the_fit_ignores_how_hard_each_sentence_is():
     random = np.random.default_rng(0)
     features = [random.normal(size=(4, 2)) + random.normal() * 9 for _ in range(30)]
     qualities = [own @ [2, -1] + random.normal() * 50 for own in features]
-    assert fit_weights(features, qualities) == pytest.approx([2, -1])
+    assert fit_coefficients(features, qualities) == pytest.approx([2, -1])
     assert cross_validated_choices(features, qualities) == [own.argmax() for own in qualities]
 
 

@@ -1,4 +1,4 @@
-"""Fitting the weights of `auto`'s score, by least squares on differences within a sentence."""
+"""The coefficients of `auto`'s score, fitted by least squares on differences within a sentence."""
 
 from collections.abc import Sequence
 
@@ -9,8 +9,8 @@ Array = NDArray[np.float64]
 FOLDS = 5
 
 
-def fit_weights(features: Sequence[Array], qualities: Sequence[Array]) -> Array:
-    """A weight for each feature, from each sentence's [candidates, features] and [candidates].
+def fit_coefficients(features: Sequence[Array], qualities: Sequence[Array]) -> Array:
+    """One for each feature, from each sentence's [candidates, features] and [candidates].
 
     How hard a sentence is says nothing about which candidate to take, so each is centred.
     """
@@ -19,15 +19,15 @@ def fit_weights(features: Sequence[Array], qualities: Sequence[Array]) -> Array:
     return np.linalg.lstsq(inputs, outputs, rcond=None)[0]
 
 
-def choices(features: Sequence[Array], weights: Array) -> list[int]:
-    return [int((own @ weights).argmax()) for own in features]
+def choices(features: Sequence[Array], coefficients: Array) -> list[int]:
+    return [int((own @ coefficients).argmax()) for own in features]
 
 
 def cross_validated_choices(features: Sequence[Array], qualities: Sequence[Array]) -> list[int]:
-    """Each sentence's choice, under weights that were fitted without it."""
+    """Each sentence's choice, under coefficients that were fitted without it."""
     chosen = [0] * len(features)
     for fold in range(FOLDS):
         rest = [place for place in range(len(features)) if place % FOLDS != fold]
-        weights = fit_weights([features[i] for i in rest], [qualities[i] for i in rest])
-        chosen[fold::FOLDS] = choices(features[fold::FOLDS], weights)
+        coefficients = fit_coefficients([features[i] for i in rest], [qualities[i] for i in rest])
+        chosen[fold::FOLDS] = choices(features[fold::FOLDS], coefficients)
     return chosen
