@@ -11,7 +11,7 @@ from pivotmt import guards
 from pivotmt.guards import check, language_id
 
 benchmark = SimpleNamespace(
-    **runpy.run_path(str(Path(__file__).resolve().parents[3] / "benchmarks" / "guards.py"))
+    **runpy.run_path(str(Path(__file__).resolve().parents[2] / "benchmarks" / "guards.py"))
 )
 
 
