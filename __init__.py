@@ -4,7 +4,9 @@ The names in `__all__` are the public interface; every submodule is internal. Th
 use, so that importing the package costs nothing.
 """
 
+import sys
 from importlib import import_module
+from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -66,3 +68,12 @@ def __getattr__(name: str) -> Any:
 
     work = getattr(import_module(_COMMANDS[name], __name__), name)
     return globals().setdefault(name, with_tracking(work))
+
+
+class _Package(ModuleType):
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Pickle by name, or `Dataset.map` cannot hash a function that uses a source checkout."""
+        return import_module, (self.__name__,)
+
+
+sys.modules[__name__].__class__ = _Package

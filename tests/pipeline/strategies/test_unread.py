@@ -98,7 +98,6 @@ def test_samples_use_the_prompt_and_say_when_they_are_equal(warnings, tmp_path):
 def test_a_merger_given_other_candidates_than_it_learned_from_says_so(warnings, tiny, tmp_path):
     settings = Settings(model=tiny, pivots="en,es", db=tmp_path / "db")
     plan = Plan(Run("train", settings), settings, "deu_Latn", "fra_Latn")
-    plan.require_model()
     corpus = {"name": "", "pairs": 1, "fingerprint": ""}
     card = {"method": "llm", "source": plan.source, "target": plan.target, "prompt": MERGE_PROMPT}
     card |= {"base": "", "base_fingerprint": "", "family": None, "train": corpus, "valid": corpus}
