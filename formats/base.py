@@ -48,7 +48,7 @@ def written_together(slots: Sequence[Slot], join: Callable[[list[str]], str]) ->
 
 
 def unchanged(translation: str) -> str:
-    """Unlike `str`, it leaves a `Reviewed` translation what it is."""
+    """Renders a translation as it is. `str` would turn a `Reviewed` one into a plain string."""
     return translation
 
 
@@ -170,11 +170,11 @@ class Document(ABC):
         return None if edited.source.is_guessed else edited
 
     def translations(self) -> list[str]:
-        """Of an output: what stands where each slot's translation was written."""
+        """The translations that this document holds, if it is an output that was reopened."""
         return list(self.segments())
 
     def frame(self) -> str:
-        """Of an output: all else that it holds, without what editors change by themselves."""
+        """All of an output but its translations, without what editors change by themselves."""
         copied = "".join(part for part in self.parts() if isinstance(part, str))
         return without_editors_changes(copied)
 

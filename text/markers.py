@@ -64,12 +64,10 @@ class Markers:
     def __init__(self, text: str, placeholders: list[Placeholder]) -> None:
         self._typed = text
         unused = (f"X{number}" for number in count(1) if f"X{number}" not in text)
-        self._placeholders = {
-            marker: placeholder for placeholder, marker in zip(placeholders, unused, strict=False)
-        }
+        self._hidden = dict(zip(unused, placeholders, strict=False))
         first, *rest = between(text, placeholders)
         self.text = first
-        for (marker, placeholder), after in zip(self._placeholders.items(), rest, strict=True):
+        for (marker, placeholder), after in zip(self._hidden.items(), rest, strict=True):
             left = " " if not placeholder.is_word or _may_touch(self.text[-1:]) else ""
             right = " " if _may_touch(after[:1]) else ""
             self.text += f"{left}{marker}{right}{after}"
@@ -77,7 +75,7 @@ class Markers:
     @property
     def has_other_digits(self) -> bool:
         """Whether the sentence has a digit outside its placeholders."""
-        words = between(self._typed, list(self._placeholders.values()))
+        words = between(self._typed, list(self._hidden.values()))
         return any(map(str.isdecimal, "".join(words)))
 
     def survived(self, translation: str) -> bool:
@@ -85,16 +83,12 @@ class Markers:
         return self.are_all_in(translation) and self.in_order(translation) == translation
 
     def are_all_in(self, translation: str) -> bool:
-        found = [
-            marker for _, marker, _ in _MARKER.findall(translation) if marker in self._placeholders
-        ]
-        return sorted(found) == sorted(self._placeholders)
+        found = [marker for _, marker, _ in _MARKER.findall(translation) if marker in self._hidden]
+        return sorted(found) == sorted(self._hidden)
 
     def in_order(self, translation: str) -> str:
         """Undo any exchange of markers that must keep their order."""
-        ordered = [
-            marker for marker, placeholder in self._placeholders.items() if placeholder.is_ordered
-        ]
+        ordered = [marker for marker, hidden in self._hidden.items() if hidden.is_ordered]
         remaining = iter(ordered)
         return _MARKER.sub(
             lambda found: (
@@ -109,9 +103,7 @@ class Markers:
         """The translation with each marker once, where the links say that it belongs."""
         alignment = Alignment(sent, translation, links)
         words = alignment.words
-        copies = [
-            found for found in _MARKER.finditer(translation) if found[2] in self._placeholders
-        ]
+        copies = [found for found in _MARKER.finditer(translation) if found[2] in self._hidden]
         free = {
             word
             for word, (start, end) in enumerate(words)
@@ -119,7 +111,7 @@ class Markers:
         }
         edits: list[tuple[int, int, str]] = []
         for original in _MARKER.finditer(sent):
-            if (marker := original[2]) not in self._placeholders:
+            if (marker := original[2]) not in self._hidden:
                 continue
             if own := [copy for copy in copies if copy[2] == marker]:
                 edits += [(copy.start(), copy.end(2), "") for copy in own[1:]]
@@ -141,9 +133,9 @@ class Markers:
         return (text + translation[position:]).strip()
 
     def adopt(self, other: "Markers", text: str) -> str | None:
-        """A text with `other`'s markers, with ours instead. None if the placeholders differ."""
+        """Replace `other`'s markers in a text with ours. None if the placeholders differ."""
         ours, theirs = (
-            sorted((placeholder.typed, marker) for marker, placeholder in one._placeholders.items())
+            sorted((placeholder.typed, marker) for marker, placeholder in one._hidden.items())
             for one in (self, other)
         )
         if [placeholder for placeholder, _ in ours] != [placeholder for placeholder, _ in theirs]:
@@ -156,7 +148,7 @@ class Markers:
 
     def _restore_one(self, found: re.Match[str]) -> str:
         left, marker, right = found.groups()
-        if (placeholder := self._placeholders.get(marker)) is None:
+        if (placeholder := self._hidden.get(marker)) is None:
             return found[0]
         if placeholder.has_tag:
             spaced_left, spaced_right = self._spacing(placeholder)

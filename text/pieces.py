@@ -31,6 +31,8 @@ _FIRST_WORD = regex.compile(r"\p{Lu}\p{Ll}*\b")
 
 @dataclass(slots=True)
 class Piece:
+    """What a model translates in one go: a sentence, or a part of a long or crowded one."""
+
     typed: str
     sent: str
     """What the model is given."""
@@ -90,13 +92,9 @@ class Outliner:
         for index, text in enumerate(between(piece.typed, placeholders)):
             if _LETTER.search(text):
                 start = _reach(_LEADING_PAUSE, text) if index else 0
-                end = len(text) - (
-                    _reach(_TRAILING_PAUSE, text) if index < len(placeholders) else 0
-                )
-                opens, closes = (
-                    piece.opens and not index,
-                    piece.closes and index == len(placeholders),
-                )
+                is_last = index == len(placeholders)
+                end = len(text) - (0 if is_last else _reach(_TRAILING_PAUSE, text))
+                opens, closes = piece.opens and not index, piece.closes and is_last
                 stretch = Piece(text[start:end], self._clean(text[start:end]), None, opens, closes)
                 outline += [text[:start], stretch, text[end:]]
             else:

@@ -16,12 +16,12 @@ from .spans import has_tokens
 from .tags import Tagged, lift_tags
 
 Describe: TypeAlias = Callable[[int, str], Sentence | SentenceResult]
-"""From a segment's index and one of its sentences, to what is known of it, or to its result."""
+"""Given a segment's index and a sentence of it: the record to translate, or a known result."""
 Recase: TypeAlias = Callable[[list[str]], list[str]]
 
 
 @dataclass(slots=True, eq=False)
-class _Plan:
+class _Unit:
     """A sentence as typed, or the space between two, and how it is being translated."""
 
     text: str
@@ -60,8 +60,8 @@ class Segmented:
         usual = Outliner(
             source, target, split, preprocess, moses_punctuation, unknown_marks, bool(align)
         )
-        distinct: dict[tuple[str, bool], _Plan] = {}
-        self._layouts: list[tuple[Tagged, list[_Plan]]] = []
+        distinct: dict[tuple[str, bool], _Unit] = {}
+        self._layouts: list[tuple[Tagged, list[_Unit]]] = []
         for index, text in enumerate(texts):
             # A format's own tokens mean nothing to a model, whatever the settings.
             is_forced = not preprocess and has_tokens(text)
@@ -71,15 +71,15 @@ class Segmented:
             keys = [(part, outliner.preprocess) for part in parts]
             for key in keys:
                 if key not in distinct:
-                    distinct[key] = _plan(key[0], outliner, index, describe)
+                    distinct[key] = _unit(key[0], outliner, index, describe)
             self._layouts.append((tagged, [distinct[key] for key in keys]))
         self._target, self._align = target, align
-        self._plans = [plan for plan in distinct.values() if plan.record]
+        self._units = [unit for unit in distinct.values() if unit.record]
         self._results: dict[Sentence, SentenceResult] = {}
         self._may_go_around = not align
         if recase:
-            _recase(self._plans, recase)
-        self._waiting = [request for plan in self._plans for request in _requests(plan)]
+            _recase(self._units, recase)
+        self._waiting = [one for unit in self._units for one in _untranslated(unit)]
 
     def wanted(self) -> list[Sentence]:
         records = (record for _, record in self._waiting if record not in self._results)
@@ -90,15 +90,15 @@ class Segmented:
         self._hand_out()
         if self._may_go_around:
             self._may_go_around = False
-            _outline_around_markers(self._plans)
-            self._waiting = [request for plan in self._plans for request in _requests(plan)]
+            _outline_around_markers(self._units)
+            self._waiting = [one for unit in self._units for one in _untranslated(unit)]
             self._hand_out()
 
     def segments(self) -> list[Segment]:
         if self._align:
-            _put_back_markers(self._plans, self._align)
-        for plan in self._plans:
-            plan.result = assemble(plan.text, plan.outline, plan.outliner)
+            _put_back_markers(self._units, self._align)
+        for unit in self._units:
+            unit.result = assemble(unit.text, unit.outline, unit.outliner)
         return _with_tags_placed(self._layouts, self._target, self._align)
 
     def _hand_out(self) -> None:
@@ -119,36 +119,36 @@ def _sentences_and_gaps(text: str, outliner: Outliner) -> list[str]:
     return layout
 
 
-def _plan(text: str, outliner: Outliner, index: int, describe: Describe) -> _Plan:
-    plan = _Plan(text, outliner, outliner.outline(text) if text.strip() else [text])
-    if plan.pieces:
+def _unit(text: str, outliner: Outliner, index: int, describe: Describe) -> _Unit:
+    unit = _Unit(text, outliner, outliner.outline(text) if text.strip() else [text])
+    if unit.pieces:
         known = describe(index, text)
         if isinstance(known, SentenceResult):
-            return _Plan(text, outliner, [Piece(text, text, result=known)], result=known)
-        plan.record = known
-    return plan
+            return _Unit(text, outliner, [Piece(text, text, result=known)], result=known)
+        unit.record = known
+    return unit
 
 
-def _recase(plans: list[_Plan], recase: Recase) -> None:
-    prepared = (piece for plan in plans if plan.outliner.preprocess for piece in plan.pieces)
+def _recase(units: list[_Unit], recase: Recase) -> None:
+    prepared = (piece for unit in units if unit.outliner.preprocess for piece in unit.pieces)
     if pieces := [piece for piece in prepared if is_in_capitals(piece.sent)]:
         for piece, text in zip(pieces, recase([piece.sent for piece in pieces]), strict=True):
             piece.sent, piece.was_recased = text, text != piece.sent
 
 
-def _requests(plan: _Plan) -> Iterable[tuple[Piece, Sentence]]:
-    assert plan.record
-    pieces = plan.pieces
+def _untranslated(unit: _Unit) -> Iterable[tuple[Piece, Sentence]]:
+    assert unit.record
+    pieces = unit.pieces
     for piece in pieces:
         if piece.result is None:
             # People's translations are of the whole sentence, so they fit no part of it.
-            whole = plan.record.views if len(pieces) == 1 else ()
-            views = filter(None, (plan.outliner.prepare_view(piece, view) for view in whole))
-            yield piece, replace(plan.record, text=piece.sent, views=tuple(views))
+            whole = unit.record.views if len(pieces) == 1 else ()
+            views = filter(None, (unit.outliner.prepare_view(piece, view) for view in whole))
+            yield piece, replace(unit.record, text=piece.sent, views=tuple(views))
 
 
-def _put_back_markers(plans: list[_Plan], align: Align) -> None:
-    damaged = [piece for plan in plans for piece in plan.pieces if piece.lost_marker]
+def _put_back_markers(units: list[_Unit], align: Align) -> None:
+    damaged = [piece for unit in units for piece in unit.pieces if piece.lost_marker]
     lacking = [p for p in damaged if p.markers and not p.markers.are_all_in(p.output)]
     pairs = [(piece.sent, piece.output) for piece in lacking]
     links = dict(zip(pairs, align(pairs) if pairs else [], strict=True))
@@ -162,40 +162,40 @@ def _put_back_markers(plans: list[_Plan], align: Align) -> None:
             text = piece.markers.put_back(*pair, links[pair] or [])
             if not piece.markers.has_other_digits:  # The number that was missed was a marker's.
                 flags = [flag for flag in flags if flag != "lost_number"]
-        # A program would crash on `%d` in the place of `%s`. The sense may suffer, so say so.
+        # `%d` in the place of `%s` would crash a program. Swapping back may harm the sense.
         if (ordered := piece.markers.in_order(text)) != text:
             flags = merge_flags(flags, ["lost_placeholder"])
         piece.result = replace(piece.result, translation=ordered, flags=flags)
 
 
-def _outline_around_markers(plans: list[_Plan]) -> None:
-    for plan in plans:
+def _outline_around_markers(units: list[_Unit]) -> None:
+    for unit in units:
         outline: Outline = []
-        for part in plan.outline:
+        for part in unit.outline:
             if isinstance(part, Piece) and part.lost_marker:
-                outline += plan.outliner.outline_around(part)
+                outline += unit.outliner.outline_around(part)
             else:
                 outline.append(part)
-        plan.outline = outline
+        unit.outline = outline
 
 
 def _with_tags_placed(
-    layouts: list[tuple[Tagged, list[_Plan]]], target: str, align: Align | None
+    layouts: list[tuple[Tagged, list[_Unit]]], target: str, align: Align | None
 ) -> list[Segment]:
     segments, placings = [], []
     needing: list[tuple[Segment, Stretch]] = []
-    for tagged, plans in layouts:
-        texts = spaced([_as_part(plan) for plan in plans], target)
-        sentences = [plan.result for plan in plans if plan.result]
+    for tagged, units in layouts:
+        texts = spaced([_as_part(unit) for unit in units], target)
+        sentences = [unit.result for unit in units if unit.result]
         flags = merge_flags(*(one.flags for one in sentences))
         confidence = least([one.confidence for one in sentences])
         segments.append(
             segment := Segment(tagged.typed, "".join(texts), flags, confidence, sentences)
         )
         if tagged.tags:
-            pairs = zip(plans, texts, strict=True)
+            pairs = zip(units, texts, strict=True)
             placing = Placing(
-                tagged, [one for plan, text in pairs for one in _stretches(plan, text)]
+                tagged, [one for unit, text in pairs for one in _stretches(unit, text)]
             )
             placings.append((segment, placing))
             needing += [(segment, stretch) for stretch in placing.needing_links()]
@@ -210,23 +210,23 @@ def _with_tags_placed(
     return segments
 
 
-def _as_part(plan: _Plan) -> tuple[str, Kind]:
-    if plan.result is None:
-        return plan.text, "copied"
-    return plan.result.translation, "word" if plan.result.translation == plan.text else "translated"
+def _as_part(unit: _Unit) -> tuple[str, Kind]:
+    if unit.result is None:
+        return unit.text, "copied"
+    return unit.result.translation, "word" if unit.result.translation == unit.text else "translated"
 
 
-def _stretches(plan: _Plan, text: str) -> list[Stretch]:
+def _stretches(unit: _Unit, text: str) -> list[Stretch]:
     """The sentence's parts beside what they became. `text` is all of that, as it was spaced."""
-    if plan.result is None or plan.result.translation == plan.text:
-        return [Stretch(plan.text, text)]
-    if plan.record is None:
-        written = [plan.result.translation]
+    if unit.result is None or unit.result.translation == unit.text:
+        return [Stretch(unit.text, text)]
+    if unit.record is None:
+        written = [unit.result.translation]
     else:
-        parts = parts_of(plan.outline, [piece.output for piece in plan.pieces], plan.outliner)
-        written = spaced(parts, plan.outliner.target)
+        parts = parts_of(unit.outline, [piece.output for piece in unit.pieces], unit.outliner)
+        written = spaced(parts, unit.outliner.target)
     stretches = []
-    for part, output in zip(plan.outline, written, strict=True):
+    for part, output in zip(unit.outline, written, strict=True):
         if isinstance(part, Piece) and (body := output.rstrip(" ")) != part.typed:
             stretches.append(Stretch(part.typed, body, (part.sent, part.output)))
             stretches.append(Stretch("", output[len(body) :]))

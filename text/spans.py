@@ -3,6 +3,7 @@
 A format reads its syntax into a list of prose and spans. `hide` turns that list into a `Marked`
 text, in which a numbered token stands for each span, and `Marked.place` turns a translation of that
 text into such a list again. Users never see the tokens: `Marked.show` gives the source's syntax.
+Syntax inside a string needs only a finder, which says where its spans are: see `split_at_spans`.
 
     <g1>bold</g1>  `open` and `close` wrap prose, and may reach over several sentences
     <x2/>          a `word` takes part in the sentence: code, a variable, an image, a field
@@ -47,6 +48,20 @@ class Span:
 
 Parts: TypeAlias = Sequence[str | Span]
 """Prose as a reader sees it, without the format's escapes, and spans. Pairs are well nested."""
+
+
+def split_at_spans(text: str, found: Mapping[tuple[int, int], Span]) -> list[str | Span]:
+    """A string as prose and spans, given the spans that finders saw in it, by start and end.
+
+    Where two overlap, the one that starts first counts, and else the one that was found first.
+    """
+    parts: list[str | Span] = []
+    position = 0
+    for (start, end), span in sorted(found.items(), key=lambda item: item[0][0]):
+        if start >= position:
+            parts += [text[position:start], span]
+            position = end
+    return joined([*parts, text[position:]])
 
 
 def hide(parts: Parts) -> "Marked":

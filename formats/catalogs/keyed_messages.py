@@ -14,7 +14,7 @@ from ..splicing import Edit
 from ..tables.columns import find_columns, list_names
 from .catalog import Catalog
 from .edited_messages import Held
-from .plurals import CATEGORIES, TargetForm, cldr_forms, gettext_forms, gettext_rule, plan_forms
+from .plurals import CATEGORIES, TargetForm, cldr_forms, gettext_forms, gettext_rule, match_forms
 from .variables import PLAIN, find_count
 from .wording import has_masks
 
@@ -259,7 +259,7 @@ class KeyedCatalog(Catalog):
             numbered = gettext_forms(gettext_rule(self.target)) or ()
             needed = () if len(numbered) == 2 else numbered
         shows_count = {name: _shows_count(entry.text or "") for name, entry in forms.items()}
-        for wanted in plan_forms(needed, self.language, shows_count, ordinal=ordinal):
+        for wanted in match_forms(needed, self.language, shows_count, ordinal=ordinal):
             name = wanted.name.title() if ending == "Other" else wanted.name
             yield (*parents, stem + name), wanted
 

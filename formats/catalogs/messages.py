@@ -14,7 +14,7 @@ from ...text.spans import Parts, Span, joined, spans_in
 from ..base import Slot, unchanged, written_together
 from . import icu
 from .icu import HASH, Body, Choice
-from .plurals import TargetForm, cldr_forms, has_rules, plan_forms
+from .plurals import TargetForm, cldr_forms, has_rules, match_forms
 from .variables import PLAIN, Samples, Syntax, find_count
 from .wording import Wording, mask, split_edges
 
@@ -65,8 +65,8 @@ class _Place:
 class Message:
     """`samples` are numbers for the count, if the message is one form of a plural.
 
-    Each `_plan` method adds the segments for a part of the message, and returns the function that
-    will write that part from their translations.
+    Each `_prepare` method adds the segments for a part of the message, and returns the function
+    that will write that part from their translations.
     """
 
     def __init__(
@@ -88,7 +88,7 @@ class Message:
         self.is_broken = body is None
         if body is not None:
             count = find_count(_without_choices(body)) if samples else None
-            self._writer = self._plan(body, _Place(counts={count: samples} if count else {}))
+            self._writer = self._prepare(body, _Place(counts={count: samples} if count else {}))
 
     def slots(self, line: int, key: str, render: Callable[[Parts], str]) -> list[str | Slot]:
         """`render` types the whole translated message in its file's syntax."""
@@ -118,18 +118,18 @@ class Message:
             return self._syntax.escape(parts)
         return icu.escape(parts, place.in_plural, self._doubles_apostrophes)
 
-    def _plan(self, body: Body, place: _Place) -> _Writer:
+    def _prepare(self, body: Body, place: _Place) -> _Writer:
         choices = [part for part in body if isinstance(part, Choice)]
         if not choices:
-            sentence = self._plan_sentence(_without_choices(body), place)
+            sentence = self._prepare_sentence(_without_choices(body), place)
             return lambda translations: self._escape(sentence(translations), place)
         # A `#` would show another number inside the next choice, so it needs a name to move there.
         must_stay_out = HASH in body and place.named_count is None
         if must_stay_out or (len(choices) > 1 and self._count_sentences(body) > _MAX_SENTENCES):
-            return self._plan_apart(body, place)
-        return self._plan_choice(choices[0], body, place)
+            return self._prepare_apart(body, place)
+        return self._prepare_choice(choices[0], body, place)
 
-    def _plan_sentence(self, parts: Parts, place: _Place) -> _Writer:
+    def _prepare_sentence(self, parts: Parts, place: _Place) -> _Writer:
         """A slot for the wording. With sample numbers, a spare one in case they do not survive."""
         keys = place.keys if place.is_whole else None
         self.wordings.append((keys, parts))
@@ -159,7 +159,7 @@ class Message:
         if keys is not None:
             self._readers[keys] = text, read
 
-    def _plan_choice(self, choice: Choice, body: Body, place: _Place) -> _Writer:
+    def _prepare_choice(self, choice: Choice, body: Body, place: _Place) -> _Writer:
         """The text around the choice moves into each branch, so that each is a whole sentence."""
         if HASH in body and (count := place.named_count):
             body = [count if part == HASH else part for part in body]
@@ -174,12 +174,12 @@ class Message:
         ]
         places = {wanted: _enter(place, choice, wanted, whole) for wanted, whole in wholes.items()}
         if any(isinstance(part, Choice) for whole in wholes.values() for part in whole):
-            writers = {one.name: self._plan(wholes[one], places[one]) for one in wholes}
+            writers = {one.name: self._prepare(wholes[one], places[one]) for one in wholes}
             return lambda texts: _written(
                 choice, {key: write(texts) for key, write in writers.items()}
             )
         sentences = {
-            one.name: self._plan_sentence(_without_choices(wholes[one]), places[one])
+            one.name: self._prepare_sentence(_without_choices(wholes[one]), places[one])
             for one in wholes
         }
 
@@ -195,7 +195,7 @@ class Message:
 
         return write
 
-    def _plan_apart(self, body: Body, place: _Place) -> _Writer:
+    def _prepare_apart(self, body: Body, place: _Place) -> _Writer:
         """Each choice is a variable in its sentence, and its branches are translated alone."""
         place = replace(place, is_whole=False)
         parts: list[str | Span] = []
@@ -203,10 +203,10 @@ class Message:
         for part in body:
             if isinstance(part, Choice):
                 stand_in = Span(f"{{{len(choices)}, choice}}")
-                choices[stand_in] = self._plan_choice(part, [part], place)
+                choices[stand_in] = self._prepare_choice(part, [part], place)
                 part = stand_in
             parts.append(part)
-        around = self._plan(parts, place)
+        around = self._prepare(parts, place)
         return lambda translations: [
             one
             for part in around(translations)
@@ -225,7 +225,7 @@ class Message:
             key: _count_in(branch.body, choice) is not None
             for key, branch in choice.branches.items()
         }
-        planned = plan_forms(cldr_forms(target, ordinal), source, shows_count, exact, ordinal)
+        planned = match_forms(cldr_forms(target, ordinal), source, shows_count, exact, ordinal)
         needed = {wanted.name: wanted for wanted in planned}
         # A form that the source's language lacks is meant as an exact number, as Flutter's `zero`.
         own = {form.name for form in cldr_forms(source or target, ordinal)}

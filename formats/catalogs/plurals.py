@@ -81,7 +81,7 @@ def gettext_forms(rule: str) -> tuple[Form, ...] | None:
     )
 
 
-def plan_forms(
+def match_forms(
     forms: Sequence[Form],
     source_language: str | None,
     shows_count: Mapping[str, bool],

@@ -11,7 +11,7 @@ from ..language_tags import is_language
 from ..splicing import Edit
 from .catalog import Catalog
 from .edited_messages import Held
-from .plurals import TargetForm, gettext_forms, gettext_rule, plan_forms
+from .plurals import TargetForm, gettext_forms, gettext_rule, match_forms
 from .po_entries import PoEntry, quoted, read_entries, write_strings
 from .variables import BRACES, JAVA, PLAIN, PRINTF, QT, Syntax, find_count
 
@@ -156,7 +156,7 @@ class PoDocument(Catalog):
             for form, name in _SOURCE_FIELDS.items()
         }
         # Whatever the source's language, gettext takes `msgid` for 1 and the plural for the rest.
-        return plan_forms(self._forms, ENGLISH, shows_count)
+        return match_forms(self._forms, ENGLISH, shows_count)
 
     def _fill(self, entry: PoEntry, wanted: TargetForm, syntax: Syntax) -> Iterator[Edit]:
         if field := entry.fields.get(wanted.name):

@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from ...text.placeholders import match_placeholders
-from ...text.spans import Parts, Span, joined, spans_in
+from ...text.spans import Parts, Span, joined, spans_in, split_at_spans
 from .icu import with_curly_elisions
 from .wording import MASK, has_accelerator, mask, unmask
 
@@ -44,17 +44,12 @@ class Syntax(NamedTuple):
         return [part.translate(doubling) if isinstance(part, str) else part for part in parts]
 
     def _split(self, text: str) -> list[str | Span]:
-        parts: list[str | Span] = []
-        position = 0
-        for (start, end), span in sorted(self._spans(text).items(), key=lambda item: item[0][0]):
-            if start >= position:
-                is_escape = span.typed[0] in self.doubled and span.typed == span.typed[0] * 2
-                parts += [text[position:start], span.typed[0] if is_escape else span]
-                position = end
-        return [*parts, text[position:]]
+        escapes = {sign * 2: sign for sign in self.doubled}
+        parts = split_at_spans(text, self._spans(text))
+        return [part if isinstance(part, str) else escapes.get(part.typed, part) for part in parts]
 
     def _spans(self, text: str) -> dict[tuple[int, int], Span]:
-        """By place. Of two that start together, the one that comes first here counts."""
+        """Finds the variables, tags and bars of a message, by their start and end."""
         spans = {
             found.span(): Span(found[0])
             for pattern in filter(None, (self.variables, _HTML_CODE))

@@ -13,7 +13,7 @@ from .hops import model_dispatch
 
 
 def align(plan: Plan, pairs: list[tuple[str, str]]) -> list[list[Link] | None]:
-    """Only the two ends matter, so it serves every strategy, whatever pivots lay between."""
+    """Link the words of each source and its translation. Pivots play no part in this."""
     texts = [([plan.source, source], [plan.target, text]) for source, text in pairs]
     inputs = [{"given": source, "text": text} for source, text in texts]
     if plan.facts.translates(plan.target, plan.source):
@@ -33,7 +33,7 @@ def _links(forward: Row, backward: Row) -> list[Link] | None:
 
 
 def recase(plan: Plan, texts: list[str]) -> list[str]:
-    """It is cached so that a rerun need not load the vocabulary."""
+    """Give texts in capitals their usual case. It is cached, so a rerun loads no vocabulary."""
     inputs = [{"given": [plan.source, text]} for text in texts]
     dispatch = model_dispatch(plan, plan.source[:3], rows_per_sentence=16)
     rows = plan.workspace.cache.rows(RECASE, RecaseRecipe(model=plan.model), inputs, dispatch)

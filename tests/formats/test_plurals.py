@@ -1,13 +1,13 @@
 import pytest
 
 from pivotmt.core.languages import CODES, resolve_language
-from pivotmt.formats.catalogs.plurals import cldr_forms, gettext_forms, gettext_rule, plan_forms
+from pivotmt.formats.catalogs.plurals import cldr_forms, gettext_forms, gettext_rule, match_forms
 
 
 def plan(target, source="en", shows_count=None, **options):
     forms = cldr_forms(resolve_language(target))
     shows_count = shows_count or {"one": True, "other": True}
-    recipes = plan_forms(forms, resolve_language(source), shows_count, **options)
+    recipes = match_forms(forms, resolve_language(source), shows_count, **options)
     return {recipe.name: (recipe.source, *recipe.samples[:1]) for recipe in recipes}
 
 

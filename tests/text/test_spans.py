@@ -3,7 +3,7 @@ import random
 import pytest
 
 from pivotmt.text.prose import is_prose
-from pivotmt.text.spans import Span, hide, typed_text
+from pivotmt.text.spans import Span, hide, split_at_spans, typed_text
 
 
 def pair(opening, content, closing):
@@ -92,3 +92,10 @@ def test_prose(value):
 )
 def test_no_prose(value):
     assert not is_prose(value)
+
+
+def test_a_finder_needs_only_to_say_where_its_spans_are():
+    text = "Add $x + y$ now"
+    marked = hide(split_at_spans(text, {(4, 11): Span("$x + y$"), (7, 8): Span("+")}))
+    assert marked == "Add <x1/> now"
+    assert marked.show("Jetzt <x1/> addieren") == "Jetzt $x + y$ addieren"
