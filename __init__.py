@@ -12,9 +12,9 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from .core.errors import InputError, PivotmtError, RunFailed
     from .evaluation.evaluate import evaluate as _evaluate
+    from .evaluation.reports import write_report
     from .evaluation.score import score as _score
     from .evaluation.select import select as _select
-    from .evaluation.write_report import write_report
     from .files.combine import combine as _combine
     from .files.translate import translate as _translate
     from .flows.start import with_tracking
@@ -33,7 +33,7 @@ _PLAIN = {
     "PivotmtError": ".core.errors",
     "RunFailed": ".core.errors",
     "Translator": ".pipeline.translator",
-    "write_report": ".evaluation.write_report",
+    "write_report": ".evaluation.reports",
 }
 _COMMANDS = {
     "combine": ".files.combine",

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from ..evaluation.write_report import write_report
+from ..evaluation.reports import write_report
 from .options import Config, Db
 from .terminal import stderr
 

@@ -1,9 +1,8 @@
 """Recipes of the rank and merge stages."""
 
-from pydantic import Field, SerializerFunctionWrapHandler, model_serializer
+from pydantic import Field, field_serializer
 
 from .recipes import Frozen, Recipe, Weights
-from .records import Json
 
 
 class RankRecipe(Recipe):
@@ -66,12 +65,11 @@ class LlmRecipe(Recipe):
     top_p: float | None = 0.1
     reply_tokens: int | None = None
     """None lets the source's length decide."""
-    thinking: bool = False
+    thinking: bool = Field(default=False, exclude_if=lambda thinking: not thinking)
     sample: int = 0
     connection: Connection = Field(default=Connection(), exclude=True)
 
-    @model_serializer(mode="wrap")
-    def _as_stored(self, serialize: SerializerFunctionWrapHandler) -> Json:
-        """The default limit shares its cache keys with 2,048, under which replies were paid for."""
-        fields = serialize(self) | {"reply_tokens": self.reply_tokens or 2048}
-        return {name: value for name, value in fields.items() if name != "thinking" or value}
+    @field_serializer("reply_tokens")
+    def _stored_limit(self, reply_tokens: int | None) -> int:
+        """The default shares its cache keys with 2,048, under which replies were paid for."""
+        return reply_tokens or 2048

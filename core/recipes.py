@@ -5,7 +5,7 @@ import json
 from collections.abc import Iterable
 from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, model_serializer
+from pydantic import BaseModel, ConfigDict, Field
 
 from .records import Json
 
@@ -49,15 +49,8 @@ class TranslationModel(Frozen):
     weights: Weights
     family: str
     precision: Precision
-    version: int = 1
-    """The family's `version`."""
-
-    @model_serializer(mode="wrap")
-    def _without_the_first_version(self, dump: Any) -> Json:
-        """Version 1 is left out of the cache key, which is how stored hops have it."""
-        return {
-            name: value for name, value in dump(self).items() if (name, value) != ("version", 1)
-        }
+    version: int = Field(default=1, exclude_if=lambda version: version == 1)
+    """The family's `version`. Stored hops have keys without the first, so it is left out."""
 
 
 class Recipe(Frozen):

@@ -28,7 +28,7 @@ Coefficients: TypeAlias = dict[Feature, float]
 USUAL_WEIGHTS: Coefficients = {"backward": 0.5, "forward": 0.25, "pivots": 0.25}
 HIGH_WEIGHTS: Coefficients = {"backward": 0.5, "together": 0.5}
 FREE_FEATURES: tuple[Feature, ...] = ("likeness", "length")
-"""They need no model. The defaults leave them out, since they help some directions only."""
+"""Features that need no model. They help only some directions, so the defaults leave them out."""
 
 
 class RankerFile(BaseModel):

@@ -2,12 +2,16 @@
 
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from ..core.errors import InputError
 from ..core.records import Json
+from ..core.settings.load import load_settings
+from ..pipeline.results import PathLike, check_outputs
 from ..pipeline.run import Run
 from ..storage.database import Database
 from ..storage.evaluations import load_run
+from ..storage.upkeep import existing_database
 from ..storage.user_files import write_user_file
 from .report.formats import FORMATS, render
 
@@ -24,11 +28,28 @@ def publish_report(run: Run, out: Path | None, verdict: str) -> None:
     run.watchers.report(verdict)
     if out:
         out = out.with_name(out.name.replace("{run}", run.id))
-        export_run(run.database, run.id, out, summary=run.summary())
+        _export_run(run.database, run.id, out, summary=run.summary())
         run.log(f"Wrote the report to {out}.")
 
 
-def export_run(
+def write_report(
+    run: str | None = None, *, out: PathLike, segments: int | None = None, **settings: Any
+) -> str:
+    """Write the report of a run of `evaluate`, `score` or `select`, and give the run's id.
+
+    `run` is an id or its beginning; the default is the latest. The ending of `out` chooses the
+    format: .html, or the tables alone as .md, .csv or .tex. `segments` is the most segments of a
+    direction that the page shows, worst first. Of the `settings`, only `db` matters.
+    """
+    resolved, path = load_settings(settings, "report"), Path(out).expanduser()
+    check_format(path)
+    check_outputs(resolved, [], out=path)
+    if segments is not None and segments < 0:
+        raise InputError("--segments cannot be negative.")
+    return _export_run(existing_database(resolved.database_path), run, path, segments=segments)
+
+
+def _export_run(
     database: Database,
     run: str | None,
     out: Path,
@@ -36,7 +57,7 @@ def export_run(
     segments: int | None = None,
     summary: Json | None = None,
 ) -> str:
-    """`summary` is for a run that writes its own report, and so has stored none yet."""
+    """Write the report. A run that is under way passes its `summary`, as none is stored yet."""
     stored = load_run(database, run)
     if summary is not None:
         stored = replace(stored, summary=summary)

@@ -95,7 +95,7 @@ class Scoreboard:
         return evaluation
 
     def _publish_comparisons(self) -> list[Json]:
-        """Gives the significant drops."""
+        """Store and publish the changes since the previous run, and return significant drops."""
         run, comparisons = self.run, self.comparisons
         correct_together(comparisons)
         store_comparisons(run.database, run.id, comparisons)

@@ -18,7 +18,7 @@ STDIN = "-"
 
 
 @dataclass(frozen=True)
-class Languages:
+class GivenLanguages:
     source: str | None
     """None where each input's language is to be detected."""
     targets: dict[str, str]
@@ -41,7 +41,7 @@ class Languages:
         return {code: Path(str(out).replace(LANG, typed)) for typed, code in self.targets.items()}
 
 
-def check_languages(source: str, target: str | Sequence[str], out: object = None) -> Languages:
+def check_languages(source: str, target: str | Sequence[str], out: object = None) -> GivenLanguages:
     spellings = split_commas(target)
     if not isinstance(source, str):
         raise wrong_type("source", "a language or 'auto'", source)
@@ -57,11 +57,11 @@ def check_languages(source: str, target: str | Sequence[str], out: object = None
             raise InputError(f"The targets {other} and {typed} are both {code}. Drop one of them.")
     if len(targets) > 1 and out is not None and LANG not in str(out):
         raise InputError(f"Several targets need {LANG} in --out, as in --out 'site/{LANG}'.")
-    return Languages(named, targets)
+    return GivenLanguages(named, targets)
 
 
 def check_input(input: PathLike | None, text: object) -> Path | None:
-    """None for standard input, and for text."""
+    """The input's path, or None if the input is standard input or `text`."""
     if (input is None) == (text is None):
         raise InputError("Give either a file to translate (or - for standard input) or --text.")
     if input is None or (isinstance(input, str) and input == STDIN):

@@ -21,7 +21,7 @@ from .languages import check_translations, detect_language
 from .work import Work
 
 Destinations = dict[str, Path | BinaryIO | None]
-"""By target."""
+"""Where each target language's translation goes."""
 
 
 def assign_single(

@@ -16,7 +16,7 @@ from ..pipeline.translator import Translator
 from ..pipeline.unread import uses_by_strategy
 from ..storage.atomic import is_stream
 from ..storage.written_files import WrittenFiles, printable
-from .arguments import Languages
+from .arguments import GivenLanguages
 
 TO_WRITE, WRITTEN, UP_TO_DATE, SKIPPED = "to write", "written", "up to date", "skipped"
 
@@ -31,7 +31,7 @@ class Assignment:
     open: Callable[[], Document]
     """A folder's file is read only when its turn comes."""
     out: Path | BinaryIO | None
-    """None keeps the segments."""
+    """With None, nothing is written, and the segments are kept for the result."""
     report: Json
     """Its entry under `files` in the summary."""
     may_set_aside: bool
@@ -59,13 +59,13 @@ class Assignment:
 
 class Work:
     def __init__(
-        self, run: Run, languages: Languages, folder: Path | None, overwrite: bool
+        self, run: Run, languages: GivenLanguages, folder: Path | None, overwrite: bool
     ) -> None:
         self.run, self.languages, self.folder, self.overwrite = run, languages, folder, overwrite
         self.assignments: list[Assignment] = []
         self.reports: list[Json] = []
         self.out_folders: dict[str, Path] = {}
-        """By target."""
+        """The output folder of each target language."""
         self.written = WrittenFiles(run.database, [], None)
         self.reads_files = True
         """False for a string or a list."""

@@ -32,7 +32,7 @@ class Dispatch:
     chunk_size: int = 256
     """Rows committed together. A chunk should hold a second of work or more."""
     sort: bool = True
-    """False keeps neighbours together, for inputs that share work."""
+    """Whether to chunk by length. Turn it off where neighbouring inputs share work."""
     concurrency: int = 1
     """Chunks in flight at once, for tasks that mostly wait."""
     overlap: bool = False
@@ -65,7 +65,7 @@ class HopCount:
     """A hop decodes one view of a sentence, so an ensemble's row counts once for each view."""
 
     sentences: int = 0
-    """Those that were given to a strategy."""
+    """The sentences that were given to a strategy."""
     needed: int = 0
     new: int = 0
     """Those of `needed` that were not in the cache."""
@@ -160,7 +160,7 @@ class StageCache:
         missing: dict[bytes, Json],
         dispatch: Dispatch,
     ) -> Iterator[int]:
-        """Gives the number of rows of each commit."""
+        """Compute and commit the missing rows, and yield the number of rows in each commit."""
         if not missing:
             return
         self._database.let_go()

@@ -13,7 +13,7 @@ import re
 import tempfile
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -22,7 +22,7 @@ import duckdb
 from duckdb import DuckDBPyConnection
 
 from ..core.errors import InputError, RunFailed
-from . import schema
+from . import bulk, schema
 
 LOCK_WAIT_SECONDS = 300.0
 _LOCK_SIGNS = ("Could not set lock", "being used by another process", "already open in")
@@ -84,9 +84,17 @@ class Database:
         with _TURN, self._explained(), self._attached(read_only) as connection:
             yield connection
 
-    def read(self, query: str, *parameters: object) -> list[Any]:
-        """The rows of one query."""
-        with self.connect(read_only=True) as connection:
+    def read(self, query: str, *parameters: object, **batch: Sequence[Any]) -> list[Any]:
+        """The rows of one query.
+
+        Keywords are the columns of the table `batch`. If they are empty, so is the result.
+        """
+        if batch and not any(batch.values()):
+            return []
+        with (
+            self.connect(read_only=True) as connection,
+            bulk.batch(connection, **batch) if batch else contextlib.nullcontext(),
+        ):
             return connection.execute(query, parameters).fetchall()
 
     def write(self, statement: str, *parameters: object) -> None:

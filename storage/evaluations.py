@@ -177,14 +177,13 @@ def segment_details(
     database: Database, run: str, direction: str, positions: Sequence[int]
 ) -> dict[tuple[str, int], Json]:
     """By system and position: the segment as --details writes it, with its `reference`."""
-    if not positions:
-        return {}
-    with database.connect(read_only=True) as connection, bulk.batch(connection, position=positions):
-        rows = connection.execute(
-            "SELECT system, position, reference, details FROM run_outputs "
-            "WHERE run = ? AND direction = ? AND position IN (SELECT position FROM batch)",
-            [run, direction],
-        ).fetchall()
+    rows = database.read(
+        "SELECT system, position, reference, details FROM run_outputs "
+        "WHERE run = ? AND direction = ? AND position IN (FROM batch)",
+        run,
+        direction,
+        position=positions,
+    )
     return {
         (system, position): json.loads(details) | {"reference": reference}
         for system, position, reference, details in rows

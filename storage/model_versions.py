@@ -75,7 +75,7 @@ class ModelVersions:
         self._link(IN_USE, Path("versions", version))
 
     def tidy(self, newest: str) -> None:
-        """The newest stays even if it lost, so that the same text is not learnt again."""
+        """Delete unused versions. The newest stays, so that its text is not trained on again."""
         for folder in self._versions.glob("[0-9a-f]" * len(newest)):
             if folder.name not in (newest, self.in_use, self._linked(_PREVIOUS)):
                 shutil.rmtree(folder)

@@ -19,7 +19,7 @@ def latest_version() -> int:
 
 
 def stored_version(connection: DuckDBPyConnection) -> int | None:
-    """None for a database that is not ours."""
+    """The file's format: 0 if it is empty, and None if it belongs to another program."""
     tables = connection.execute("SELECT table_name FROM duckdb_tables()").fetchall()
     if not {("schema_version",), ("recipes",)} <= set(tables):
         return None if tables else 0

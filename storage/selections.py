@@ -36,7 +36,7 @@ def store_selection(
 
 
 def reusable_selections(database: Database, model: str, direction: str) -> list[StoredSelection]:
-    """The newest first."""
+    """The stored selections for this model and direction, newest first."""
     rows = database.read(
         "SELECT selection, sentences FROM selections "
         "WHERE model = ? AND direction = ? AND reusable ORDER BY created_at DESC",

@@ -31,7 +31,7 @@ def expect(folder: Path, files: Files) -> None:
 
 
 def expected_files(folder: Path) -> Files | None:
-    """None for a folder that another program fetched."""
+    """The files that `expect` noted, or None if another program fetched the folder."""
     try:
         return json.loads(_list_path(folder).read_bytes())
     except (OSError, ValueError):

@@ -35,7 +35,7 @@ class Written:
     """A hash of all that is not in a slot."""
 
     def slot_hashes(self) -> list[tuple[bytes, bytes]]:
-        """Those of the source and of the translation."""
+        """For each slot, the hashes of its source and of its translation."""
         slots, size = self.slots or b"", _HASH_BYTES
         starts = range(0, len(slots), 2 * size)
         return [(slots[at : at + size], slots[at + size : at + 2 * size]) for at in starts]
@@ -45,7 +45,7 @@ _COLUMNS = [field.name for field in fields(Written)]
 
 
 def printable(name: object) -> str:
-    """File names may hold bytes that are not text, which no table or JSON takes."""
+    """A file's name with invalid bytes escaped, so that tables and JSON can hold it."""
     return os.fsencode(str(name)).decode("utf-8", "backslashreplace")
 
 
@@ -62,12 +62,12 @@ def digest_of(path: Path) -> bytes:
 
 
 def text_hash(text: str) -> bytes:
-    """MD5, which the database can compute too."""
+    """A short hash. It is MD5, so that the database can compute it too."""
     return hashlib.md5(text.encode(), usedforsecurity=False).digest()[:_HASH_BYTES]
 
 
 def translation_hash(text: str) -> bytes:
-    """Editors wrap and pad lines by themselves, but a no-break space is somebody's edit."""
+    """A hash that ignores the wrapping and padding that editors add, but not no-break spaces."""
     return text_hash(re.sub(r"[ \t\r\n]+", " ", text.strip()))
 
 
@@ -87,22 +87,19 @@ class WrittenFiles:
         self._database = database
         self._inputs = folder and os.path.join(path_key(folder), "")
         self.key = cache(path_key)
-        """Following links is much of what a small file costs, so it is done once."""
+        """Gives a path's key. It is cached, since resolving links is slow."""
         self._known: dict[str, list[Written]] = {}
-        if not paths:
-            return
-        keys = list(map(self.key, paths))
-        with database.connect(read_only=True) as connection, bulk.batch(connection, path=keys):
-            rows = connection.execute(
-                f"SELECT path, {', '.join(_COLUMNS)} FROM written_files "
-                "WHERE path IN (SELECT path FROM batch) OR starts_with(input, ?)",
-                [self._inputs],
-            ).fetchall()
+        rows = database.read(
+            f"SELECT path, {', '.join(_COLUMNS)} FROM written_files "
+            "WHERE path IN (FROM batch) OR starts_with(input, ?)",
+            self._inputs,
+            path=list(map(self.key, paths)),
+        )
         for path, *written in rows:
             self._known.setdefault(path, []).append(Written(*written))
 
     def versions(self, path: Path) -> list[Written]:
-        """There are two if a run was killed while it replaced the file."""
+        """The file's records. It has two if a run was killed while replacing it."""
         return self._known.get(self.key(path), [])
 
     def unchanged(self, path: Path) -> Written | None:

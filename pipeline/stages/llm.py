@@ -29,7 +29,7 @@ _UNUSABLE = {
 
 
 def llm_recipe(settings: Settings, model: str | None, prompt: str, temperature: float) -> LlmRecipe:
-    """Refuses at once what could not be sent. `model` is NAME or NAME@URL."""
+    """The recipe for `model`, which is NAME or NAME@URL. Raises if the name or key is missing."""
     if not model:
         raise InputError(
             "Name the LLM with --llm-model, and its server with --llm-url unless that is OpenAI. "
@@ -76,7 +76,7 @@ def prompt_for(plan: Plan, default: str) -> str:
 
 
 def usable_text(plan: Plan, row: Row, item: Json) -> str | None:
-    """Replies are stored raw, so better cleaning applies to those already paid for."""
+    """A reply's cleaned text. Replies are stored raw, so that cleaning can improve for free."""
     if isinstance(row, Failure):
         return None
     reply = read_reply(row, item)
@@ -199,7 +199,7 @@ class Llm:
         return {"reply": text, "finish_reason": "stop"}
 
     def _judge(self) -> None:
-        """Fail at once if there is nothing worth writing, and otherwise after the output."""
+        """If the server failed, fail the run: now if it has no replies, or else after writing."""
         health = self.health
         if self.workspace.verdict == health.verdict:
             self.workspace.verdict = health.verdict = None

@@ -7,7 +7,7 @@ from ..database import Database
 
 
 def existing_database(path: Path) -> Database:
-    """Unlike a run, upkeep never creates one: a mistyped name must not look like an empty cache."""
+    """Open a database without creating it, so that a mistyped name is an error."""
     if not path.exists():
         raise InputError(f"There is no database at {path}. Name one with --db; a run creates it.")
     return Database(path)

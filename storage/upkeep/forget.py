@@ -68,11 +68,8 @@ def source_languages(database: Database) -> list[str]:
 
 def languages_of(database: Database, texts: Collection[str]) -> set[str]:
     """The languages that runs translated these segments from."""
-    with database.connect(read_only=True) as connection, bulk.batch(connection, text=["", *texts]):
-        found = connection.execute(
-            "SELECT DISTINCT split_part(direction, ':', 1) FROM run_outputs "
-            "WHERE source IN (SELECT text FROM batch WHERE text <> '')"
-        ).fetchall()
+    query = "SELECT DISTINCT split_part(direction, ':', 1) FROM run_outputs SEMI JOIN batch"
+    found = database.read(f"{query} USING (source)", source=[text for text in texts if text])
     return {language for (language,) in found if "_" in language}
 
 
@@ -143,7 +140,7 @@ def _add_unexplained(connection: DuckDBPyConnection, readings: Sequence[Reading]
 
 
 def _link_items_to_texts(connection: DuckDBPyConnection) -> None:
-    """Only hashes are kept, since a temporary table may spill to the disk."""
+    """Create the table `links`. It holds hashes and no text, since it may spill to the disk."""
     parts = [_ROW_TEXTS.format(table=stage.table) for stage in STAGES] + [_SEGMENT_TEXTS]
     connection.execute(
         "CREATE TEMP TABLE links AS SELECT coalesce(key, encode(id::VARCHAR)) AS item, "

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from .. import bulk
 from ..database import Database
 from ..runs import storable
 from ..written_files import path_key
@@ -54,12 +53,10 @@ def _names_within(given: str, working_folder: str | None, file: Path) -> set[str
 
 
 def segments_read(database: Database, readings: Sequence[Reading]) -> set[str]:
-    if not (readings := [one for one in readings if one.is_source]):
-        return set()
-    columns = {"run": [one.run for one in readings], "name": [one.name or "" for one in readings]}
-    with database.connect(read_only=True) as connection, bulk.batch(connection, **columns):
-        rows = connection.execute(
-            "SELECT DISTINCT source FROM run_outputs JOIN batch USING (run) "
-            "WHERE name IN ('', file)"
-        ).fetchall()
+    """The source segments that these runs stored for the file."""
+    rows = database.read(
+        "SELECT DISTINCT source FROM run_outputs JOIN batch USING (run) WHERE name IN ('', file)",
+        run=[one.run for one in readings if one.is_source],
+        name=[one.name or "" for one in readings if one.is_source],
+    )
     return {source for (source,) in rows}
