@@ -44,3 +44,10 @@ def flags():
         return [f"--{names.get(k, k).replace('_', '-')}={v}" for k, v in keywords.items()]
 
     return convert
+
+
+@pytest.fixture
+def tuning_flags(flags):
+    """Arguments for `train direct` and `train trice`, which take no choice of candidates."""
+    unread = ("pivots", "ranker", "candidates")
+    return lambda keywords: flags({k: v for k, v in keywords.items() if k not in unread})

@@ -54,16 +54,16 @@ def test_a_resumed_training_equals_an_unbroken_one(method, phase, step, quick, l
 
 
 @pytest.mark.slow
-def test_a_killed_training_resumes(quick, cli, flags, tmp_path):
+def test_a_killed_training_resumes(quick, cli, tuning_flags, tmp_path):
     quick |= {"max_steps": 40, "validate_every": 40}
-    command = [sys.executable, "-m", "pivotmt", "train", "direct", *flags(quick)]
+    command = [sys.executable, "-m", "pivotmt", "train", "direct", *tuning_flags(quick)]
     with subprocess.Popen([*command, "--checkpoint-seconds=0"]) as process:
         while not (quick["out"] / "checkpoint" / "state.pt").exists() and process.poll() is None:
             time.sleep(0.01)
         process.kill()
     assert process.returncode == -signal.SIGKILL
 
-    done = cli("train", "direct", *flags(quick))
+    done = cli("train", "direct", *tuning_flags(quick))
     assert done.code == 0
     assert "resuming from the checkpoint at step" in done.err
     unbroken = train("direct", **quick | {"out": tmp_path / "unbroken"})
@@ -96,17 +96,17 @@ def test_another_trainings_checkpoint_needs_overwrite(quick):
     assert train("direct", **quick, seed=1, overwrite=True).card["settings"]["seed"] == 1
 
 
-def test_a_finished_model_stays_until_its_successor_is_complete(quick, cli, flags):
+def test_a_finished_model_stays_until_its_successor_is_complete(quick, cli, tuning_flags):
     out = train("trice", **quick).folder
     (out / "notes.md").write_text("mine")
     before = weights(out)
-    assert "already trained" in cli("train", "trice", *flags(quick)).err
+    assert "already trained" in cli("train", "trice", *tuning_flags(quick)).err
     with pytest.raises(InputError, match="differs in: method"):
         train("direct", **quick)
 
     interrupt("direct", quick | {"overwrite": True}, 1, 2)
     torch.testing.assert_close(weights(out), before)
-    assert "resuming" in cli("train", "direct", *flags(quick), "--overwrite").err
+    assert "resuming" in cli("train", "direct", *tuning_flags(quick), "--overwrite").err
     assert not (out / "fine_layer.safetensors").exists()
     assert (out / "notes.md").read_text() == "mine"
 

@@ -156,7 +156,7 @@ def test_an_llms_reply_does_not_depend_on_its_batch(llama, temperature):
 def test_each_epoch_has_every_example_once_in_a_new_order():
     examples = [Example(item("a" * length), "") for length in range(1, 12)]
     settings = TrainingSettings(train="", train_batch_size=3, epochs=2, warmup_steps=2)
-    schedule = Schedule(examples, settings, stage=1)
+    schedule = Schedule(examples, settings, phase=1)
     first, second = ([e for step in range(n, n + 4) for e in schedule.batch(step)] for n in (0, 4))
     assert first != second
     assert sorted(first, key=str) == sorted(second, key=str) == sorted(examples, key=str)

@@ -30,8 +30,8 @@ def test_the_direct_model_learns_the_language_and_serves_the_direct_path(quick, 
     assert sum(word in WORDS.values() for word in words) >= 0.8 * max(len(words), 60)
 
 
-def test_the_folder_holds_safetensors_and_a_card(quick, cli, flags):
-    done = cli("train", "direct", *flags(quick | {"max_steps": 6}), "--json")
+def test_the_folder_holds_safetensors_and_a_card(quick, cli, tuning_flags):
+    done = cli("train", "direct", *tuning_flags(quick | {"max_steps": 6}), "--json")
     card = json.loads((quick["out"] / "training.json").read_text())
     assert json.loads(done.out) == card
     assert (card["source"], card["target"], card["family"]) == ("deu_Latn", "ces_Latn", "nllb")

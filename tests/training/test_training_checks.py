@@ -10,9 +10,9 @@ from pivotmt.training.examples import Examples
 from pivotmt.training.leakage import note_apparent_leakage
 
 
-def test_files_of_unequal_length_are_refused(quick, cli, flags, tmp_path):
+def test_files_of_unequal_length_are_refused(quick, cli, tuning_flags, tmp_path):
     (tmp_path / "train.ces_Latn").write_text("rud\n")
-    done = cli("train", "direct", *flags(quick))
+    done = cli("train", "direct", *tuning_flags(quick))
     assert done.code == 2
     assert "has 12 lines" in done.err
     assert not quick["out"].exists()
