@@ -35,26 +35,26 @@ class TextDocument(Document):
 
     def parts(self) -> Iterator[str | Slot]:
         if not self._unwraps:
-            for number, (line, end) in enumerate(self.source.lines_and_ends(), 1):
-                yield Slot(number, line, partial(_as_line, end))
+            for number, line in enumerate(self.source.lines(), 1):
+                yield Slot(number, line, _as_line)
             return
         number = 1
         for lines in _paragraphs(self.source.lines()):
-            yield Slot(number, unwrap(lines), partial(_as_paragraph, lines, self.source.line_end))
+            yield Slot(number, unwrap(lines), partial(_as_paragraph, lines))
             number += len(lines)
 
 
-def _as_line(end: str, translation: str) -> str:
-    return translation.replace("\r\n", " ").replace("\n", " ") + end
+def _as_line(translation: str) -> str:
+    return translation.replace("\r\n", " ").replace("\n", " ") + "\n"
 
 
-def _as_paragraph(lines: list[str], end: str, translation: str) -> str:
+def _as_paragraph(lines: list[str], translation: str) -> str:
     if len(lines) == 1:
-        return _as_line(end, translation)
+        return _as_line(translation)
     if translation != unwrap(lines):
         indent = lines[1][: len(lines[1]) - len(lines[1].lstrip())]
-        lines = wrap_to_width(_as_line("", translation).rstrip(), max(map(len, lines)), indent)
-    return "".join(line + end for line in lines)
+        lines = wrap_to_width(_as_line(translation).rstrip(), max(map(len, lines)), indent)
+    return "".join(f"{line}\n" for line in lines)
 
 
 def _paragraphs(lines: Iterator[str]) -> Iterator[list[str]]:

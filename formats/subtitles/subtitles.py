@@ -76,13 +76,13 @@ class SrtDocument(Document):
         for filled, group in groupby(numbered, key=lambda entry: bool(entry[1].strip())):
             block = list(group)
             if not filled or self.is_metadata(block):
-                yield from (line + self.source.line_end for _, line in block)
+                yield from (f"{line}\n" for _, line in block)
                 continue
             for head, text in self._cues(block):
                 if not head and not in_cues:
                     raise self._not_a_cue(block[0][0])
                 in_cues = True
-                yield from (line + self.source.line_end for _, line in head)
+                yield from (f"{line}\n" for _, line in head)
                 if text:
                     yield Cue(text[0][0], [line for _, line in text], _times(head))
 
@@ -122,9 +122,7 @@ class SrtDocument(Document):
         defused = defuse_tags(translation, known, self.brackets)
         written = iter(shared_out(cues, defused, self.escape))
         return "".join(
-            part
-            if isinstance(part, str)
-            else "".join(line + self.source.line_end for line in next(written))
+            part if isinstance(part, str) else "".join(f"{line}\n" for line in next(written))
             for part in group
         )
 

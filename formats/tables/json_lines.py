@@ -66,7 +66,7 @@ class JsonLinesDocument(CellDocument):
             )
 
     def cells(self) -> Iterator[str | Cell]:
-        for number, (line, line_end) in enumerate(self.source.lines_and_ends(), 1):
+        for number, line in enumerate(self.source.lines(), 1):
             fields = [] if _NO_RECORD.match(line) else self._fields(number, line)
             chosen = [] if _NO_RECORD.match(line) else self._choose(fields)
             row_id = _row_id(line, fields, chosen)
@@ -85,7 +85,7 @@ class JsonLinesDocument(CellDocument):
                 copied = end
             # An empty segment for each gap keeps segments and records in step.
             yield from (Cell(number, row_id, "", "", "", "", _nothing) for f in chosen if not f)
-            yield line[copied:] + line_end
+            yield line[copied:] + "\n"
 
     def _place(
         self, number: int, line: str, fields: list[_Field], source: _Field, index: int

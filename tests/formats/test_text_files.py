@@ -25,8 +25,7 @@ LINES = ["Grüße für 2 €.", "", "„Tschüss“ – sagt er."]
 def test_however_it_was_saved(opened, rewritten, encoding, end):
     document = opened("a.txt", end.join(LINES).encode(encoding))
     assert (list(document.segments()), document.count) == (LINES, 3)
-    kept = "\r\n" if end.endswith("\r\n") else "\n"
-    assert rewritten(document, str) == kept.join(LINES) + kept
+    assert rewritten(document, str) == "\n".join(LINES) + "\n"
     assert bool(document.notes) == (encoding == "cp1252")
 
 
@@ -162,20 +161,12 @@ LINE = st.text(st.characters(exclude_categories=["Cs", "Cc"], exclude_characters
 @settings(derandomize=True, max_examples=100, deadline=None, database=None)
 @given(st.lists(LINE), st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]))
 def test_text_comes_back_intact(opened, rewritten, lines, encoding):
-    text = "".join(f"{line}\r\n" for line in lines)
-    assert rewritten(opened("a.txt", text.encode(encoding)), str) == text
+    text = "".join(f"{line}\n" for line in lines)
+    assert rewritten(opened("a.txt", text.replace("\n", "\r\n").encode(encoding)), str) == text
 
 
-@pytest.mark.parametrize(
-    ("name", "typed"),
-    [
-        ("a.txt", "AA\r\nBB\nCC\r\n"),
-        ("a.jsonl", '{"text": "AA"}\r\n{"text": "BB"}\r\n'),
-        ("a.srt", "1\r\n00:00:01,000 --> 00:00:02,000\r\nAA.\r\n\r\n"),
-        ("a.csv", 'text,note\r\n"AA\r\nBB","x\r\ny"\r\n"CC\nAA","x\ny"\r\n'),
-    ],
-)
-def test_a_file_keeps_its_line_ends(opened, rewritten, name, typed):
-    document = opened(name, typed)
+def test_a_table_keeps_the_line_ends_inside_its_cells(opened, rewritten):
+    typed = 'text,note\r\n"AA\r\nBB","x\r\ny"\r\n"CC\nAA","x\ny"\r\n'
+    document = opened("a.csv", typed)
     assert not any("\r" in segment for segment in document.segments())
     assert rewritten(document, str.lower) == typed.lower()
