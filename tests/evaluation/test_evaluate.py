@@ -169,7 +169,7 @@ def test_replacing_a_models_files_is_a_regression(shared, mini, tiny, tmp_path):
 
 
 def test_the_multipivot_config_has_a_published_figure_for_every_score():
-    config = Path(__file__).parents[3] / "deployments" / "multipivot.toml"
+    config = Path(__file__).parents[2] / "deployments" / "multipivot.toml"
     settings = load_settings({"config": config})
     systems = systems_to_evaluate({"config": config}, settings)
     published = read_published(settings.published)

@@ -31,7 +31,7 @@ def test_an_option_that_systems_override_is_told(settings, tiny, write, caplog):
     entries = [f'[[systems]]\nname = "{name}"\nmodel = "{tiny}"' for name in "AB"]
     config = write("systems.toml", [*entries, "beam = 2"])
     evaluate(**settings | {"model": "another/model"}, config=config, dry_run=True)
-    assert "--model has no effect, as every system sets its own" in caplog.text
+    assert "--model has no effect here. Every system sets its own." in caplog.text
     assert "--beam does not apply to systems that set their own: B direct." in caplog.text
 
 
