@@ -8,7 +8,7 @@ import pytest
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 
-pytest_plugins = ["corpus_fixtures", "document_fixtures", "prefect_fixtures"]
+pytest_plugins = ["browser_fixtures", "corpus_fixtures", "document_fixtures", "prefect_fixtures"]
 
 
 @pytest.fixture(scope="session")

@@ -1,9 +1,7 @@
 import csv
 import json
-import os
 import re
 import shutil
-import subprocess
 
 import pytest
 
@@ -145,37 +143,3 @@ def test_directions_by_metrics_and_the_overlap_of_rankers(tiny, corpus, write, r
     assert f"| fixed | {row} |" in markdown.replace("*", "")
     assert r"\multicolumn{2}{c}{deu$\rightarrow$ces}" in report("r.tex")
     assert 'colspan="2">ces→deu' in report() and "Overlap of the rankers" in report()
-
-
-# Uses the page as a reader would, and leaves what it saw in the title.
-READER = """<script>
-const lines = () => [...document.querySelectorAll("#list article > span:first-child")]
-  .map((span) => span.textContent).join();
-const seen = [lines(), getComputedStyle(document.querySelector("#list .reference")).direction];
-seen.push(document.querySelector("#list .output").textContent.length, document.images.length);
-const search = document.getElementById("search");
-for (const query of ["ثالث", "1", "line 2"]) {
-  search.value = query;
-  search.dispatchEvent(new Event("input"));
-  seen.push(lines());
-}
-document.title = seen.join(" / ");
-</script>"""
-
-
-@pytest.mark.slow
-def test_the_segments_view_in_a_browser(scored, report, tmp_path):
-    browser = shutil.which("chromium") or shutil.which("google-chrome")
-    if browser is None:
-        pytest.skip("needs chromium on PATH")
-    page = tmp_path / "read.html"
-    page.write_text(report().replace("</body>", f"{READER}</body>"))
-    flags = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"]
-    flags += ["--disable-background-networking", "--disable-component-update", "--dump-dom"]
-    flags += ["--no-sandbox"] if hasattr(os, "geteuid") and os.geteuid() == 0 else []
-    command = [browser, *flags, f"--user-data-dir={tmp_path / 'profile'}", page.as_uri()]
-    dom = subprocess.run(command, capture_output=True, text=True, timeout=120).stdout
-    assert (
-        f"<title>Line 2,Line 3,Line 1 / rtl / {len(MARKUP)} / 0 / Line 3 / Line 1 / Line 2</title>"
-        in dom
-    )
