@@ -16,6 +16,9 @@ from .plurals import has_rules
 from .variables import PLAIN, Syntax
 from .wording import has_masks
 
+STUB_PREFIX = "__"
+"""Symfony's extractor writes this and the source where a translation is still missing."""
+
 
 class Catalog(SplicedDocument):
     """Each message has an address, by which its translation is found again in an output."""
@@ -41,7 +44,7 @@ class Catalog(SplicedDocument):
     def read_back(self, output: Path) -> ReadBack | None:
         if (edited := self.reopen(output)) is None:
             return None
-        return read_messages(edited.held(), edited.frame(), self._messages)
+        return read_messages(edited.held(), edited.frame(), self._messages, has_bars=True)
 
     def translate(
         self,
@@ -61,6 +64,8 @@ class Catalog(SplicedDocument):
             return
         message = Message(parts, Languages(self.language, self.target), syntax, samples)
         self._messages[address] = message
+        if message.note:
+            self._note_once(message.note)
         if message.is_broken:
             self._broken_lines.append(self.line_at(start))
         yield from replacing(start, end, message.slots(self.line_at(start), key, render))
@@ -90,12 +95,14 @@ class Catalog(SplicedDocument):
     def note_missing_rules(self) -> None:
         """Call it for a file that has plurals."""
         if self.target and not has_rules(self.target):
-            note = (
-                f"{self.source.name}: no plural rules are known for {language_name(self.target)}, "
+            self._note_once(
+                f"no plural rules are known for {language_name(self.target)}, "
                 "so those of English are used."
             )
-            if note not in self.notes:
-                self.notes.append(note)
+
+    def _note_once(self, remark: str) -> None:
+        if (note := f"{self.source.name}: {remark}") not in self.notes:
+            self.notes.append(note)
 
     def keep_unlabelled(self, translations: Iterable[str]) -> None:
         """Call it with the translations of a file that states no language for them."""

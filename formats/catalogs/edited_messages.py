@@ -4,8 +4,9 @@ from collections.abc import Hashable, Iterable, Mapping
 from functools import cache
 from typing import NamedTuple
 
-from ...text.spans import Parts
+from ...text.spans import Parts, spans_in
 from ..base import ReadBack
+from .bars import split_forms
 from .icu import has_choice
 from .messages import Keys, Languages, Message
 from .wording import Wording, has_masks, mask
@@ -28,13 +29,17 @@ class _Place(NamedTuple):
 
 
 def read_messages(
-    held: Iterable[Held], frame: str, sources: Mapping[Hashable, Message | str]
+    held: Iterable[Held],
+    frame: str,
+    sources: Mapping[Hashable, Message | str],
+    has_bars: bool = False,
 ) -> ReadBack:
     """Each whole sentence of the output is a translation, whatever the source holds by now.
 
     `sources` has what is translated at each address: a message, or a plain segment.
+    `has_bars` says whether bars part the forms of a plural in this file.
     """
-    places = [_Place(one, *wording) for one in held for wording in _wordings(one.value)]
+    places = [_Place(one, *wording) for one in held for wording in _wordings(one.value, has_bars)]
 
     def segment_of(place: _Place) -> str:
         source = sources.get(place.held.address, "")
@@ -71,10 +76,11 @@ def read_messages(
     )
 
 
-def _wordings(value: Parts) -> list[tuple[Keys, Parts]]:
+def _wordings(value: Parts, has_bars: bool) -> list[tuple[Keys, Parts]]:
     if has_masks(value):
         return [(None, value)]
-    if not has_choice(mask(value)):
+    is_parted = has_bars and not spans_in(value) and split_forms(mask(value).strip())
+    if not has_choice(mask(value)) and not is_parted:
         return [((), value)]
     return Message(value, Languages(None, None)).wordings or [(None, value)]
 

@@ -75,15 +75,18 @@ def parse(parts: Parts) -> Body | None:
 def escape(parts: Parts, in_plural: bool, always_double: bool) -> list[str | Span]:
     """Text that ICU will not take for syntax.
 
-    Flutter and Angular know no escapes, so an apostrophe is doubled only where it has to be,
-    unless the source does so always.
+    Angular shows a doubled apostrophe as typed, and so does Flutter by default. So unless the
+    source doubles its own, one that ICU would take for a quote becomes a curly one.
     """
 
     def escaped(found: re.Match[str]) -> str:
         if found[0] != "'":
             return "'" + found[0].replace("'", "''") + "'"
-        following = found.string[found.end() : found.end() + 1]
-        return "''" if always_double or following in "{}#<|'" else "'"
+        if always_double:
+            return "''"
+        if found.string[found.end() : found.end() + 1] not in "{}#<|'":
+            return "'"
+        return "‘" if found.string[: found.start()].endswith(" ") else "’"
 
     special = _SPECIAL[in_plural]
     parts = with_curly_elisions(joined(parts))

@@ -115,7 +115,7 @@ class JsonDocument(KeyedCatalog):
 class ArbDocument(JsonDocument):
     @property
     def stated_tag(self) -> str:
-        return self.target_tag.replace("-", "_")
+        return super().stated_tag.replace("-", "_")
 
     def is_message(self, entry: Entry) -> bool:
         return super().is_message(entry) and entry.path[:1] not in self._codes

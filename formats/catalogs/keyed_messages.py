@@ -14,15 +14,24 @@ from ..splicing import Edit
 from ..tables.columns import find_columns, list_names
 from .catalog import Catalog
 from .edited_messages import Held
-from .plurals import CATEGORIES, TargetForm, cldr_forms, gettext_forms, gettext_rule, match_forms
-from .variables import PLAIN, find_count
-from .wording import has_masks
+from .plurals import (
+    CATEGORIES,
+    TargetForm,
+    cldr_forms,
+    exact_zero,
+    gettext_forms,
+    gettext_rule,
+    match_forms,
+)
+from .variables import DOUBLED_APOSTROPHES, PLAIN, shows_count
 
 MAX_DEPTH = 100
 KeyPath: TypeAlias = tuple[str | int, ...]
 
 _LANGUAGE_KEYS = frozenset({"locale", "lang", "language"})
 _TAG = re.compile(r"[a-z]{2,3}(?:[-_][A-Za-z\d]{2,4}){0,2}")
+# Java, and Flutter with `use-escaping`, need every apostrophe doubled. Only the file can tell.
+_DOUBLED, _SINGLE = re.compile(r"\w''\w"), re.compile(r"\w'\w")
 # Rails nests `one`, i18next appends `_one`, and Flutter `One`.
 _FORM = re.compile(
     rf"(|.*[_.-])({'|'.join(CATEGORIES)}|plural)|(.*[a-z\d])({'|'.join(CATEGORIES).title()})"
@@ -100,11 +109,15 @@ class KeyedCatalog(Catalog):
                     yield Edit(*entry.span, entry.write(self.stated_tag))
             elif entry.text and self.is_message(entry):
                 messages.append(entry)
+        texts = "\n".join(entry.text or "" for entry in messages)
+        self._always_doubles = bool(_DOUBLED.search(texts)) and not _SINGLE.search(texts)
         yield from self._message_edits(self._in_columns(messages))
 
     @property
     def stated_tag(self) -> str:
-        return self.target_tag
+        """Programs look a locale up by name, so `zh` and `no` stay as in the output's name."""
+        typed = self._spelling.lower()
+        return typed if len(typed) == 2 else self.target_tag
 
     def _in_columns(self, messages: list[Entry]) -> list[Entry]:
         """With `--column`, only the values under a key that it names, at any depth."""
@@ -130,8 +143,9 @@ class KeyedCatalog(Catalog):
         for forms in self._plurals(messages):
             needed = dict(self._target_forms(forms))
             removals.update(self._removals(forms, needed))
+            texts = {name: entry.text or "" for name, entry in forms.items()}
             for path, wanted in needed.items():
-                text = forms[wanted.source].text or ""
+                text = wanted.text_from(texts)
                 if path in sources:
                     planned[path] = text, wanted.samples
                 elif path not in taken:
@@ -186,7 +200,10 @@ class KeyedCatalog(Catalog):
     ) -> Iterator[Edit]:
         address = self._address(path)
         key = _dotted(address)
-        return self.translate(span, [text], render, key=key, address=address, samples=samples)
+        syntax = DOUBLED_APOSTROPHES if self._always_doubles or _DOUBLED.search(text) else PLAIN
+        return self.translate(
+            span, [text], render, key=key, address=address, syntax=syntax, samples=samples
+        )
 
     def _address(self, path: KeyPath) -> KeyPath:
         return path[1:] if path[:1] == self._root else path
@@ -240,7 +257,7 @@ class KeyedCatalog(Catalog):
     def _is_plural(self, stem: str, forms: dict[str, Entry]) -> bool:
         """Whether these are not just keys such as `gender.other` or `stepOne` and `stepOther`."""
         other = forms["other"].text or ""
-        if _shows_count(other) and (len(forms) > 1 or "count" in other.lower()):
+        if shows_count(other) and (len(forms) > 1 or "count" in other.lower()):
             return True
         own = {form.name for form in cldr_forms(self.language or ENGLISH)}
         return len(forms) > 1 and stem[-1:] in ("", "_") and forms.keys() - {"zero"} == own
@@ -258,8 +275,9 @@ class KeyedCatalog(Catalog):
             # i18next's older style numbers the forms, unless a language has just two.
             numbered = gettext_forms(gettext_rule(self.target)) or ()
             needed = () if len(numbered) == 2 else numbered
-        shows_count = {name: _shows_count(entry.text or "") for name, entry in forms.items()}
-        for wanted in match_forms(needed, self.language, shows_count, ordinal=ordinal):
+        counted = {name: shows_count(entry.text or "") for name, entry in forms.items()}
+        exact = exact_zero(forms, needed)
+        for wanted in match_forms(needed, self.language, counted, exact, ordinal):
             name = wanted.name.title() if ending == "Other" else wanted.name
             yield (*parents, stem + name), wanted
 
@@ -272,7 +290,3 @@ def _dotted(path: KeyPath) -> str:
     """As in `menu.items[0]`."""
     steps = (f"[{step}]" if isinstance(step, int) else f".{step}" for step in path)
     return "".join(steps).removeprefix(".")
-
-
-def _shows_count(text: str) -> bool:
-    return not has_masks([text]) and find_count(PLAIN.split([text])) is not None

@@ -12,10 +12,10 @@ import regex
 from ...text.prose import is_prose
 from ...text.spans import Parts, Span, joined, spans_in
 from ..base import Slot, unchanged, written_together
-from . import icu
+from . import bars, icu
 from .icu import HASH, Body, Choice
 from .plurals import TargetForm, cldr_forms, has_rules, match_forms
-from .variables import PLAIN, Samples, Syntax, find_count
+from .variables import PLAIN, Samples, Syntax, find_count, with_count
 from .wording import Wording, mask, split_edges
 
 SPARE = " (spare)"
@@ -81,12 +81,17 @@ class Message:
         self._readers: dict[Keys, tuple[str, _Reader]] = {}
         self.wordings: list[tuple[Keys, Parts]] = []
         self._has_new_forms = False
-        self._doubles_apostrophes = "''" in mask(parts)
+        self._doubles_apostrophes = "''" in mask(parts) or "'" in syntax.doubled
         self._before, stripped, self._after = split_edges(parts)
         self.is_icu = icu.has_choice(mask(stripped))
         body = self._parse(stripped)
         self.is_broken = body is None
-        if body is not None:
+        self.note = ""
+        """What the user must know about its plural forms, if anything."""
+        self._has_bars = not self.is_icu and bool(_bar_forms(stripped))
+        if self._has_bars:
+            self._writer = self._prepare_bars(_bar_forms(stripped), samples)
+        elif body is not None:
             count = find_count(_without_choices(body)) if samples else None
             self._writer = self._prepare(body, _Place(counts={count: samples} if count else {}))
 
@@ -101,6 +106,8 @@ class Message:
 
     def read(self, translation: Parts, keys: Keys) -> list[tuple[str, str]]:
         """The slots' texts, each with the translation that makes that sentence come out so."""
+        if self._has_bars and keys:
+            translation = [_bar_forms(translation)[int(keys[0])].text]
         body = self._parse(translation) or translation
         wording = _follow(body, keys or ()) or _without_choices(body)
         return self._readers[keys][1](wording)
@@ -117,6 +124,26 @@ class Message:
         if not self.is_icu:
             return self._syntax.escape(parts)
         return icu.escape(parts, place.in_plural, self._doubles_apostrophes)
+
+    def _prepare_bars(self, typed: list[bars.BarForm], samples: tuple[int, ...]) -> _Writer:
+        source, target = self._languages
+        forms = typed
+        # In a file with its own plurals or variables, a bar is no library's syntax.
+        if target and not samples and self._syntax == PLAIN:
+            forms, self.note = bars.for_target(typed, source, target)
+        self._has_new_forms = [form[:2] for form in forms] != [form[:2] for form in typed]
+        writers = []
+        for index, form in enumerate(forms):
+            body = self._syntax.split([form.text])
+            count = find_count(body) if form.samples or samples else None
+            counts = {count: form.samples or samples} if count else {}
+            keys = (str(index),) if len(forms) > 1 else ()
+            writers.append(self._prepare(body, _Place(keys, counts)))
+        return lambda translations: [
+            part
+            for form, write in zip(forms, writers, strict=True)
+            for part in (form.before, *write(translations))
+        ]
 
     def _prepare(self, body: Body, place: _Place) -> _Writer:
         choices = [part for part in body if isinstance(part, Choice)]
@@ -169,6 +196,10 @@ class Message:
             wanted: [one for part in body for one in _chosen(part, choice, wanted.source)]
             for wanted in self._target_forms(choice)
         }
+        for wanted in wholes:
+            if wanted.is_counted_singular:
+                singular = [one for part in body for one in _chosen(part, choice, "one")]
+                wholes[wanted] = _counted(singular, wholes[wanted], choice) or wholes[wanted]
         self._has_new_forms |= [(one.name, one.source) for one in wholes] != [
             (key, key) for key in choice.branches
         ]
@@ -247,6 +278,17 @@ class Message:
 
 def _is_exact(key: str) -> bool:
     return re.fullmatch(r"=\d{1,9}", key) is not None
+
+
+def _bar_forms(parts: Parts) -> list[bars.BarForm]:
+    return [] if spans_in(parts) else bars.split_forms(mask(parts).strip())
+
+
+def _counted(singular: Body, plural: Body, choice: Choice) -> list[str | Span | Choice] | None:
+    if any(isinstance(part, Choice) for part in (*singular, *plural)):
+        return None
+    count = _count_in(plural, choice)
+    return [*(with_count(_without_choices(singular), _without_choices(plural), count) or ())]
 
 
 def _without_choices(body: Body) -> list[str | Span]:

@@ -9,12 +9,35 @@ from typing import NamedTuple
 
 from ...core.languages import ENGLISH
 from ..language_tags import language_tag
+from .variables import counted_text
 
 CATEGORIES = ("zero", "one", "two", "few", "many", "other")
 # French and Spanish have a form for whole millions, which no small number takes.
 _MILLION = 1_000_000
 _PROBES = (*range(1, 131), 0, _MILLION)
 _GETTEXT_RULE = re.compile(r"nplurals\s*=\s*([1-9])\s*;\s*plural\s*=([^;]+)")
+
+# Symfony and Laravel share rules of their own, and use the first form in any other language.
+_SYMFONY_RULES = {
+    "n != 1": "af bg bn ca da de el en eo es et eu fa fi fo fur fy gl gu ha he hu is it ku lb ml "
+    "mn mr nb ne nl nn oc om or pa pap ps so sq sv sw ta te tk ur zu",
+    # Their Portuguese has this rule in Brazil only, but what is written for it suits both.
+    "n > 1": "am fil fr hi hy ln mg nso pt ti",
+    "n%10==1 && n%100!=11 ? 0 : n%10>=2 && n%10<=4 && (n%100<10 || n%100>=20) ? 1 : 2": (
+        "be bs hr ru sr uk"
+    ),
+    "n==1 ? 0 : n>=2 && n<=4 ? 1 : 2": "cs sk",
+    "n==1 ? 0 : n==2 ? 1 : 2": "ga",
+    "n%10==1 && n%100!=11 ? 0 : n%10>=2 && (n%100<10 || n%100>=20) ? 1 : 2": "lt",
+    "n%100==1 ? 0 : n%100==2 ? 1 : n%100==3 || n%100==4 ? 2 : 3": "sl",
+    "n%10 != 1": "mk",
+    "n==1 ? 0 : n==0 || (n%100>1 && n%100<11) ? 1 : n%100>10 && n%100<20 ? 2 : 3": "mt",
+    "n==0 ? 0 : n%10==1 && n%100!=11 ? 1 : 2": "lv",
+    "n==1 ? 0 : n%10>=2 && n%10<=4 && (n%100<12 || n%100>14) ? 1 : 2": "pl",
+    "n==1 ? 0 : n==2 ? 1 : n==8 || n==11 ? 2 : 3": "cy",
+    "n==1 ? 0 : n==0 || (n%100>0 && n%100<20) ? 1 : 2": "ro",
+    "n<3 ? n : n%100>=3 && n%100<=10 ? 3 : n%100>=11 ? 4 : 5": "ar",
+}
 
 
 class Form(NamedTuple):
@@ -35,6 +58,13 @@ class TargetForm(NamedTuple):
     """The source's form that is translated for it."""
     samples: tuple[int, ...] = ()
     """Numbers that can stand in for the count, so that a model inflects for this form."""
+    is_counted_singular: bool = False
+    """Whether the source's singular would be the better wording, if only it showed the count."""
+
+    def text_from(self, texts: Mapping[str, str]) -> str:
+        """What is translated for it, given the source's forms by name."""
+        counted = self.is_counted_singular and counted_text(texts["one"], texts[self.source])
+        return counted or texts[self.source]
 
 
 def has_rules(language: str) -> bool:
@@ -81,6 +111,20 @@ def gettext_forms(rule: str) -> tuple[Form, ...] | None:
     )
 
 
+@cache
+def symfony_forms(language: str) -> tuple[Form, ...]:
+    """The forms between which Symfony and Laravel choose, named `0`, `1` and so on."""
+    tag = language_tag(language).partition("-")[0]
+    rule = next((rule for rule, tags in _SYMFONY_RULES.items() if tag in tags.split()), "0")
+    forms = gettext_forms(f"nplurals=6; plural={rule}") or ()
+    return tuple(form for form in forms if form.numbers)
+
+
+def exact_zero(names: Collection[str], needed: Sequence[Form]) -> tuple[int, ...]:
+    """i18next, Rails, Flutter and Xcode take a form named `zero` for 0 in any language."""
+    return (0,) if "zero" in names and all(form.name != "zero" for form in needed) else ()
+
+
 def match_forms(
     forms: Sequence[Form],
     source_language: str | None,
@@ -88,7 +132,7 @@ def match_forms(
     exact: Collection[int] = (),
     ordinal: bool = False,
 ) -> list[TargetForm]:
-    """A wanted for each of the target's `forms` that some number can reach.
+    """How to write each of the target's `forms` that some number can reach.
 
     `shows_count` has the source's forms, `other` among them, and says whether each holds the
     count. The numbers in `exact` have a wording of their own, such as ICU's `=0`.
@@ -101,7 +145,9 @@ def match_forms(
     target_forms = []
     for form in forms:
         numbers = [number for number in form.numbers if number not in exact]
-        if form.name in shows_count and form.numbers and len(numbers) <= 1:
+        # Beside an `=1`, French's `one` is left with 0, which the source's singular is not for.
+        is_own = len(numbers) <= 1 and (form.name, numbers) != ("one", [0])
+        if form.name in shows_count and form.numbers and is_own:
             target_forms.append(TargetForm(form.name, form.name, tuple(numbers)))
         elif numbers and form.is_common:
             target_forms.append(_recipe(form.name, numbers, source_form_of, shows_count))
@@ -123,8 +169,11 @@ def _recipe(
     # Russian's form for 1 also serves 21, so "one hour" will not do for it, but "%d hour" will.
     if numbers[0] == 1 and name != "other" and not is_only_form:
         singular = source_form_of[1]
-        if shows_count[singular] or not shows_count[source]:
+        if shows_count[singular] or not shows_count["other"]:
             source = singular
+        elif source == singular == "one" and len(numbers) > 1:
+            # French's serves 0, and "0 hours" would teach a model the wrong form.
+            return TargetForm(name, "other", (1,), is_counted_singular=True)
     return TargetForm(name, source, tuple(n for n in numbers if source_form_of[n] == source)[:4])
 
 

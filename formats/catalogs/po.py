@@ -9,11 +9,11 @@ from ...core.languages import ENGLISH
 from ...text.spans import typed_text
 from ..language_tags import is_language
 from ..splicing import Edit
-from .catalog import Catalog
+from .catalog import STUB_PREFIX, Catalog
 from .edited_messages import Held
 from .plurals import TargetForm, gettext_forms, gettext_rule, match_forms
 from .po_entries import PoEntry, quoted, read_entries, write_strings
-from .variables import BRACES, JAVA, PLAIN, PRINTF, QT, Syntax, find_count
+from .variables import BRACES, JAVA, PLAIN, PRINTF, QT, Syntax, shows_count
 
 _LANGUAGES_OF_SYNTAX = {
     PRINTF: "c objc python php javascript perl awk lua go java-printf",
@@ -63,7 +63,8 @@ class PoDocument(Catalog):
             field.text
             for entry in self._entries
             for field in entry.translations.values()
-            if field.text not in ("", entry.text("msgid"), entry.text("msgid_plural"))
+            if field.text.removeprefix(STUB_PREFIX)
+            not in ("", entry.text("msgid"), entry.text("msgid_plural"))
         ]
         self._is_template = self._check_language()
         rule = self._stated("Plural-Forms")
@@ -137,7 +138,7 @@ class PoDocument(Catalog):
             wanted
             for wanted in target_forms
             if entry.text(_SOURCE_FIELDS[wanted.source])
-            and (self._is_template or not entry.text(wanted.name))
+            and (self._is_template or _is_missing(entry, wanted.name))
         ]
         edits = [edit for wanted in empty for edit in self._fill(entry, wanted, syntax)]
         # A template has two forms, which is one too many for Japanese.
@@ -151,12 +152,9 @@ class PoDocument(Catalog):
     def _target_forms(self, entry: PoEntry, syntax: Syntax) -> list[TargetForm]:
         if "msgid_plural" not in entry.fields:
             return [TargetForm("msgstr", "one")]
-        shows_count = {
-            form: find_count(syntax.split([entry.fields[name].text])) is not None
-            for form, name in _SOURCE_FIELDS.items()
-        }
+        counted = {form: shows_count(text, syntax) for form, text in _sources(entry).items()}
         # Whatever the source's language, gettext takes `msgid` for 1 and the plural for the rest.
-        return match_forms(self._forms, ENGLISH, shows_count)
+        return match_forms(self._forms, ENGLISH, counted)
 
     def _fill(self, entry: PoEntry, wanted: TargetForm, syntax: Syntax) -> Iterator[Edit]:
         if field := entry.fields.get(wanted.name):
@@ -169,7 +167,7 @@ class PoDocument(Catalog):
             span, keyword = (end, end), f"{self.line_end}msgstr[{wanted.name}] "
         yield from self.translate(
             span,
-            [entry.fields[_SOURCE_FIELDS[wanted.source]].text],
+            [wanted.text_from(_sources(entry))],
             lambda parts: keyword + write_strings(typed_text(parts), self.line_end),
             key=self._key(entry) + (f"[{wanted.name}]" if wanted.name.isdecimal() else ""),
             address=_address(entry, wanted.name),
@@ -193,6 +191,15 @@ class PoDocument(Catalog):
 
     def _syntax_error(self, offset: int, problem: str) -> InputError:
         return self.source.error(self.line_at(offset), f"this is not valid PO: {problem}.")
+
+
+def _sources(entry: PoEntry) -> dict[str, str]:
+    return {form: entry.text(name) or "" for form, name in _SOURCE_FIELDS.items()}
+
+
+def _is_missing(entry: PoEntry, name: str) -> bool:
+    stubs = (STUB_PREFIX + text for text in _sources(entry).values() if text)
+    return entry.text(name) in (None, "", *stubs)
 
 
 def _address(entry: PoEntry, name: str) -> Hashable:

@@ -4,16 +4,22 @@ import re
 from typing import NamedTuple
 
 from ...text.placeholders import match_placeholders
-from ...text.spans import Parts, Span, joined, spans_in, split_at_spans
+from ...text.spans import Parts, Span, joined, spans_in, split_at_spans, typed_text
 from .icu import with_curly_elisions
-from .wording import MASK, has_accelerator, mask, unmask
+from .wording import MASK, MASKS, has_accelerator, has_masks, mask, unmask
 
 _HTML_CODE = re.compile(r"<(pre|script|style)\b[^<>]{0,500}>.{0,5000}?</\1>", re.DOTALL)
-_RANGE = r"(?:\{[\d, ]+\}|[][][-\w*]{1,9}, ?[+\w*]{1,9}[][])"
+RANGE = r"(?:\{[\d, ]+\}|[][][-\w*]{1,9}, ?[+\w*]{1,9}[][])"
 # What parts sentences: the bar between the plural forms of vue-i18n, Laravel and Symfony, with
 # the numbers that each form is for, and the gap between the columns of a program's help.
 _STOP = re.compile(
-    rf"\|++(?: ?{_RANGE}(?= ))?|\A{_RANGE}(?= [^|]*+\|{_RANGE})|(?<=\S)(?: {{3,}}+|\t++)(?=\S)"
+    rf"\|++(?: ?{RANGE}(?= ))?|\A{RANGE}(?= [^|]*+\|{RANGE})|(?<=\S)(?: {{3,}}+|\t++)(?=\S)"
+)
+# vue-i18n's link to another key, and its literal `{'@'}` with the address or name around it.
+_VUE_WORD = re.compile(
+    r"@(?:\.[a-z]{1,12})?:(?:\{[^{}\n]{1,200}\}|\([^()\s]{1,200}\))"
+    r"|(?:\{\w+\}|[\w.+-]{0,64})\{ ?'@' ?\}(?:\{\w+\}|[\w-]|\.(?=[\w{]))*+",
+    re.ASCII,
 )
 _BLOCK_TAG = re.compile(r"</?(?:p|div|br|hr|li|[ou]l|d[ltd]|h[1-6]|t[rdh]|table|blockquote)\b")
 # Such as `E_xit`, which looks like a name in a program.
@@ -22,6 +28,7 @@ _COUNT = re.compile(r"(?<![A-Za-z])(?:count(?:er)?|n|num|number)(?![A-Za-z])|[a-
 _INTEGER = re.compile(r"%(?!\{).*(?<![A-Za-z])[hlzjt]*[diu]")
 # Such as `%s` and `{}`, which have neither a name nor a number.
 _POSITIONAL = re.compile(r"%(?!\d+\$|[({<])|\{(?:[:!]|\})")
+_ONE = re.compile(r"(?i)(?<![\w'’.,-])(?:one|an?|1)(?: single)?(?= \w)")
 _NUMBER = re.compile(r"\d+(?:[.,:/]\d+)*")
 
 
@@ -52,7 +59,7 @@ class Syntax(NamedTuple):
         """Finds the variables, tags and bars of a message, by their start and end."""
         spans = {
             found.span(): Span(found[0])
-            for pattern in filter(None, (self.variables, _HTML_CODE))
+            for pattern in filter(None, (self.variables, _HTML_CODE, _VUE_WORD))
             for found in pattern.finditer(text)
         }
         for found in match_placeholders(text):
@@ -68,11 +75,15 @@ PRINTF = Syntax(
     re.compile(
         r"%%|%(?:\d+\$|\([^()]*\))?[-+#0']*(?:\d+|\*)?(?:\.(?:\d+|\*))?"
         r"(?:<\w+>|[hlLqjzt]{0,2}[a-zA-Z@])"
+        # A space is a flag too, as in `% d`. xgettext takes `50% off` for one, but that is prose.
+        r"|(?<!\d)%(?:\d+\$|\([^()]*\))?[-+#0']* [-+#0']*(?:\d+|\*)?(?:\.(?:\d+|\*))?"
+        r"[hlLqjzt]{0,2}[diueEfFgG](?![A-Za-z]{3})"
     ),
     "%",
 )
 BRACES = Syntax(re.compile(r"\{\{|\}\}|\{(?:[^{}]|\{\w*\})*+\}"), "{}")
 JAVA = Syntax(re.compile(r"''|\{[^{}]*+\}"), "'")
+DOUBLED_APOSTROPHES = Syntax(re.compile("''|'[{}][^']*+'"), "'")
 QT = Syntax(re.compile(r"%L?(?:\d\d?|n)"))
 
 
@@ -90,6 +101,40 @@ def find_count(parts: Parts) -> Span | None:
     if len(found) != 1 or (parts.count(found[0]) > 1 and _POSITIONAL.match(found[0].typed)):
         return None
     return found[0]
+
+
+def shows_count(text: str, syntax: Syntax = PLAIN) -> bool:
+    return not has_masks([text]) and find_count(syntax.split([text])) is not None
+
+
+def with_count(singular: Parts, plural: Parts, count: Span | None) -> list[str | Span] | None:
+    """`# dog runs` for `One dog runs`, if it is clear which word stands for the plural's count."""
+    if count is None or count not in plural:
+        return None
+    masked = mask(singular)
+    following = mask(plural[plural.index(count) + 1 :]).lower()
+    words_before = len(mask(plural[: plural.index(count)]).split())
+    found = [
+        one
+        for one in _ONE.finditer(masked)
+        if len(masked[: one.start()].split()) == words_before
+        or following.startswith(masked[one.end() : one.end() + 4].lower())
+    ]
+    if len(found) != 1:
+        return None
+    before, after = masked[: found[0].start()], masked[found[0].end() :]
+    spans = spans_in(singular)
+    spans.insert(len(MASKS.findall(before)), count)
+    return unmask(before + MASK + after, spans)
+
+
+def counted_text(singular: str, plural: str) -> str | None:
+    """`with_count` for messages as they are typed."""
+    if has_masks([singular, plural]):
+        return None
+    parts = PLAIN.split([plural])
+    counted = with_count(PLAIN.split([singular]), parts, find_count(parts))
+    return typed_text(counted) if counted else None
 
 
 def is_variable(span: Span) -> bool:

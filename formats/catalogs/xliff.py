@@ -1,22 +1,24 @@
 """XLIFF 1.2 and 2: each missing target is filled, and marked as needing review."""
 
 import re
-from collections import Counter
-from collections.abc import Hashable, Iterator
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from typing import NamedTuple
 
 from ...text.spans import Parts, Span, spans_in, typed_text
 from ..language_tags import is_language
 from ..splicing import Edit
 from ..xml_tree import XML_ENCODING, Element, escape_text, parse_xml, with_attribute
-from .catalog import Catalog
+from .catalog import STUB_PREFIX, Catalog
 from .edited_messages import Held
 from .wording import mask, unmask
-from .xliff_inline import parts_of
+from .xcode_plurals import PluralUnit, plural_units
+from .xliff_inline import parts_of, segments_of
 
 _UNTRANSLATED = ("new", "needs-translation", "initial")
 _NEEDS_REVIEW = "pivotmt:needs-review"
 _DONE = ("final", "signed-off")
+_CONFIRMED_IN_TRADOS = ("Translated", "ApprovedTranslation", "ApprovedSignOff")
 _DECLARED_ENCODING = re.compile(XML_ENCODING.pattern.decode())
 _INDENTED_BREAK = re.compile(r"(?<=\S)[ \t]*+\n[ \t]++(?=\S)")
 
@@ -26,7 +28,8 @@ class _Unit(NamedTuple):
 
     element: Element
     key: str
-    address: Hashable
+    address: tuple[tuple[str, ...], int]
+    """Its file's name, its id and its source, and how many such units there are up to it."""
     is_translatable: bool
     keeps_space: bool
 
@@ -43,7 +46,14 @@ class XliffDocument(Catalog):
                     is_marked = unit.element.attributes.get("subState") == _NEEDS_REVIEW
                     is_open = is_open or (is_marked and state == "translated")
                 is_approved = not is_open or unit.element.attributes.get("approved") == "yes"
-                yield Held(unit.address, self._content(unit, target), is_approved)
+                segments = segments_of(target) if self._source_segments(unit) else {}
+                if not segments:
+                    yield Held(unit.address, self._content(unit, target), is_approved)
+                statuses = _trados_statuses(unit)
+                for mid, segment in segments.items():
+                    if mid in statuses:
+                        is_approved = statuses[mid].attributes.get("conf") in _CONFIRMED_IN_TRADOS
+                    yield Held((unit.address, mid), self._content(unit, segment), is_approved)
 
     def frame(self) -> str:
         """Editors retype a file and change its states, so only sources and notes count."""
@@ -67,10 +77,34 @@ class XliffDocument(Catalog):
         for element in [root] if self._is_version_2 else root.elements("file"):
             yield from self._state_language(element)
         self.keep_unlabelled(self._unlabelled)
+        plurals, added = self._plan_plurals()
         for unit in self._units:
             source = unit.element.find("seg-source") or unit.element.find("source")
-            if source and self._needs_target(unit, source):
-                yield from self._fill(unit, source)
+            if not (source and source.children and unit.is_translatable):
+                continue
+            for plural in added[unit.element]:
+                yield from self._add_before(unit, source, plural)
+            if self._source_segments(unit):
+                yield from self._fill_segments(unit, source)
+            elif self._is_missing(unit, source, unit.element.find("target")):
+                yield from self._fill(unit, source, plurals.get(unit.element))
+
+    def _plan_plurals(self) -> tuple[dict[Element, PluralUnit], dict[Element, list[PluralUnit]]]:
+        """For Xcode's plurals: what each unit is made from, and the units to add before one."""
+        files: dict[Hashable, dict[str, Element]] = defaultdict(dict)
+        for unit in self._units:
+            if (source := unit.element.find("source")) and not source.elements():
+                files[unit.address[0][:-2]][unit.key] = unit.element
+        plurals, added = {}, defaultdict(list)
+        for units in files.values():
+            texts = {key: unit.elements("source")[0].text() for key, unit in units.items()}
+            for plural in plural_units(texts, self.language, self.target) if self.target else ():
+                self.note_missing_rules()
+                if plural.id in units:
+                    plurals[units[plural.id]] = plural
+                else:
+                    added[units[plural.other_id]].append(plural)
+        return plurals, added
 
     def _find_units(
         self, parent: Element, ids: tuple[str, ...], is_translatable: bool, keeps_space: bool
@@ -103,7 +137,10 @@ class XliffDocument(Catalog):
         existing = [
             target.text()
             for source, target in pairs
-            if source and target and target.text().split() not in ([], source.text().split())
+            if source
+            and target
+            and target.text().strip().removeprefix(STUB_PREFIX).split()
+            not in ([], source.text().split())
         ]
         if stated and (existing or not is_language(stated, self.language)):
             raise self.wrong_language(element.line, stated)
@@ -112,48 +149,129 @@ class XliffDocument(Catalog):
         self._unlabelled += existing
         yield self._with_attributes(element, {name: self.target_tag})
 
-    def _needs_target(self, unit: _Unit, source: Element) -> bool:
-        target = unit.element.find("target")
+    def _is_missing(self, unit: _Unit, source: Element, target: Element | None) -> bool:
+        """Whether the unit, or one of its segments, still needs a translation."""
         state = self._state(unit)
-        if not unit.is_translatable or not source.children:
-            return False
         if target is None or unit.element in self._copies:
             return True
         words = target.text().split()
         is_copy = words == source.text().split()
         is_empty = not words and not (is_copy and target.children)
-        return state not in _DONE and (is_empty or (is_copy and state in _UNTRANSLATED))
+        is_stub = words == (STUB_PREFIX + source.text()).split()
+        return state not in _DONE and (is_empty or is_stub or (is_copy and state in _UNTRANSLATED))
 
     def _state(self, unit: _Unit) -> str | None:
         stateful = unit.element if self._is_version_2 else unit.element.find("target")
         return stateful.attributes.get("state") if stateful else None
 
-    def _fill(self, unit: _Unit, source: Element) -> list[Edit]:
+    def _fill(self, unit: _Unit, source: Element, plural: PluralUnit | None) -> list[Edit]:
+        (start, end), tag = _target_place(unit, source)
+        edits = self._translated(unit, source, (start, start), unit.address, plural)
+        edits.append(Edit(start, end, f"</{tag}>"))
+        return self.with_marks(edits, self._marks(unit, source, (start, start)))
+
+    def _fill_segments(self, unit: _Unit, source: Element) -> list[Edit]:
+        """Trados and others part a unit into segments, each of which may be translated or not."""
+        segments, statuses = self._source_segments(unit), _trados_statuses(unit)
         target = unit.element.find("target")
-        tag = target.tag if target else source.tag.removesuffix(source.name) + "target"
-        start, end = (target.start, target.end) if target else (source.end, source.end)
-        opening = self._opening(source, target, tag)
-        parts = self._content(unit, source)
+        places = segments_of(target) if target else {}
+        is_new = places.keys() != segments.keys() and self._is_missing(unit, source, target)
+        missing = [
+            mid
+            for mid, segment in segments.items()
+            if is_new or (mid in places and self._is_missing(unit, segment, places[mid]))
+            if segment.children
+            if mid not in statuses or statuses[mid].attributes.get("locked") != "true"
+        ]
+        if not missing:
+            return []
+        (start, end), tag = _target_place(unit, source)
+        edits: list[Edit] = []
+        if target and not is_new:
+            for mid in missing:
+                place = places[mid]
+                at = place.start, place.start
+                edits.append(Edit(*at, self._opened(place)))
+                edits += self._translated(unit, segments[mid], at, (unit.address, mid))
+                edits.append(Edit(place.start, place.end, f"</{place.tag}>"))
+            start_tag = start, target.inner_start
+        else:
+            copied, start_tag = source.inner_start, (start, start)
+            for mid in missing:
+                edits.append(Edit(start, start, self.text[copied : segments[mid].inner_start]))
+                edits += self._translated(unit, segments[mid], start_tag, (unit.address, mid))
+                copied = segments[mid].inner_end
+            edits.append(Edit(start, end, f"{self.text[copied : source.inner_end]}</{tag}>"))
+        filled = [statuses[mid] for mid in missing if mid in statuses]
+        return self.with_marks(edits, self._marks(unit, source, start_tag, filled))
+
+    def _add_before(self, unit: _Unit, source: Element, plural: PluralUnit) -> list[Edit]:
+        """A unit like this one, for a plural form that the source's language lacks."""
+        element, at = unit.element, (unit.element.start, unit.element.start)
+        (*file, _, wording), _ = unit.address
+        address = (*file, plural.id, wording), 1
+        (start, end), tag = _target_place(unit, source)
+        head = with_attribute(self._start_tag(element), "id", plural.id)
+        head += self.text[element.inner_start : start]
+        opening = self._opening(source, element.find("target"), tag)
+        tail = f"</{tag}>{self.text[end : element.end]}{self._space_before(element)}"
+        edits = self._translated(unit._replace(key=plural.id), source, at, address, plural)
+        return self.with_marks(
+            [*edits, Edit(*at, tail)],
+            lambda needs_review: [Edit(*at, head + _with_state(opening, needs_review))],
+        )
+
+    def _translated(
+        self,
+        unit: _Unit,
+        source: Element,
+        at: tuple[int, int],
+        address: Hashable,
+        plural: PluralUnit | None = None,
+    ) -> list[Edit]:
+        """The edits that insert a translation of what `source` holds."""
+        own = self._content(unit, source)
 
         def render(translation: Parts) -> str:
-            if translation == parts:
-                return f"{self.text[source.inner_start : source.inner_end]}</{tag}>"
-            return "".join(map(self._as_xml, translation)) + f"</{tag}>"
+            if translation == own:
+                return self.text[source.inner_start : source.inner_end]
+            return "".join(map(self._as_xml, translation))
+
+        parts, samples = ([plural.text], plural.samples) if plural else (own, ())
+        return [*self.translate(at, parts, render, key=unit.key, address=address, samples=samples)]
+
+    def _marks(
+        self,
+        unit: _Unit,
+        source: Element,
+        start_tag: tuple[int, int],
+        statuses: Sequence[Element] = (),
+    ) -> Callable[[bool], list[Edit]]:
+        """Writes the target's start tag at `start_tag`, and says whether it needs review."""
+        opening = self._opening(source, unit.element.find("target"), _target_place(unit, source)[1])
 
         def marks(needs_review: bool) -> list[Edit]:
             if self._is_version_2:
                 state = "translated" if needs_review else "reviewed"
                 sub_state = _NEEDS_REVIEW if needs_review else "pivotmt:from-memory"
                 states = {"state": state, "subState": sub_state}
-                return [self._with_attributes(unit.element, states), Edit(start, start, opening)]
-            state = "needs-review-translation" if needs_review else "translated"
-            edits = [Edit(start, start, with_attribute(opening, "state", state))]
+                return [self._with_attributes(unit.element, states), Edit(*start_tag, opening)]
+            edits = [Edit(*start_tag, _with_state(opening, needs_review))]
             if needs_review and unit.element.attributes.get("approved") == "yes":
                 edits.append(self._with_attributes(unit.element, {"approved": "no"}))
-            return edits
+            conf, origin = ("Draft", "mt") if needs_review else ("Translated", "tm")
+            status = {"conf": conf, "origin": origin}
+            return edits + [self._with_attributes(one, status) for one in statuses]
 
-        edits = self.translate((start, end), parts, render, key=unit.key, address=unit.address)
-        return self.with_marks(list(edits), marks)
+        return marks
+
+    def _source_segments(self, unit: _Unit) -> dict[str, Element]:
+        source = unit.element.find("seg-source")
+        return segments_of(source) if source else {}
+
+    def _opened(self, element: Element) -> str:
+        """Its start tag, even if it closes itself."""
+        return self._start_tag(element)[:-1].removesuffix("/").rstrip() + ">"
 
     def _opening(self, source: Element, target: Element | None, tag: str) -> str:
         """The target's start tag. A new one comes on a line of its own if the source has one."""
@@ -161,7 +279,7 @@ class XliffDocument(Catalog):
             space = source.attributes.get("xml:space")
             typed = with_attribute(f"<{tag}>", "xml:space", space) if space else f"<{tag}>"
             return self._space_before(source) + typed
-        typed = self._start_tag(target)[:-1].removesuffix("/").rstrip() + ">"
+        typed = self._opened(target)
         stated = target.attributes.get("xml:lang")
         if stated and self.target and not is_language(stated, self.target):
             return with_attribute(typed, "xml:lang", self.target_tag)
@@ -192,3 +310,21 @@ class XliffDocument(Catalog):
         for name, value in attributes.items():
             tag = with_attribute(tag, name, value)
         return Edit(element.start, element.inner_start, tag)
+
+
+def _target_place(unit: _Unit, source: Element) -> tuple[tuple[int, int], str]:
+    """Where the unit's target is or will be, and its tag."""
+    if target := unit.element.find("target"):
+        return (target.start, target.end), target.tag
+    return (source.end, source.end), source.tag.removesuffix(source.name) + "target"
+
+
+def _with_state(opening: str, needs_review: bool) -> str:
+    state = "needs-review-translation" if needs_review else "translated"
+    return with_attribute(opening, "state", state)
+
+
+def _trados_statuses(unit: _Unit) -> dict[str, Element]:
+    """Trados keeps each segment's status apart from it. A split segment has a space in its id."""
+    statuses = (one for group in unit.element.elements("seg-defs") for one in group.elements("seg"))
+    return {one.attributes.get("id", "").replace(" ", "_x0020_"): one for one in statuses}

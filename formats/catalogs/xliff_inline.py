@@ -18,6 +18,12 @@ def parts_of(element: Element, xml: str) -> Parts:
     return joined(list(_parts(element, xml)))
 
 
+def segments_of(element: Element) -> dict[str, Element]:
+    """The segments that a `seg-source` or a target is parted into, by their `mid`."""
+    marks = (mark for mark in element.descendants("mrk") if mark.attributes.get("mtype") == "seg")
+    return {mark.attributes.get("mid", str(place)): mark for place, mark in enumerate(marks)}
+
+
 def _parts(parent: Element, xml: str) -> Iterator[str | Span]:
     parts: list[str | Span] = []
     # Elements such as `bpt` and `ept` are a pair only if both are here, properly nested.

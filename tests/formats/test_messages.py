@@ -150,8 +150,9 @@ def test_two_choices_on_one_count_do_not_multiply():
 @given(with_syntax, st.sampled_from(["{n, plural, other {all}}", "So {g, select, other {it}} is"]))
 def test_a_translation_is_never_taken_for_icu_syntax(translation, message):
     result = translate(message, "ja", lambda _: translation)
-    assert formatted(result.message, "ja", n=1, g="f") == translation
-    assert result.read_back() == [translation] or re.search("[<%]", translation)
+    shown = formatted(result.message, "ja", n=1, g="f")
+    assert re.sub("[‘’]", "'", shown) == translation
+    assert result.read_back() == [shown] or re.search("[<%]", translation)
 
 
 def test_an_apostrophe_does_not_quote_a_variable():
