@@ -1,6 +1,7 @@
 """Language codes: FLORES-200's inside, any common spelling outside."""
 
 import difflib
+import re
 from functools import cache
 
 from .errors import InputError
@@ -46,6 +47,7 @@ _ALIASES = {
 _SHORT_CODES = {"pbt": "ps", "tgl": "tl", "nob": "no", "nso": "ns", "fuv": "ff", "twi": "tw"}
 _NAMES = {"zho_Hant": "Traditional Chinese", "nso_Latn": "Northern Sotho", "prs_Arab": "Dari"}
 _BY_LOWERCASE = {code.lower(): code for code in CODES} | _ALIASES
+_REGIONAL_TAG = re.compile(r"[a-z]{2,3}(?:[-_][a-z]{4})?[-_]([a-z]{2}|\d{3})", re.IGNORECASE)
 _UNSPACED_SCRIPTS = frozenset({"Hans", "Hant", "Jpan", "Thai", "Laoo", "Khmr", "Mymr", "Tibt"})
 
 
@@ -132,6 +134,29 @@ def language_name(code: str) -> str:
     import langcodes
 
     return _NAMES.get(code) or langcodes.Language.get(short_code(code)).display_name()
+
+
+@cache
+def region_of(spelling: str) -> str:
+    """`CA` for `fr-CA` or `fr_ca`, and `419` for `es-419`. Empty for a spelling without one."""
+    found = _REGIONAL_TAG.fullmatch(spelling.strip())
+    return found[1].upper() if found else ""
+
+
+@cache
+def usual_region(code: str) -> str:
+    """The region that a language's bare code implies, according to CLDR: `FR` for French."""
+    import langcodes
+
+    return (
+        langcodes.Language.get(f"{short_code(code)}-{script_of(code)}").maximize().territory or ""
+    )
+
+
+def region_name(region: str) -> str:
+    import langcodes
+
+    return langcodes.Language.make(territory=region).territory_name()
 
 
 def script_of(code: str) -> str:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from .errors import InputError
-from .languages import language_name
+from .languages import language_name, region_name
 from .records import Json
 from .terms import Term, terms_in
 
@@ -21,6 +21,7 @@ Please provide only the {target_language} translation and no additional text.
 {target_language} translation:"""
 
 _EXAMPLES = "Follow the wording of these approved translations where they apply."
+_REGION = "Use the words and spelling of {language} as it is written in {region}."
 _TERMS = "Translate these terms as given, inflected where the grammar needs it."
 _NAMES = "Keep these names exactly as they are."
 
@@ -31,7 +32,7 @@ _FIELD = re.compile(r"\{(" + "|".join(_FIELDS) + r")\}")
 def render_prompt(template: str, item: Json) -> str:
     """Fill a template from a merge input: `source` as [language, text], `target`, `candidates`.
 
-    Its `examples`, pairs of a source and its translation, and its `terms` go before any template.
+    Its `examples`, pairs of a source and its translation, its `terms` and its `region` come first.
     """
     source_language, source = item["source"]
     target_language = language_name(item["target"])
@@ -50,12 +51,20 @@ def render_prompt(template: str, item: Json) -> str:
         f"{values['source_language']}: {given}\n{target_language}: {approved}\n"
         for given, approved in item.get("examples", ())
     )
-    prompt = terms_prompt(terms_in(item)) + prompt
+    prompt = opening_of(item) + prompt
     return f"{_EXAMPLES}\n{examples}\n{prompt}" if examples else prompt
 
 
-def terms_prompt(terms: Sequence[Term]) -> str:
-    """What goes before a prompt. It is empty without terms."""
+def opening_of(item: Json) -> str:
+    """What goes before a prompt. It is empty for an input without a region or terms."""
+    opening = _terms_prompt(terms_in(item))
+    if region := item.get("region"):
+        language = language_name(item["target"])
+        return f"{_REGION.format(language=language, region=region_name(region))}\n\n{opening}"
+    return opening
+
+
+def _terms_prompt(terms: Sequence[Term]) -> str:
     pairs = "".join(f"{t.given} = {' / '.join(t.wordings)}\n" for t in terms if not t.is_name)
     names = "".join(f"{term.given}\n" for term in terms if term.is_name)
     return "".join(

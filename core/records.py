@@ -69,11 +69,16 @@ class Entry(NamedTuple):
     target_language: str
     source: str
     translation: str
+    context: str = ""
+    """The only place where it applies, such as a `msgctxt`. Without one, it applies anywhere."""
+    region: str = ""
+    """The target language's region, such as `CA`. Without one, it serves every region."""
 
     @property
-    def key(self) -> tuple[str, str, str]:
+    def key(self) -> tuple[str, ...]:
         """A memory has one translation for each."""
-        return self.source_language, self.target_language, wording(self.source)
+        languages = self.source_language, self.target_language, self.region
+        return *languages, wording(self.source), wording(self.context)
 
 
 @dataclass(frozen=True, slots=True)
@@ -155,8 +160,13 @@ class Segment:
     hidden_source: str = field(default="", repr=False, compare=False)
     hidden_translation: str = field(default="", repr=False, compare=False)
     """If a format marked spans in the segment: both texts with the tokens of text/spans.py."""
+    context: str = ""
+    note: str = ""
+    region: str = ""
+    """Its context and its note for translators, as its file has them, and the target's region."""
 
     def to_json(self) -> Json:
+        optional = {"context": self.context, "note": self.note, "region": self.region}
         return {
             "key": self.key,
             "source": self.source,
@@ -164,7 +174,7 @@ class Segment:
             "flags": self.flags,
             "confidence": self.confidence,
             "sentences": [sentence.to_json() for sentence in self.sentences],
-        }
+        } | {name: value for name, value in optional.items() if value}
 
 
 def base_path(path: str) -> str:

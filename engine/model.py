@@ -10,7 +10,7 @@ from typing import NamedTuple
 import torch
 from cachetools import FIFOCache
 
-from ..core.prompts import terms_prompt
+from ..core.prompts import opening_of
 from ..core.recipes import DecodeRecipe
 from ..core.records import Failure, Flag, Json, Row
 from ..core.terms import terms_in
@@ -160,7 +160,7 @@ class LoadedModel:
         rows = [(*view, target) for view in [*item["views"], *item.get("other_sources", [])]]
         rows += [(*item["views"][0], wrong) for wrong in item.get("wrong_languages", [])]
         terms = terms_in(item)
-        advice = terms_prompt(terms)
+        advice = opening_of(item)
         inputs = [vocabulary.encoder_input(text, source, to, advice) for source, text, to in rows]
         goal = Goal(terms, target, vocabulary) if terms else None
         goal = goal if goal and goal.terms else None

@@ -8,7 +8,7 @@ from typing import BinaryIO
 
 from ..core.arguments import PathLike, check_path, wrong_type
 from ..core.errors import InputError
-from ..core.languages import resolve_direction, resolve_language
+from ..core.languages import region_of, resolve_direction, resolve_language
 from ..core.settings.fields import split_commas
 from ..storage.written_files import printable
 
@@ -30,15 +30,11 @@ class GivenLanguages:
         targets = "+".join(code[:3] for code in self.targets.values())
         return f"{self.source[:3] if self.source else AUTO}→{targets}"
 
-    def spelling(self, code: str) -> str:
-        """A target as typed, which may name a region too."""
-        return next(typed for typed, own in self.targets.items() if own == code)
-
     def outputs(self, out: Path | BinaryIO | None) -> dict[str, Path | BinaryIO | None]:
-        """Where each target goes, by its code."""
+        """Where each target goes, by its spelling."""
         if not isinstance(out, Path):
-            return dict.fromkeys(self.targets.values(), out)
-        return {code: Path(str(out).replace(LANG, typed)) for typed, code in self.targets.items()}
+            return dict.fromkeys(self.targets, out)
+        return {typed: Path(str(out).replace(LANG, typed)) for typed in self.targets}
 
 
 def check_languages(source: str, target: str | Sequence[str], out: object = None) -> GivenLanguages:
@@ -49,11 +45,11 @@ def check_languages(source: str, target: str | Sequence[str], out: object = None
         raise wrong_type("target", "a language or a list of them", target)
     named = None if source.strip().lower() == AUTO else resolve_language(source)
     targets = {typed: resolve_language(typed) for typed in spellings or [""]}
-    seen: dict[str, str] = {}
+    seen: dict[tuple[str, str], str] = {}
     for typed, code in targets.items():
         if named:
             resolve_direction(named, code)
-        if (other := seen.setdefault(code, typed)) != typed:
+        if (other := seen.setdefault((code, region_of(typed)), typed)) != typed:
             raise InputError(f"The targets {other} and {typed} are both {code}. Drop one of them.")
     if len(targets) > 1 and out is not None and LANG not in str(out):
         raise InputError(f"Several targets need {LANG} in --out, as in --out 'site/{LANG}'.")

@@ -35,7 +35,8 @@ class Batch:
         self, work: Work, documents: dict[Assignment, Document], details: BinaryIO | None
     ) -> None:
         self._work, self.documents, self._details = work, documents, details
-        self.direction = next(iter(documents)).direction
+        first = next(iter(documents))
+        self.direction, self.region = first.direction, first.region
         self.count = sum(document.count for document in documents.values())
         self._owners = chain.from_iterable(repeat(one, d.count) for one, d in documents.items())
         self._kept = Scratch()
@@ -50,9 +51,10 @@ class Batch:
     def items(self) -> Iterator[Item]:
         system = self._work.run.settings.strategy
         for assignment, document in self.documents.items():
-            segments = zip(document.segments(), document.keys(), strict=True)
-            for position, (text, key) in enumerate(segments):
-                yield Item(text, system, position, key, file=assignment.name)
+            segments = zip(document.slots(), document.keys(), strict=True)
+            for position, (slot, key) in enumerate(segments):
+                item = Item(slot.text, system, position, key, file=assignment.name)
+                yield item._replace(context=slot.context, note=slot.note)
 
     def keep(self, segment: Segment) -> None:
         """Take the translation of the next item."""
@@ -83,10 +85,10 @@ class Batch:
 
 def read_batches(work: Work, details: BinaryIO | None) -> Iterator[Batch]:
     writable: set[Path] = set()
-    for direction in dict.fromkeys(assignment.direction for assignment in work.due()):
+    for alike in dict.fromkeys((one.direction, one.region) for one in work.due()):
         documents: dict[Assignment, Document] = {}
         count = 0
-        for assignment in [one for one in work.due() if one.direction == direction]:
+        for assignment in [one for one in work.due() if (one.direction, one.region) == alike]:
             with work.this_file_only(assignment.report):
                 # A new file beside one that could be written needs no check of its own.
                 if (out := assignment.out_file) and (out.parent not in writable or out.exists()):

@@ -136,7 +136,10 @@ def _edits(
     entries = []
     for place in places:
         (index, text), segment = filled[place], sources[before[place][0]]
-        entries += (Entry(source, target, *pair) for pair in found.pairs(text, index, segment))
+        entries += (
+            Entry(source, target, *pair, region=assignment.region)
+            for pair in found.pairs(text, index, segment)
+        )
     return b"".join(old[0] + new for old, new in zip(before, now, strict=True)), entries
 
 

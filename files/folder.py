@@ -65,8 +65,9 @@ def assign_folder(
         path = folder / relative
         stated = named.get(relative, work.languages.source)
         unusable = unusable or why_no_source(folder, relative, settings, stated)
-        for target, out in outs.items():
-            report = work.new_report(relative.as_posix(), target)
+        for typed, out in outs.items():
+            target = work.languages.targets[typed]
+            report = work.new_report(relative.as_posix(), typed)
             if unusable:
                 work.skip(report, unusable)
                 continue
@@ -77,9 +78,8 @@ def assign_folder(
                 if source == target:
                     work.skip(report, f"It is in {target} already.")
                 else:
-                    typed = work.languages.spelling(target)
                     opener = partial(open_document, path, settings, source, target, typed)
-                    work.assign(report, source, path, opener, out / relative)
+                    work.assign(report, source, typed, path, opener, out / relative)
     for assignment, out in work.due_files():
         with work.this_file_only(assignment.report):
             protected.check(out, "out")
@@ -109,7 +109,7 @@ def pass_over_up_to_date(work: Work, wants_details: bool) -> None:
     revisit = wants_details or settings.strict or settings.refresh_models
     for assignment, out in work.due_files() if work.folder else []:
         assert assignment.input
-        recipe = recipe_of(work.translator.prepare(*assignment.direction))
+        recipe = recipe_of(work.translator.prepare(*assignment.direction, assignment.region))
         with work.this_file_only(assignment.report):
             assignment.made_from = hashlib.sha256(recipe + digest_of(assignment.input)).digest()
             wanted = assignment.replaceable, assignment.made_from

@@ -21,7 +21,7 @@ from .languages import check_translations, detect_language
 from .work import Work
 
 Destinations = dict[str, Path | BinaryIO | None]
-"""Where each target language's translation goes."""
+"""Where each translation goes, by its target as typed."""
 
 
 def assign_single(
@@ -34,32 +34,33 @@ def assign_single(
         source = detect_language(document := open_for(None, next(iter(outs))))
         name = printable(document.source.name)
         work.run.note(f"The language of {name} was taken to be {language_name(source)} ({source}).")
-        if list(outs) == [source]:
+        if set(work.languages.targets.values()) == {source}:
             raise InputError(f"{name} is in {source} already. Change --to, or name --from.")
-    for target, out in outs.items():
-        report = work.new_report(path.name if path else "text", target)
+    for typed, out in outs.items():
+        target = work.languages.targets[typed]
+        report = work.new_report(path.name if path else "text", typed)
         if target == source:
             work.skip(report, f"It is in {target} already.")
         else:
-            document = open_for(source, target)
+            document = open_for(source, typed)
             if document.is_binary and getattr(out, "isatty", bool)():
                 raise InputError(f"{report['file']} is a binary file. Name its output with --out.")
             if isinstance(out, Path) and not (path and path.suffix == out.suffix):
                 check_output_name(out, format_written(document))
             work.run.note_unused(uses_by_format(document))
             check_translations(document, target)
-            work.assign(report, source, path, lambda document=document: document, out)
+            work.assign(report, source, typed, path, lambda document=document: document, out)
     work.written = WrittenFiles(work.run.database, [out for _, out in work.due_files()], None)
 
 
 def _opener(
     work: Work, path: Path | None, text: str | Column | None
 ) -> Callable[[str | None, str], Document]:
-    """Gives the document for a source language and a target."""
+    """Gives the document for a source language and a target as typed."""
     settings, languages = work.run.settings, work.languages
 
-    def read(source: str | None, target: str) -> Document:
-        return open_document(path, settings, source, target, languages.spelling(target))
+    def read(source: str | None, typed: str) -> Document:
+        return open_document(path, settings, source, languages.targets[typed], typed)
 
     if isinstance(text, str):
         document = text_document(text, settings.unwrap)
@@ -68,5 +69,5 @@ def _opener(
     elif path and path.is_file():
         return read
     else:  # A pipe can be read only once.
-        document = read(languages.source, next(iter(languages.targets.values())))
-    return lambda _, target: document.for_target(target, languages.spelling(target))
+        document = read(languages.source, next(iter(languages.targets)))
+    return lambda _, typed: document.for_target(languages.targets[typed], typed)

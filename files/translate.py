@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from ..core.arguments import Column
+from ..core.languages import region_of
 from ..core.records import Json
 from ..core.settings.load import load_settings
 from ..pipeline.results import (
@@ -60,7 +61,7 @@ def translate(
     out_files = [one for one in outs.values() if isinstance(one, Path) and not folder]
     inputs = [path or Path("/dev/stdin")] if text is None else []
     check_outputs(settings, inputs, out=out_files, **beside)
-    folders = {code: check_out_folder(folder, one) for code, one in outs.items() if folder}
+    folders = {typed: check_out_folder(folder, one) for typed, one in outs.items() if folder}
     work = Work(run := new_run("translate", settings), languages, folder, overwrite)
     if folder:
         assign_folder(work, folder, folders, beside)
@@ -76,7 +77,7 @@ def translate(
             for batch in read_batches(work, details_file):
                 with part_for(batch), batch:
                     for segment in work.translator.stream(
-                        batch.items(), batch.count, *batch.direction
+                        batch.items(), batch.count, *batch.direction, region=batch.region
                     ):
                         batch.keep(segment)
                     write_batch(work, batch)
@@ -90,8 +91,11 @@ def _described(work: Work, path: Path | None, out: Path | BinaryIO | None) -> tu
     languages, folder = work.languages, work.folder
     what = f"{folder.absolute().name}/" if folder else path.name if path else "text"
     out_name = printable(out) if isinstance(out, Path) else None
-    # `{lang}` stands for a code as typed, and a run's parameters can be used to start another.
-    targets = languages.targets if LANG in (out_name or "") else languages.targets.values()
+    # A run's parameters can start another, which needs the spelling for `{lang}` and for a region.
+    targets = (
+        typed if LANG in (out_name or "") or region_of(typed) else code
+        for typed, code in languages.targets.items()
+    )
     return f"translate {printable(what)} {languages.arrow}", {
         "input": path and printable(path),
         "out": out_name,

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from ..core.errors import InputError
+from ..core.languages import region_of
 from ..core.records import Json, Segment
 from ..formats import Document
 from ..pipeline.results import Translation
@@ -27,6 +28,8 @@ class Assignment:
 
     source: str
     target: str
+    spelling: str
+    """The target as it was typed."""
     input: Path | None
     open: Callable[[], Document]
     """A folder's file is read only when its turn comes."""
@@ -50,6 +53,10 @@ class Assignment:
     @property
     def direction(self) -> tuple[str, str]:
         return self.source, self.target
+
+    @property
+    def region(self) -> str:
+        return region_of(self.spelling)
 
     @cached_property
     def out_file(self) -> Path | None:
@@ -78,25 +85,28 @@ class Work:
         self,
         report: Json,
         source: str,
+        spelling: str,
         input: Path | None,
         open: Callable[[], Document],
         out: Path | BinaryIO | None,
     ) -> None:
         """Refuses a direction that the settings cannot serve."""
-        self.translator.prepare(source, report["target"])
+        self.translator.prepare(source, report["target"], region_of(spelling))
         may_set_aside = self.overwrite or not self.folder
         self.assignments.append(
-            Assignment(source, report["target"], input, open, out, report, may_set_aside)
+            Assignment(source, report["target"], spelling, input, open, out, report, may_set_aside)
         )
 
     def note_unused(self) -> None:
         """Warn of each setting that the strategy reads in none of the directions."""
-        directions = dict.fromkeys(one.direction for one in self.assignments)
+        directions = dict.fromkeys((*one.direction, one.region) for one in self.assignments)
         prepared = (self.translator.prepare(*direction) for direction in directions)
         self.run.note_unused(use for one in prepared for use in uses_by_strategy(one))
 
-    def new_report(self, name: object, target: str) -> Json:
+    def new_report(self, name: object, spelling: str) -> Json:
+        target, region = self.languages.targets[spelling], region_of(spelling)
         report = {"file": printable(name), "target": target, "status": TO_WRITE, "reason": None}
+        report |= {"region": region} if region else {}
         self.reports.append(report)
         return report
 
@@ -108,12 +118,12 @@ class Work:
 
     def result(self) -> Translation:
         summary = self.run.summary()
-        kept = {one.target: one for one in self.assignments}
+        kept = {one.spelling: one for one in self.assignments}
         targets = {
             typed: Translation(summary, one.segments, document=one.document)
-            if (one := kept.get(code))
+            if (one := kept.get(typed))
             else Translation(summary)
-            for typed, code in self.languages.targets.items()
+            for typed in self.languages.targets
         }
         only = next(iter(targets.values())) if len(targets) == 1 else Translation(summary)
         return replace(only, targets=targets)

@@ -30,6 +30,10 @@ class Slot(NamedTuple):
     render: Callable[[str], str]
     key: str | None = None
     """A name that outlasts edits elsewhere in the file, such as a JSON path. Else its line."""
+    context: str = ""
+    """What tells it from another message with the same text, such as gettext's `msgctxt`."""
+    note: str = ""
+    """What the file tells translators about it."""
 
 
 def written_together(slots: Sequence[Slot], join: Callable[[list[str]], str]) -> list[str | Slot]:
@@ -101,7 +105,7 @@ class Document(ABC):
         self.notes = list(source.notes)
         self.prepare()
         self.count = 0
-        for slot in self._slots():
+        for slot in self.slots():
             self.count += 1
             if len(slot.text) > MAX_SEGMENT_CHARACTERS:
                 raise source.error(
@@ -135,11 +139,11 @@ class Document(ABC):
         """The whole file in order: text to copy, and slots to translate."""
 
     def segments(self) -> Iterator[str]:
-        return (slot.text for slot in self._slots())
+        return (slot.text for slot in self.slots())
 
     def keys(self) -> Iterator[str]:
         """Each segment's key. Segments on one line may share theirs."""
-        return (str(slot.line) if slot.key is None else slot.key for slot in self._slots())
+        return (str(slot.line) if slot.key is None else slot.key for slot in self.slots())
 
     def write(self, translations: Iterable[str], out: BinaryIO) -> None:
         """Write the file with one translation in each segment's place."""
@@ -206,7 +210,7 @@ class Document(ABC):
         if next(remaining, None) is not None:
             raise ValueError(f"More translations than the {self.count} segments.")
 
-    def _slots(self) -> Iterator[Slot]:
+    def slots(self) -> Iterator[Slot]:
         return (part for part in self.parts() if isinstance(part, Slot))
 
 

@@ -1,7 +1,9 @@
 """The file of `--memory`: the user's own, so it changes only where an entry does."""
 
 import os
+import sys
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 from filelock import FileLock
@@ -26,25 +28,67 @@ def read_memory(
 
 
 def add_to_memory(path: Path, entries: list[Entry], encoding: str | None = None) -> None:
-    """Each entry replaces those with its source and languages, or else comes last."""
+    """Each entry replaces those with its source, context and languages, or else comes last."""
     check_writable(path)
     real = Path(os.path.realpath(path))
     try:
         real.parent.mkdir(parents=True, exist_ok=True)
         # The file is read under the lock, so that what another run has just added is kept.
         with FileLock(real.with_name(f".{real.name}.lock")):
-            memory = _open(path, encoding)
-            if memory.source.is_guessed:
-                raise InputError(
-                    f"Cannot add to {path}: it is not UTF-8, and writing it back on a guess "
-                    f"({memory.source.encoding}) could garble it. Save it as UTF-8, or name its "
-                    "encoding with --encoding, and run again. Nothing was changed."
-                )
-            content = memory.with_entries(entries)
-            with atomic_write(path) as file:
-                file.write(content)
+            _refuse_if_open(real)
+            while not _add_unless_saved(path, entries, encoding):
+                pass
+        if sys.platform != "win32":  # The file's new name lasts only once its folder is on disk.
+            folder = os.open(real.parent, os.O_RDONLY)
+            with suppress(OSError):  # Network shares may not sync a folder.
+                os.fsync(folder)
+            os.close(folder)
     except OSError as error:
         raise RunFailed(f"Cannot write {path}: {error.strerror}. It was left as it is.") from None
+
+
+def state_of(path: Path) -> tuple[int, ...]:
+    """It changes whenever the file does."""
+    if not os.path.exists(path):
+        return ()
+    stat = path.stat()
+    return stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns
+
+
+class _SavedMeanwhile(Exception):
+    pass
+
+
+def _add_unless_saved(path: Path, entries: list[Entry], encoding: str | None) -> bool:
+    """People's editors know nothing of our lock, so the file is looked at again last of all."""
+    state, memory = state_of(path), _open(path, encoding)
+    if memory.source.is_guessed:
+        raise InputError(
+            f"Cannot add to {path}: it is not UTF-8, and writing it back on a guess "
+            f"({memory.source.encoding}) could garble it. Save it as UTF-8, or name its "
+            "encoding with --encoding, and run again. Nothing was changed."
+        )
+    content = memory.with_entries(entries)
+    try:
+        with atomic_write(path) as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())  # The slow part comes before the last look.
+            if state_of(path) != state:
+                raise _SavedMeanwhile
+    except _SavedMeanwhile:
+        return False
+    return True
+
+
+def _refuse_if_open(path: Path) -> None:
+    """LibreOffice and Excel mark a file that they have open. Saving it would erase our rows."""
+    for mark in map(path.with_name, (f".~lock.{path.name}#", f"~${path.name}")):
+        if os.path.exists(mark):
+            raise RunFailed(
+                f"{path} is open in a spreadsheet, which would save over what is added now. Close "
+                f"it and run again, or delete {mark} if it is closed. Nothing was changed."
+            )
 
 
 def _open(path: Path, encoding: str | None) -> MemoryTable | MemoryTmx:

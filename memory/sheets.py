@@ -71,16 +71,18 @@ class Sheet:
                     f"{self.layout.delimiter!r}. Use one delimiter, or quote the cell.",
                 )
 
-    def new_row(self, texts: Mapping[str, str]) -> list[str]:
+    def new_row(self, texts: Mapping[str, str], more: Sequence[str] = ()) -> list[str]:
+        """`more` are columns that are being added."""
         by_place = {self.place_of(column): cell_of(text) for column, text in texts.items()}
-        return [by_place.get(place, "") for place in range(len(self.layout.names))]
+        cells = [by_place.get(place, "") for place in range(len(self.layout.names))]
+        return cells + [cell_of(texts[column]) for column in more]
 
-    def with_rows(self, rows: Iterable[list[str]]) -> bytes:
-        """The file with other rows below its header, in UTF-8."""
+    def with_rows(self, rows: Iterable[list[str]], more: Sequence[str] = ()) -> bytes:
+        """The file with other rows below its header, and `more` columns, in UTF-8."""
         whole, layout = self.source.text(), self.layout
         _, header = next(iter(Records(self.source, layout.delimiter, layout.skip)))
         titles = islice(self.source.lines(), layout.skip)
-        lines = [*titles, *map(layout.delimiter.join, [header, *rows])]
+        lines = [*titles, *map(layout.delimiter.join, [[*header, *more], *rows])]
         # Excel needs the mark to see UTF-8.
         mark = "\ufeff" * (whole.startswith("\ufeff") or self.source.encoding != "utf-8")
         line_end = self.source.line_end

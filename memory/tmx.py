@@ -12,7 +12,7 @@ from typing import NamedTuple
 from xml.etree import ElementTree
 
 from ..core.errors import InputError
-from ..core.languages import resolve_language
+from ..core.languages import region_of, resolve_language
 from ..core.records import Entry
 from ..core.version import VERSION
 from ..formats.language_tags import language_tag
@@ -21,6 +21,7 @@ from ..formats.splicing import Edit, splice
 from ..formats.xml_tree import escape_text, parse_xml, read_xml_source
 
 _XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
+_CONTEXT = "x-pivotmt-context"
 _EMPTY = """\
 <?xml version="1.0" encoding="UTF-8"?>
 <tmx version="1.4">
@@ -30,6 +31,13 @@ adminlang="en" srclang="*all*" datatype="plaintext"/>
 </body>
 </tmx>
 """
+
+
+class _Side(NamedTuple):
+    language: str
+    region: str
+    text: str
+    place: int
 
 
 class _Pair(NamedTuple):
@@ -92,16 +100,19 @@ class MemoryTmx:
     def _pairs(self) -> Iterator[_Pair]:
         for place, unit in enumerate(self._body.findall(f"{self._namespace}tu")):
             sides = list(self._sides(unit))
-            languages = [language for language, _, _ in sides]
+            languages = [side.language for side in sides]
+            props = unit.findall(f"{self._namespace}prop")
+            context = next((one.text or "" for one in props if one.get("type") == _CONTEXT), "")
             stated = _language(unit.get("srclang") or self._usual_source)
             # Under `*all*`, the source is by custom the first.
             source = stated if stated in languages else next(iter(languages), None)
-            for (language, text, _), (other, translation, side) in permutations(sides, 2):
-                if language != other:
-                    entry = Entry(language, other, text, translation)
-                    yield _Pair(entry, place, side, language == source)
+            for one, other in permutations(sides, 2):
+                if one.language != other.language:
+                    texts = one.text, other.text
+                    entry = Entry(one.language, other.language, *texts, context, other.region)
+                    yield _Pair(entry, place, other.place, one.language == source)
 
-    def _sides(self, unit: ElementTree.Element) -> Iterator[tuple[str, str, int]]:
+    def _sides(self, unit: ElementTree.Element) -> Iterator[_Side]:
         for place, side in enumerate(unit.findall(f"{self._namespace}tuv")):
             tag, seg = (
                 side.get(_XML_LANG) or side.get("lang", ""),
@@ -112,7 +123,7 @@ class MemoryTmx:
                 self.source.notes += [note] * (note not in self.source.notes)
             # Inline elements hold the document's own markup as text, such as `<b>`.
             elif seg is not None and (text := "".join(seg.itertext()).strip()):
-                yield language, text, place
+                yield _Side(language, region_of(tag), text, place)
 
 
 @cache
@@ -123,14 +134,18 @@ def _language(tag: str) -> str | None:
         return None
 
 
-def _tag(code: str) -> str:
-    """A few languages share their usual tag with a relative."""
-    return language_tag(code) if _language(language_tag(code)) == code else code.replace("_", "-")
+def tag_for(code: str, region: str = "") -> str:
+    """A tag that is read back as this language. A few share their usual tag with a relative."""
+    tags = language_tag(code), code.replace("_", "-")
+    usual, full = (f"{tag}-{region}" if region else tag for tag in tags)
+    return usual if _language(usual) == code else full
 
 
 def _unit(entry: Entry) -> str:
+    source, target = tag_for(entry.source_language), tag_for(entry.target_language, entry.region)
+    context = f'  <prop type="{_CONTEXT}">{escape_text(entry.context)}</prop>\n'
     sides = "".join(
-        f'  <tuv xml:lang="{_tag(code)}"><seg>{escape_text(text)}</seg></tuv>\n'
-        for code, text in zip(entry[:2], entry[2:], strict=True)
+        f'  <tuv xml:lang="{tag}"><seg>{escape_text(text)}</seg></tuv>\n'
+        for tag, text in [(source, entry.source), (target, entry.translation)]
     )
-    return f'<tu srclang="{_tag(entry.source_language)}">\n{sides}</tu>\n'
+    return f'<tu srclang="{source}">\n{context if entry.context else ""}{sides}</tu>\n'

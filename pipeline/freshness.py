@@ -24,6 +24,8 @@ def file_recipe(prepared: Prepared[Strategy]) -> bytes:
         "model": plan.model.model_dump(mode="json") if prepared.uses_model else None,
         "paths": plan.paths if prepared.selects else None,
     }
+    if plan.region:
+        recipe["region"] = plan.region
     if settings.routes:
         recipe["routed"] = [each.model.model_dump(mode="json") for each in needs.in_use(plan)]
     return canonical_json(recipe).encode()

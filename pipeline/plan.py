@@ -9,7 +9,7 @@ from .. import guards
 from ..core.cards import TranslatorFacts
 from ..core.languages import resolve_language
 from ..core.recipes import Runtime, TranslationModel
-from ..core.records import DIRECT, Flag, merge_flags
+from ..core.records import DIRECT, Flag, Json, merge_flags
 from ..core.routes import Route, parse_routes, route_for
 from ..core.settings import Settings
 from ..core.settings.load import revise
@@ -36,6 +36,8 @@ class Plan:
     target: str
     selected: tuple[str, ...] = ()
     """The paths that `--pivots selected` stands for, once a selection has ranked them."""
+    region: str = ""
+    """The target's region, such as `CA`, if one was named."""
     _by_model: dict[str, "Plan"] = field(default_factory=dict, init=False, repr=False)
 
     @property
@@ -152,6 +154,10 @@ class Plan:
             return False
         hops = [(self.target, self.source), *((s, self.target) for s in (self.source, *pivots))]
         return all(self.facts.translates(*hop) for hop in hops)
+
+    def with_region(self, item: Json, language: str) -> Json:
+        """An LLM's input for a translation into `language`. Only the target has a region."""
+        return item | {"region": self.region} if self.region and language == self.target else item
 
     def flags(
         self, source_text: str, text: str, *known: list[Flag] | tuple[Flag, ...], language: str = ""

@@ -8,6 +8,7 @@ from typing import Generic, TypeVar
 from ..storage.written_files import printable
 from .needs import Needs
 from .plan import SELECTED, Plan
+from .regions import disclose_region
 from .selection.choosing import selected_paths
 
 Function = TypeVar("Function")
@@ -27,6 +28,7 @@ class Prepared(Generic[Function]):
             name = printable(plan.settings.glossary)
             note(f"The glossary {name} translates no term for {plan.direction}.")
         self.function, self.needs = prepare(plan)
+        disclose_region(plan, self.needs)
         names = plan.named_paths
         self.selects = self.needs.pivots and SELECTED in (names or ())
         if self.needs.pivots and names is not None and not (plan.pivots or self.selects):

@@ -8,7 +8,7 @@ from typing import Any, Self
 
 from ..core.arguments import Column, as_texts
 from ..core.errors import RunFailed
-from ..core.languages import resolve_direction
+from ..core.languages import region_of, resolve_direction
 from ..core.records import MEMORY, Segment, SentenceResult, merge_flags
 from ..core.settings import Settings
 from ..core.settings.load import load_settings
@@ -50,7 +50,7 @@ class Translator:
 
     def _start(self, workspace: Workspace, settings: Settings) -> None:
         self.workspace, self.settings = workspace, settings
-        self._prepared: dict[tuple[str, str], Prepared[Strategy]] = {}
+        self._prepared: dict[tuple[str, str, str], Prepared[Strategy]] = {}
         self._fruitful: set[str] = set()
         """The directions in which a sentence has been translated."""
         if settings.memory and settings.about()["memory"].belongs_to(workspace.command):
@@ -74,39 +74,48 @@ class Translator:
         texts = [texts] if isinstance(texts, str) else as_texts(texts, "texts")
         workspace = self.workspace.afresh()
         call = self.within(workspace, self.settings)
-        direction = resolve_direction(source, target)
-        workspace.note_unused(uses_by_strategy(call.prepare(*direction)))
+        direction, region = resolve_direction(source, target), region_of(target)
+        workspace.note_unused(uses_by_strategy(call.prepare(*direction, region)))
         items = (Item(text, "", place, str(place + 1)) for place, text in enumerate(texts))
         with workspace.database.staying_open():
-            segments = list(call.stream(items, len(texts), *direction))
+            segments = list(call.stream(items, len(texts), *direction, region=region))
         raise_if_failed(workspace)
         return Translation(workspace.summary(), segments)
 
-    def prepare(self, source: str, target: str) -> Prepared[Strategy]:
+    def prepare(self, source: str, target: str, region: str = "") -> Prepared[Strategy]:
         """Work out and check a direction's plan, once. The languages are FLORES codes."""
-        if (source, target) not in self._prepared:
-            plan = Plan(self.workspace, self.settings, source, target)
-            self._prepared[source, target] = Prepared(plan, prepare_strategy)
-        return self._prepared[source, target]
+        if (key := (source, target, region)) not in self._prepared:
+            plan = Plan(self.workspace, self.settings, source, target, region=region)
+            self._prepared[key] = Prepared(plan, prepare_strategy)
+        return self._prepared[key]
 
     def stream(
-        self, items: Iterable[Item], count: int, source: str, target: str, label: str = ""
+        self,
+        items: Iterable[Item],
+        count: int,
+        source: str,
+        target: str,
+        label: str = "",
+        region: str = "",
     ) -> Iterator[Segment]:
         """Translate `count` items, a window at a time. `label` names them in the progress."""
         workspace, settings = self.workspace, self.settings
         windows = workspace.windows(items, count, settings.strategy, lambda one: one.text, label)
+        regions = frozenset(one for _, code, one in self._prepared if code == target)
         with contextlib.closing(windows):
             for own in windows:
-                prepared = self.prepare(source, target).ready
+                prepared = self.prepare(source, target, region).ready
                 plan, strategy = prepared.plan, prepared.function
                 window = (
-                    SentenceWindow(own) if own[0].sentence else Window(plan, prepared.needs, own)
+                    SentenceWindow(own)
+                    if own[0].sentence
+                    else Window(plan, prepared.needs, own, regions)
                 )
                 while sentences := window.wanted():
                     workspace.cache.hops.sentences += len(sentences)
                     window.take(sentences, _with_doubts(strategy(sentences), settings))
                 segments = window.segments()
-                workspace.end_window(*_outputs(plan.direction, own, segments))
+                workspace.end_window(*_outputs(plan, own, segments))
                 self._stop_if_nothing_works(plan, segments)
                 yield from segments
 
@@ -130,13 +139,14 @@ def _with_doubts(results: list[SentenceResult], settings: Settings) -> list[Sent
     return results
 
 
-def _outputs(direction: str, items: Sequence[Item], segments: list[Segment]) -> Iterator[Outputs]:
-    """The window's segments, grouped by their system and file. Each segment gets its key."""
+def _outputs(plan: Plan, items: Sequence[Item], segments: list[Segment]) -> Iterator[Outputs]:
+    """The window's segments, grouped by their system and file. Each learns where it stands."""
     for item, segment in zip(items, segments, strict=True):
-        segment.key = item.key
+        segment.key, segment.context, segment.note = item.key, item.context, item.note
+        segment.region = plan.region
     pairs = zip(items, segments, strict=True)
     for (system, file), group in groupby(pairs, lambda pair: (pair[0].system, pair[0].file)):
         own, made = zip(*group, strict=True)
         references = [item.reference for item in own if item.reference is not None]
         if system is not None:
-            yield Outputs(system, direction, own[0].position, made, references or None, file)
+            yield Outputs(system, plan.direction, own[0].position, made, references or None, file)

@@ -12,6 +12,7 @@ from typing import NamedTuple
 from ..core.families import family_named
 from ..core.records import Segment, Sentence, SentenceResult
 from ..core.terms import GLOSSARY
+from ..memory.lookup import contexts_of
 from ..text.segments import Segmented
 from ..text.spans import Marked
 from .needs import Needs
@@ -33,15 +34,23 @@ class Item(NamedTuple):
     file: str | None = None
     sentence: Sentence | None = None
     """If given, the strategy gets exactly this: the text is neither looked up nor divided."""
+    context: str = ""
+    note: str = ""
 
 
 class Window:
     """What the memory holds is used as it stands. The rest is divided into sentences."""
 
-    def __init__(self, plan: Plan, needs: Needs, items: Sequence[Item]) -> None:
-        self._plan, self._recall = plan, Recall(plan, needs.examples)
+    def __init__(
+        self, plan: Plan, needs: Needs, items: Sequence[Item], regions: frozenset[str] = frozenset()
+    ) -> None:
+        """`regions` are all those of the target language that the run translates for."""
+        self._plan, self._recall = plan, Recall(plan, needs.examples, regions)
         self._texts = [Marked.of(item.text) for item in items]
-        self._hits = [self._recall.segment(text) for text in self._texts]
+        self._hits = [
+            self._recall.segment(text, contexts_of(item.context, item.key))
+            for text, item in zip(self._texts, items, strict=True)
+        ]
         self._rest = [item for item, hit in zip(items, self._hits, strict=True) if hit is None]
         if any(self._hits) and any(item.reference for item in items):
             plan.workspace.note(
@@ -69,7 +78,8 @@ class Window:
 
     def _describe(self, index: int, sentence: str) -> Sentence | SentenceResult:
         item = self._rest[index]
-        known = self._recall.sentence(sentence, Marked.of(item.text), item.reference)
+        contexts = contexts_of(item.context, item.key)
+        known = self._recall.sentence(sentence, Marked.of(item.text), contexts, item.reference)
         term = self._plan.glossary and self._plan.glossary.whole(sentence, self._plan.target)
         if term and isinstance(known, Sentence):
             return SentenceResult(sentence, term, GLOSSARY, confidence=1.0)

@@ -56,6 +56,8 @@ class Catalog(SplicedDocument):
         address: Hashable,
         syntax: Syntax = PLAIN,
         samples: tuple[int, ...] = (),
+        context: str = "",
+        note: str = "",
     ) -> Iterator[Edit]:
         """The edits that put the message's translation, as `render` types it, at `span`."""
         start, end = span
@@ -68,7 +70,11 @@ class Catalog(SplicedDocument):
             self._note_once(message.note)
         if message.is_broken:
             self._broken_lines.append(self.line_at(start))
-        yield from replacing(start, end, message.slots(self.line_at(start), key, render))
+        described = (
+            one._replace(context=context, note=note) if isinstance(one, Slot) else one
+            for one in message.slots(self.line_at(start), key, render)
+        )
+        yield from replacing(start, end, described)
 
     def with_marks(self, edits: list[Edit], marks: Callable[[bool], list[Edit]]) -> list[Edit]:
         """An entry's `edits`, and its review marks. `marks` is told whether it needs review.

@@ -97,6 +97,9 @@ class KeyedCatalog(Catalog):
 
     def edits(self) -> Iterator[Edit]:
         self.entries = self.read_entries()
+        # ARB describes the message `save` to its translators under `@save`.
+        described = (one for one in self.entries if one.path[1:] == ("description",))
+        self._descriptions = {one.path[0]: one.text or "" for one in described}
         root = self._language_root()
         self._root = root.path if root else None
         if root and self.target:
@@ -200,9 +203,17 @@ class KeyedCatalog(Catalog):
     ) -> Iterator[Edit]:
         address = self._address(path)
         key = _dotted(address)
+        note = self._descriptions.get(f"@{path[0]}", "") if path else ""
         syntax = DOUBLED_APOSTROPHES if self._always_doubles or _DOUBLED.search(text) else PLAIN
         return self.translate(
-            span, [text], render, key=key, address=address, syntax=syntax, samples=samples
+            span,
+            [text],
+            render,
+            key=key,
+            address=address,
+            syntax=syntax,
+            samples=samples,
+            note=note,
         )
 
     def _address(self, path: KeyPath) -> KeyPath:

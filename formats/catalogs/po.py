@@ -26,6 +26,7 @@ _SYNTAX_OF_FLAG = {
     for syntax, languages in _LANGUAGES_OF_SYNTAX.items()
     for language in languages.split()
 }
+_NO_CONTEXT = "(no context)"
 _SOURCE_FIELDS = {"one": "msgid", "other": "msgid_plural"}
 
 
@@ -56,6 +57,7 @@ class PoDocument(Catalog):
         entries = list(read_entries(self.text, self._syntax_error))
         self._header = next((entry for entry in entries if entry.is_header), None)
         self._entries = [entry for entry in entries if not entry.is_header]
+        self._with_context = {entry.text("msgid") for entry in entries if entry.text("msgctxt")}
         if not entries:
             return
         # `msginit` fills a catalog for the source's own language with copies.
@@ -173,7 +175,14 @@ class PoDocument(Catalog):
             address=_address(entry, wanted.name),
             syntax=syntax,
             samples=wanted.samples,
+            context=self._context(entry),
+            note=" ".join(found["comment"][2:].strip() for found in entry.comment("#.")),
         )
+
+    def _context(self, entry: PoEntry) -> str:
+        """A correction without a context applies in all, so a `msgid` that has others gets one."""
+        has_others = entry.text("msgid") in self._with_context
+        return entry.text("msgctxt") or (_NO_CONTEXT if has_others else "")
 
     def _key(self, entry: PoEntry) -> str:
         """The entry's context, or its first place in the program, or its line."""

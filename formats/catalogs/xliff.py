@@ -32,6 +32,8 @@ class _Unit(NamedTuple):
     """Its file's name, its id and its source, and how many such units there are up to it."""
     is_translatable: bool
     keeps_space: bool
+    context: str = ""
+    note: str = ""
 
 
 class XliffDocument(Catalog):
@@ -125,7 +127,9 @@ class XliffDocument(Catalog):
             yield _Unit(parent, key, (identity, self._seen[identity]), is_translatable, keeps_space)
             return
         for child in parent.elements("file", "body", "group", "unit", "trans-unit", "segment"):
-            yield from self._find_units(child, ids, is_translatable, keeps_space)
+            units = self._find_units(child, ids, is_translatable, keeps_space)
+            described = _context_and_note(child) if child.name in ("unit", "trans-unit") else {}
+            yield from (unit._replace(**described) for unit in units)
 
     def _state_language(self, element: Element) -> Iterator[Edit]:
         name = "trgLang" if self._is_version_2 else "target-language"
@@ -238,7 +242,18 @@ class XliffDocument(Catalog):
             return "".join(map(self._as_xml, translation))
 
         parts, samples = ([plural.text], plural.samples) if plural else (own, ())
-        return [*self.translate(at, parts, render, key=unit.key, address=address, samples=samples)]
+        return [
+            *self.translate(
+                at,
+                parts,
+                render,
+                key=unit.key,
+                context=unit.context,
+                note=unit.note,
+                address=address,
+                samples=samples,
+            )
+        ]
 
     def _marks(
         self,
@@ -328,3 +343,15 @@ def _trados_statuses(unit: _Unit) -> dict[str, Element]:
     """Trados keeps each segment's status apart from it. A split segment has a space in its id."""
     statuses = (one for group in unit.element.elements("seg-defs") for one in group.elements("seg"))
     return {one.attributes.get("id", "").replace(" ", "_x0020_"): one for one in statuses}
+
+
+def _context_and_note(unit: Element) -> dict[str, str]:
+    """Angular's `meaning` and gettext's `msgctxt` are contexts. Other notes are for translators."""
+    found: dict[str, list[str]] = {"context": [], "note": []}
+    for one in unit.descendants("note", "context"):
+        kinds = set(map(one.attributes.get, ("from", "category", "context-type")))
+        if kinds & {"meaning", "x-gettext-msgctxt"}:
+            found["context"] += one.text().split()
+        elif one.name == "note" and "location" not in kinds:
+            found["note"] += one.text().split()
+    return {name: " ".join(words) for name, words in found.items()}

@@ -99,6 +99,7 @@ def merge_input(plan: Plan, source: str, candidates: list[Candidate] | None = No
 def prompt_input(plan: Plan, sentence: Sentence, candidates: list[Candidate] | None = None) -> Json:
     examples = [list(pair) for pair in sentence.examples]
     item = with_terms(merge_input(plan, sentence.text, candidates), plan.terms(sentence.text))
+    item = plan.with_region(item, plan.target)
     return item | {"examples": examples} if examples else item
 
 

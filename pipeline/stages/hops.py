@@ -118,6 +118,7 @@ def _search_for(
 
 
 def _told(plan: Plan, item: Json, views: Sequence[View], target: str) -> Json:
+    item = plan.with_region(item, target)
     return with_terms(item, plan.terms(views[0].original, target, via=views[0].language))
 
 

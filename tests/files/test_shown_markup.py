@@ -58,7 +58,7 @@ def test_an_edit_outlasts_a_new_address_and_a_new_sentence(quick, tmp_path):
     quick(file, out=out, memory=memory)
     out.write_text(edit := "With `ls`, [this](b.md) and [that](a.md) suit a **dog**. Fine.\n")
     quick(file, out=out, memory=memory)
-    assert [one[2:] for one in read_memory(memory, print)] == [(f"{PAGE} Na gut.", edit.strip())]
+    assert [one[2:4] for one in read_memory(memory, print)] == [(f"{PAGE} Na gut.", edit.strip())]
 
     file.write_text(f"{PAGE} Na gut.\n".replace("a.md", "c.md"))
     assert quick(file, memory=memory).text == edit.replace("a.md", "c.md")
