@@ -24,7 +24,7 @@ _VARIABLE = re.compile(r"[%#$]?\{|[%$]|<%|@[:.]|:\w+$|`|<\w")
 _TAG = re.compile(r"<(/?)([\w:.-]+)([^<>]*)>")
 _LINK = re.compile(r"\]\([^()\s]*|\]\[[^][]+\]")
 _ADDRESS = re.compile(r"\w+://|www\.|mailto:")
-# Styles that a translator may add. A line break may also be dropped.
+# Styles that a translator may add.
 _STYLES = frozenset({"b", "i", "u", "em", "strong", "sup", "sub", "small"})
 _WORDED_ATTRIBUTE = re.compile(r"""\b(title|alt|aria-label|placeholder)=(?:"[^"]*"|'[^']*')""")
 
@@ -175,8 +175,14 @@ def _tags(text: str) -> list[str]:
     return [
         tag.replace("'", '"').replace(" />", "/>")
         for tag in tags
-        if (named := _TAG.fullmatch(tag)) and named[2].lower() not in ("br", "wbr")
+        if (named := _TAG.fullmatch(tag)) and _is_structure(named, text)
     ]
+
+
+def _is_structure(tag: re.Match[str], text: str) -> bool:
+    """A line break is none, and nor are words in brackets, as in `cp <file>` or `<very sad>`."""
+    is_lone = not tag[1] and f"</{tag[2]}" not in text and not set("=/") & set(tag[3])
+    return tag[2].lower() not in ("br", "wbr") and (tag[2] in _STYLES or not is_lone)
 
 
 def _unpaired(tags: list[str]) -> int:

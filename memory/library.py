@@ -55,14 +55,17 @@ class ParsedMemory(_Parsed):
         return self._memories[key]
 
     def _borrowed(self, entries: list[Entry], taken: frozenset[str]) -> str:
-        """The language's usual region, or else the only one. TMX files say `de-DE` for German."""
-        regions = {entry.region for entry in entries}
-        if not (free := regions - taken - {""}):
+        """TMX files say `de-DE` for German, so the language's usual region is borrowed.
+
+        Another is borrowed only if the memory began with it, and has no second one.
+        """
+        regions = {entry.region for entry in entries} - {""}
+        if not (free := regions - taken):
             return ""
         target = entries[0].target_language
         if (usual := usual_region(target)) in free:
             return usual
-        is_used = len(regions) == 1
+        is_used = regions == {entries[0].region}
         self._note(
             f"The {language_name(target)} for {', '.join(sorted(free))} in {self._path} is "
             f"{'used' if is_used else 'not used'} where no region is named. "

@@ -88,8 +88,8 @@ def test_another_programs_tmx(tmp_path):
     path, notes = tmp_path / "memory.tmx", []
     path.write_text(TMX, encoding="utf-16")
     assert read_memory(path, notes.append) == [
-        Entry("eng_Latn", "deu_Latn", "A <b>dog</b>", "Ein <b>Hund</b>"),
-        entry("Ein <b>Hund</b>", "A <b>dog</b>"),
+        Entry("eng_Latn", "deu_Latn", "A <b>dog</b>", "Ein <b>Hund</b>", region="DE"),
+        entry("Ein <b>Hund</b>", "A <b>dog</b>")._replace(region="US"),
     ]
     assert len(notes) == 1 and "tlh" in notes[0]
     add_to_memory(path, [entry("Ein <b>Hund</b>", "A hound")])
