@@ -92,7 +92,7 @@ def test_another_programs_tmx(tmp_path):
         entry("Ein <b>Hund</b>", "A <b>dog</b>")._replace(region="US"),
     ]
     assert len(notes) == 1 and "tlh" in notes[0]
-    add_to_memory(path, [entry("Ein <b>Hund</b>", "A hound")])
+    add_to_memory(path, [entry("Ein <b>Hund</b>", "A hound")._replace(region="US")])
     assert path.read_text("utf-16") == TMX.replace("A &lt;b>dog&lt;/b>", "A hound")
 
 
