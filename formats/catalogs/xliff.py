@@ -94,7 +94,7 @@ class XliffDocument(Catalog):
     def _plan_plurals(self) -> tuple[dict[Element, PluralUnit], dict[Element, list[PluralUnit]]]:
         """For Xcode's plurals: what each unit is made from, and the units to add before one."""
         files: dict[Hashable, dict[str, Element]] = defaultdict(dict)
-        for unit in self._units:
+        for unit in () if self._is_version_2 else self._units:
             if (source := unit.element.find("source")) and not source.elements():
                 files[unit.address[0][:-2]][unit.key] = unit.element
         plurals, added = {}, defaultdict(list)
