@@ -1,9 +1,9 @@
-"""The file of `--glossary`: a table with a column per language, or TBX. It is only read."""
+"""The file of `--glossary`, which is only read: a column per language, DeepL's rows, or TBX."""
 
 import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from itertools import islice
+from itertools import dropwhile, islice
 from pathlib import Path
 
 from ..core.errors import InputError
@@ -12,8 +12,9 @@ from ..core.records import wording
 from ..core.terms import Concept
 from ..formats.source import Source
 from ..formats.tables.records import Records
-from ..formats.xml_tree import Element, parse_xml, read_xml_source
+from ..formats.xml_tree import parse_xml, read_xml_source
 from .sheets import DELIMITERS, SUFFIXES, Sheet, delimiter_of, text_of
+from .tbx import is_unfinished, is_withdrawn, wanted_wordings
 
 Note = Callable[[str], None]
 
@@ -22,7 +23,7 @@ _REMARKS = re.compile(r"note|comment|remark|descri|defini|context|example|^(id|n
 _QUALIFIED = re.compile(r"(.+?)\s*[(\[](.+)[)\]]")
 # `id` and `no` name languages too, but not above keys such as `T-01` or `menu.save`.
 _KEY = re.compile(r"[\d_]|\w\.\w|[a-z][A-Z]")
-_UNWANTED = re.compile(r"deprecated|superseded|forbidden|notRecommended|obsolete", re.I)
+_DEEPL_CODE = re.compile(r"[A-Za-z]{2}(?:[-_]\w{2,4})?")
 
 
 def read_glossary(path: Path, note: Note, encoding: str | None = None) -> list[Concept]:
@@ -67,6 +68,9 @@ def _language(name: str) -> str | None:
 
 
 def _table_concepts(path: Path, source: Source, note: Note) -> Iterator[Concept]:
+    if rows := _deepl_rows(path, source):
+        yield from _deepl_concepts(source, rows, note)
+        return
     named = _language_names(path, source)
     sheet = Sheet(path, source, named)
     names = [name.strip() for name in sheet.layout.names]
@@ -94,6 +98,45 @@ def _table_concepts(path: Path, source: Source, note: Note) -> Iterator[Concept]
     for line, cells in rows:
         if filled := [(code, [cells[p]]) for p, code in languages.items() if cells[p]]:
             yield _concept(line, filled)
+
+
+def _deepl_rows(path: Path, source: Source) -> list[tuple[int, list[str]]]:
+    """The rows, if each holds a term, its translation and their two languages, as DeepL's do."""
+    for delimiter in dict.fromkeys(delimiter_of(path) + DELIMITERS):
+        with suppress(InputError):  # Under a wrong delimiter, quotes need not pair up.
+            records = Records(source, delimiter)
+            rows = [(line, [wording(text_of(cell)) for cell in cells]) for line, cells in records]
+            rows = [(line, cells) for line, cells in rows if any(cells)]
+            entries = [cells for _, cells in rows if _is_deepl_entry(cells)]
+            if entries and 2 * len(entries) >= len(rows) and not _is_header(entries[0]):
+                # A title or a header may stand above the entries.
+                return list(dropwhile(lambda row: not _is_deepl_entry(row[1]), rows))
+    return []
+
+
+def _is_header(cells: list[str]) -> bool:
+    return all(_language(name) or _REMARKS.search(name) for name in cells[:2])
+
+
+def _is_deepl_entry(cells: list[str]) -> bool:
+    codes = cells[2:4]
+    return len(codes) == 2 and all(map(_DEEPL_CODE.fullmatch, codes)) and any(map(_language, codes))
+
+
+def _deepl_concepts(
+    source: Source, rows: list[tuple[int, list[str]]], note: Note
+) -> Iterator[Concept]:
+    for line, cells in rows:
+        if not _is_deepl_entry(cells):
+            raise source.error(
+                line,
+                "like the other rows, it needs a term, its translation and two language codes.",
+            )
+        sides = list(zip(cells[2:4], cells[:2], strict=True))
+        for tag in (tag for tag, _ in sides if not _language(tag)):
+            note(f"{source.name}: the language {tag!r} is unknown, and its terms are not used.")
+        if all(text for _, text in sides):
+            yield _concept(line, [(_language(tag) or tag, [text]) for tag, text in sides])
 
 
 def _is_cased_like(name: str, others: list[str]) -> bool:
@@ -132,21 +175,7 @@ def _tbx_concepts(path: Path, source: Source, note: Note) -> Iterator[Concept]:
             if (language := _language(tag)) is None:
                 note(f"{path}: the language {tag!r} is unknown, and its terms are not used.")
             if any(term.text().strip() for term in side.descendants("term")):
-                cells.append((language or tag, _wanted_wordings(side)))
-        if cells and not _UNWANTED.search(entry.attributes.get("weblate-flags", "")):
+                cells.append((language or tag, wanted_wordings(side)))
+        is_usable = not is_withdrawn(entry) and (len(cells) > 1 or not is_unfinished(entry))
+        if is_usable and any(texts for _, texts in cells):
             yield _concept(number, cells)
-
-
-def _wanted_wordings(side: Element) -> list[str]:
-    """The preferred first, and none that the file warns against."""
-    found = []
-    for group in side.elements("tig", "ntig", "termSec"):
-        status = " ".join(
-            remark.text()
-            for remark in group.descendants("termNote", "administrativeStatus")
-            if re.search("status|authorization", remark.attributes.get("type", remark.name), re.I)
-        )
-        text = "".join(wording(term.text()) for term in group.descendants("term"))
-        if text and not _UNWANTED.search(status):
-            found.append(("preferred" not in status, text))
-    return [text for _, text in sorted(found, key=lambda pair: pair[0])]

@@ -106,3 +106,56 @@ def test_weblates_tbx(shared):
     concepts = read_glossary(shared / "documents" / "memory" / "weblate.de.tbx", pytest.fail)
     assert concepts[1].names == ("Grav",)
     assert concepts[-1].wordings == {EN: ("Teaser",), DE: ("Teaser",)}
+
+
+def termbase(tmp_path, english, german=None, remark="", flags=""):
+    sides = f'<langSet xml:lang="en"><tig>{english}</tig></langSet>'
+    if german is not None:
+        sides += f'<langSet xml:lang="de"><tig>{german}</tig></langSet>'
+    entry = f'<termEntry weblate-flags="{flags}">{remark}{sides}</termEntry>'
+    return read(tmp_path, f"<martif><text><body>{entry}</body></text></martif>", "terms.tbx")
+
+
+@pytest.mark.parametrize(
+    ("german", "remark", "flags", "is_name"),
+    [
+        ("<term/>", "", "", False),
+        (None, '<descrip type="Translation needed">Yes</descrip>', "", False),
+        (None, '<descrip type="Translation needed">No</descrip>', "", True),
+        (None, "", "", True),
+        ("<term/>", "", "read-only", True),
+        ("<term/>", "<descrip>Do not translate this.</descrip>", "", True),
+    ],
+)
+def test_an_unfinished_term_is_no_name(german, remark, flags, is_name, tmp_path):
+    found = termbase(tmp_path, "<term>Gate</term>", german, remark, flags)
+    assert found == ([("Gate",)] if is_name else [])
+
+
+def test_a_status_may_be_a_description_of_the_term_or_of_its_entry(tmp_path):
+    status = '<descripGrp><descrip type="Status">Deprecated</descrip></descripGrp>'
+    gate, tor = "<term>gate</term>", "<term>Tor</term>"
+    assert termbase(tmp_path, gate, tor + status) == [{EN: ("gate",)}]
+    assert termbase(tmp_path, gate + status) == []
+    assert termbase(tmp_path, gate, tor, remark=status) == []
+
+
+@pytest.mark.parametrize("header", ["", "Source,Target,Source language,Target language\n"])
+@pytest.mark.parametrize("delimiter", ",;\t")
+def test_deepls_rows_name_their_own_languages(header, delimiter, tmp_path):
+    content = header + '"cat","Katze","EN","DE"\ncat,chat,en,fr\n'
+    assert read(tmp_path, content.replace(",", delimiter)) == [
+        {EN: ("cat",), DE: ("Katze",)},
+        {EN: ("cat",), "fra_Latn": ("chat",)},
+    ]
+
+
+def test_four_languages_are_not_taken_for_deepls_columns(tmp_path):
+    assert len(read(tmp_path, "en,de,fr,it\ndoor,Tür,porte,porta\n")[0]) == 4
+    assert len(read(tmp_path, "en,de,fr,it\nof,von,de,di\n")[0]) == 4
+    assert len(read(tmp_path, "note,en,de,fr\n,door,Tür,porte\n")[0]) == 3
+
+
+def test_a_row_of_deepls_without_languages_is_refused(tmp_path):
+    with pytest.raises(InputError, match=r"line 2.*language codes"):
+        read(tmp_path, "door,Tür,EN,DE\ngate,Tor\n")
