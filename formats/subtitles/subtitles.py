@@ -15,6 +15,7 @@ from .cues import STYLE, Cue, joined_text, runs_on, shared_out
 _TIME = r"-?(?:\d+:)?\d+:\d+(?:[,.:]\d+)?"
 _TIMING = re.compile(rf"\s*{_TIME}\s*-->\s*{_TIME}")
 _BROKEN_TIMING = re.compile(r"\s*\d+:\d\S*\s*[-–—]+ ?>")
+_LANGUAGE = re.compile(r"(?i)\A(Language *: *)[^\r\n]*")
 # A sentence that has not ended by then is taken for captions or lyrics without stops.
 _MOST_CUES = 5
 _Lines = list[tuple[int, str]]
@@ -133,6 +134,16 @@ class VttDocument(SrtDocument):
     def is_metadata(self, block: _Lines) -> bool:
         named = re.match(r"(?:WEBVTT|NOTE|STYLE|REGION)\b", block[0][1])
         return bool(named) and not any(_TIMING.match(line) for _, line in block)
+
+    def parts(self) -> Iterator[str | Slot]:
+        """YouTube and others state the language in the header, which ends at a blank line."""
+        parts = super().parts()
+        for part in parts:
+            if isinstance(part, Slot) or not part.strip() or _TIMING.match(part):
+                yield part
+                break
+            yield _LANGUAGE.sub(rf"\g<1>{self.target_tag}", part) if self.target else part
+        yield from parts
 
     def _cues(self, block: _Lines) -> Iterator[tuple[_Lines, _Lines]]:
         # Some programs leave out the blank line below the header.

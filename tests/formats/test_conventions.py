@@ -175,3 +175,11 @@ def test_apostrophes_are_doubled_in_a_file_that_doubles_them(apostrophe):
     assert result.segments == ["It's wet", "Water"]
     assert set(json.loads(result.text).values()) == {f"l{apostrophe}eau"}
     assert result.read_back() == ["l'eau", "l'eau"]
+
+
+@pytest.mark.parametrize("gap", ["\n", ""])
+def test_webvtts_header_names_the_target(gap):
+    content = "WEBVTT\nKind: captions\nLanguage: %s\n" + gap + "00:01.000 --> 00:02.000\n%s\n"
+    result = Translated("a.vtt", content % ("en-GB", "Language: hard"), "pt-BR")
+    assert result.text == content % ("pt-BR", "lANGUAGE: HARD")
+    assert result.edits(result.text.replace("HARD", "duro")) == {"Language: hard": "lANGUAGE: duro"}
