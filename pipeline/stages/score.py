@@ -1,6 +1,6 @@
 """The score stage: measuring outputs with a metric, through the cache."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import cycle, islice
 from typing import TypeAlias
 
@@ -12,6 +12,7 @@ from ...core.score_recipes import PLUGIN
 from ...core.settings import Settings
 from ...core.stages import SCORE
 from ...models.metrics import METRICS
+from ...models.metrics.accents import comparable
 from ...models.metrics.base import Metric, MetricContext, Table
 from ...models.plugins import is_plugin
 from ...storage.evaluations import Output
@@ -53,7 +54,7 @@ def build_metrics(
 
 def table_of(workspace: Workspace, metric: Metric, outputs: Sequence[Output]) -> Table:
     """The outputs' statistics. A dry run only counts the missing rows, and gives an empty table."""
-    inputs = [_input(metric, output) for output in outputs]
+    inputs = [_input(metric, output, workspace.note) for output in outputs]
     rows = workspace.cache.rows(
         SCORE, metric.recipe, inputs, Dispatch(metric.recipe.method, metric.chunk_size)
     )
@@ -67,9 +68,12 @@ def table_of(workspace: Workspace, metric: Metric, outputs: Sequence[Output]) ->
     return metric.table(statistics)
 
 
-def _input(metric: Metric, output: Output) -> Json:
+def _input(metric: Metric, output: Output, warn: Callable[[str], None]) -> Json:
     """Several references are stored as the lines of one text."""
     item = {name: getattr(output, name) for name in metric.reads}
+    if "reference" in item and "translation" in item:
+        texts = comparable(item["translation"], item["reference"], warn)
+        item["translation"], item["reference"] = texts
     if "reference" in item and metric.references != 1:
         lines = item.pop("reference").split("\n")
         if metric.references:
