@@ -18,22 +18,25 @@ def export(
     /,
     *,
     out: Path,
+    target: Annotated[str | None, Parameter(name="--to")] = None,
     limit: int | None = None,
     db: Db = None,
     config: Config = None,
 ) -> None:
-    """Write a run's segments to a sheet, worst first, with an empty column `correction`.
+    """Write a run's segments to a sheet, worst first, with columns for corrections and approval.
 
     Parameters
     ----------
     run
         A run's id, or its beginning. The default is the latest that translated anything.
     out
-        The sheet: .csv or .tsv.
+        The sheet: .xlsx, .csv or .tsv.
+    target
+        Write only the rows of this target language.
     limit
         The most rows to write.
     """
-    export_sheet(load_settings({"db": db, "config": config}), run, out.expanduser(), limit)
+    export_sheet(load_settings({"db": db, "config": config}), run, out.expanduser(), limit, target)
 
 
 @command.command(name="import")
@@ -47,7 +50,7 @@ def import_(
     encoding: str | None = None,
     config: Config = None,
 ) -> None:
-    """Add a sheet's corrections to a memory. The next run that has this --memory uses them.
+    """Add a sheet's corrections and approvals to a memory, and list those that would break a file.
 
     Parameters
     ----------

@@ -22,6 +22,10 @@ def form_of(key: str) -> str:
     return found[found.lastindex or 0].lower() if found else ""
 
 
+def is_same_plural(key: str, other: str) -> bool:
+    return bool(form_of(key) and form_of(other)) and _FORM.sub("", key) == _FORM.sub("", other)
+
+
 def is_for_one_number(form: str, language: str) -> bool:
     """Then it can do without the count. Russian's form for 1 also serves 21, and cannot."""
     if form.startswith("=") or form == "zero":

@@ -1,6 +1,7 @@
 """What `--memory` knows of a direction's segments and sentences."""
 
 from ..core.records import MEMORY, Segment, Sentence, SentenceResult, View
+from ..memory.checks import check_correction
 from ..memory.lookup import Contexts
 from ..text.spans import Marked
 from .plan import Plan
@@ -17,12 +18,16 @@ class Recall:
             others = (code for code in memory.targets(plan.source) if code != plan.target)
             self._others = {code: memory.into(plan.source, code) for code in others}
 
-    def segment(self, text: Marked, contexts: Contexts) -> Segment | None:
+    def segment(self, text: Marked, contexts: Contexts, key: str) -> Segment | None:
         if not self._own or (found := self._own.find(text, contexts)) is None:
             return None
         body = text.strip()
         indent, _, trailing = text.partition(body)
-        return Segment(str(text), indent + found + trailing, [], 1.0, [_hit(body, found)])
+        hit = _hit(body, found)
+        # People also write into the memory by hand, and nothing has checked those rows.
+        if check_correction(text.show(body), text.show(found), self._own.target, key):
+            hit.flags.append("lost_placeholder")
+        return Segment(str(text), indent + found + trailing, hit.flags[:], 1.0, [hit])
 
     def sentence(
         self, text: str, segment: Marked, contexts: Contexts, reference: str | None

@@ -48,7 +48,7 @@ class Window:
         self._plan, self._recall = plan, Recall(plan, needs.examples, regions)
         self._texts = [Marked.of(item.text) for item in items]
         self._hits = [
-            self._recall.segment(text, contexts_of(item.context, item.key))
+            self._recall.segment(text, contexts_of(item.context, item.key), item.key or "")
             for text, item in zip(self._texts, items, strict=True)
         ]
         self._rest = [item for item, hit in zip(items, self._hits, strict=True) if hit is None]

@@ -10,21 +10,30 @@ def find_translating_run(database: Database, beginning: str | None) -> str:
 
 
 def worst_outputs(
-    database: Database, run: str, limit: int | None
-) -> list[tuple[str, str, int, str]]:
-    """The file, direction, position and details of a run's segments.
+    database: Database, run: str, limit: int | None, spare: str, target: str, region: str
+) -> list[tuple[str, str, int, str | None, str, str | None]]:
+    """The file, direction and position of a run's segments, and the details of the segment
+    before, of itself and of the one after. An empty `target` or `region` stands for all.
 
-    The untranslated come first, then those with the most flags, then the least confident.
+    The untranslated come first, then those with the most flags, then the least confident. Those
+    whose key ends in `spare` are left out.
     """
     return database.read(
         r"""
-        SELECT coalesce(file, ''), direction, position, details FROM run_outputs
-        WHERE run = ? AND regexp_matches(source, '\pL')
+        SELECT coalesce(file, ''), direction, position,
+            lag(details) OVER output, details, lead(details) OVER output
+        FROM run_outputs
+        WHERE run = $1 AND ends_with(direction, $4) AND $5 IN ('', details ->> 'region')
+        WINDOW output AS (PARTITION BY file, direction, details ->> 'region' ORDER BY position)
+        QUALIFY regexp_matches(source, '\pL') AND NOT ends_with(coalesce(details ->> 'key', ''), $3)
         ORDER BY json_contains(details -> 'flags', '"failed"') DESC,
             json_array_length(details, 'flags') DESC,
             (details ->> 'confidence')::DOUBLE NULLS FIRST, direction, file, position
-        LIMIT ?
+        LIMIT $2
         """,
         run,
         limit,
+        spare,
+        target,
+        region,
     )
