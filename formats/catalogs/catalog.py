@@ -8,10 +8,10 @@ from pathlib import Path
 from ...core.errors import InputError
 from ...core.languages import language_name
 from ...text.spans import Parts
-from ..base import ReadBack, Reviewed, Slot, unchanged, written_together
+from ..base import ReadBack, Slot, unchanged, written_together
 from ..splicing import Edit, SplicedDocument, replacing, splice
 from .edited_messages import Held, read_messages
-from .messages import SPARE, Languages, Message
+from .messages import Languages, Message, is_reviewed
 from .plurals import has_rules
 from .variables import PLAIN, Syntax
 from .wording import has_masks
@@ -87,10 +87,7 @@ class Catalog(SplicedDocument):
         slots = [edit.new for edit in places if isinstance(edit.new, Slot)]
 
         def write(translations: list[str]) -> str:
-            needs_review = not slots or any(
-                not isinstance(text, Reviewed) and not (slot.key or "").endswith(SPARE)
-                for slot, text in zip(slots, translations, strict=True)
-            )
+            needs_review = not slots or not is_reviewed(slots, translations)
             parts = splice(self.text, [*marks(needs_review), *edits], span)
             remaining = iter(translations)
             return "".join(p if isinstance(p, str) else p.render(next(remaining)) for p in parts)

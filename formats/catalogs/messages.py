@@ -11,7 +11,7 @@ import regex
 
 from ...text.prose import is_prose
 from ...text.spans import Parts, Span, joined, spans_in
-from ..base import Slot, unchanged, written_together
+from ..base import Reviewed, Slot, unchanged, written_together
 from . import bars, icu
 from .icu import HASH, Body, Choice
 from .plurals import TargetForm, cldr_forms, has_rules, match_forms
@@ -22,6 +22,7 @@ SPARE = " (spare)"
 """Ends the key of a slot that is used only if a sample number is lost."""
 # Choices side by side multiply. Beyond this many sentences, each choice is translated apart.
 _MAX_SENTENCES = 64
+_DIGITS = re.compile(r"\d+")
 _WORD_OR_SIGN = regex.compile(r"\w+|.", regex.DOTALL)
 
 Keys: TypeAlias = tuple[str, ...] | None
@@ -274,6 +275,21 @@ class Message:
             for one in body
             if isinstance(one, Choice)
         )
+
+
+def is_reviewed(slots: Sequence[Slot], translations: Sequence[str]) -> bool:
+    """Whether people wrote all that will be used. A spare is used where a sample number is lost."""
+    for place, (slot, text) in enumerate(zip(slots, translations, strict=True)):
+        is_used = True
+        if (slot.key or "").endswith(SPARE):
+            sampled = PLAIN.split([translations[place - 1]])
+            samples = set(_DIGITS.findall(slots[place - 1].text)) - set(_DIGITS.findall(slot.text))
+            is_kept = samples <= set(_DIGITS.findall(mask(sampled)))
+            count = find_count(PLAIN.split([slot.text]))
+            is_used = not is_kept and count not in sampled
+        if is_used and not isinstance(text, Reviewed):
+            return False
+    return True
 
 
 def _is_exact(key: str) -> bool:

@@ -8,6 +8,7 @@ from itertools import pairwise
 
 import regex
 
+from ...text.placeholders import match_placeholders
 from ...text.spans import Marked, Parts, Span, hide, joined, spans_in, typed_text
 from ...text.tags import defuse_tags
 from ..base import Reviewed
@@ -73,7 +74,8 @@ class Wording:
         has_tags = any(span.typed.startswith("</") and not span.element for span in self._spans)
         is_reviewed = isinstance(translation, Reviewed)
         parts: list[str | Span] = []
-        with_placeholders = _span_finder(span for span in self._spans if span.is_placeholder)
+        own = _new_variables(translation, self.text) if is_reviewed else []
+        with_placeholders = _span_finder([*own, *(s for s in self._spans if s.is_placeholder)])
         # A person may write "one file" for "# file".
         placed = self.text.place(
             MASKS.sub("", translation), may_drop=lambda span: is_reviewed and not span.element
@@ -107,6 +109,12 @@ class Wording:
             for span in spans_in(parts)
         )
         return self.text.adopt(hide(unmask(masked, spans)))
+
+
+def _new_variables(translation: str, source: str) -> list[Span]:
+    """A person may write `%2$s` for `%s`, or `%d file` for `One file`. Neither is to be escaped."""
+    found = (one[0] for one in match_placeholders(translation) if one[0][0] in "%{")
+    return [Span(typed, is_placeholder=True) for typed in found if typed not in f"{source} %%"]
 
 
 def _span_finder(spans: Iterable[Span]) -> Callable[[str], Parts]:

@@ -6,8 +6,10 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from pivotmt import InputError
+from pivotmt.core.errors import RunFailed
 from pivotmt.core.records import Entry
 from pivotmt.memory.file import add_to_memory, read_memory
+from pivotmt.memory.table import MemoryTable
 
 HEADER = "source_language,target_language,source,translation\n"
 TMX = """<?xml version="1.0" encoding="UTF-16"?>
@@ -123,3 +125,33 @@ def test_runs_that_write_at_once_lose_no_entry(tmp_path):
     with ProcessPoolExecutor(2, get_context("spawn")) as pool:
         list(pool.map(add_to_memory, [path] * len(entries), ([one] for one in entries)))
     assert sorted(read(path)) == sorted(entries)
+
+
+def test_a_context_gets_a_column_beside_the_users_own(tmp_path):
+    path = tmp_path / "memory.csv"
+    path.write_text(
+        "source_language;target_language;source;translation;context\nde;en;Auf;Up;Mine\n"
+    )
+    add_to_memory(path, [door := entry("Auf", "Open")._replace(context="door")])
+    assert read_memory(path, print) == [entry("Auf", "Up"), door]
+    assert "de;en;Auf;Up;Mine;\n" in path.read_text()
+
+
+def test_a_memory_that_someone_saves_meanwhile_loses_nothing(tmp_path, monkeypatch):
+    add_to_memory(path := tmp_path / "memory.csv", [entry("Ja", "Yes")])
+    saves, with_entries = [path.read_text() + "de,en,Nein,No\n"], MemoryTable.with_entries
+
+    def interrupted(table, entries):
+        if saves:
+            path.write_text(saves.pop())
+        return with_entries(table, entries)
+
+    monkeypatch.setattr(MemoryTable, "with_entries", interrupted)
+    add_to_memory(path, [entry("Gut", "Good")])
+    assert [one.translation for one in read_memory(path, print)] == ["Yes", "No", "Good"]
+
+
+def test_nothing_is_added_to_a_memory_that_a_spreadsheet_has_open(tmp_path):
+    (tmp_path / ".~lock.memory.csv#").touch()
+    with pytest.raises(RunFailed, match="open in a spreadsheet"):
+        add_to_memory(tmp_path / "memory.csv", [entry("Ja", "Yes")])
