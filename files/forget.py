@@ -3,11 +3,13 @@
 import itertools
 from collections.abc import Sequence
 from pathlib import Path
+from typing import get_args
 
 from ..core.errors import InputError
 from ..core.languages import ENGLISH, resolve_language
 from ..core.records import Sentence, SentenceResult
 from ..core.settings import Settings
+from ..core.settings.files import StringFormat
 from ..formats import open_document
 from ..storage.database import Database
 from ..storage.upkeep.forget import derived_from, languages_of, source_languages, unknown_marks
@@ -16,6 +18,7 @@ from ..storage.upkeep.removal import Mark
 from ..text.alignment import Link
 from ..text.segments import Segmented
 from ..text.spans import has_tokens
+from ..text.strings import mark_string
 
 
 def traces_of(
@@ -54,6 +57,8 @@ def _segments(file: Path, settings: Settings, languages: Sequence[str]) -> set[s
 def _forms(segments: list[str], language: str, marks: Sequence[str]) -> set[str]:
     """The segments' sentences as a model may have read them, under any settings."""
     forms: set[str] = set()
+    syntaxes = get_args(StringFormat)
+    segments = list({str(mark_string(one, syntax)) for one in segments for syntax in syntaxes})
 
     def describe(_: int, sentence: str) -> Sentence:
         forms.add(sentence)

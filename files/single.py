@@ -28,7 +28,8 @@ def assign_single(
     work: Work, path: Path | None, text: str | Column | None, outs: Destinations
 ) -> None:
     """With neither `path` nor `text`, the input is standard input."""
-    source, work.reads_files = work.languages.source, text is None
+    source, has_format = work.languages.source, work.run.settings.input_format is not None
+    work.reads_files = text is None or (has_format and isinstance(text, str))
     open_for = _opener(work, path, text)
     if source is None:
         source = detect_language(document := open_for(None, next(iter(outs))))
@@ -63,7 +64,7 @@ def _opener(
         return open_document(path, settings, source, languages.targets[typed], typed)
 
     if isinstance(text, str):
-        document = text_document(text, settings.unwrap)
+        document = text_document(text, settings, languages.source)
     elif text is not None:
         document = ItemsDocument(as_texts(text, "text"))
     elif path and path.is_file():

@@ -13,7 +13,7 @@ from ..core.settings.unused import Use, flag
 from .base import Document, Reviewed
 from .refusals import is_never_written, refusal_by_content, refusal_by_name
 from .source import Source
-from .text import TextDocument
+from .text import direct_text
 
 __all__ = [
     "Document",
@@ -91,9 +91,14 @@ def open_document(
     )
 
 
-def text_document(text: str, unwrap: bool | None = None) -> Document:
-    """Text given directly, divided as a text file is."""
-    return TextDocument(Source.of_text(text), FileSettings(unwrap=unwrap))
+def text_document(text: str, settings: FileSettings, language: str | None = None) -> Document:
+    """Text given directly. With `--input-format`, it is read as a file of that format."""
+    if settings.input_format is None:
+        return direct_text(text, settings)
+    kind = _format_named(settings.input_format)
+    if kind.is_binary:
+        raise InputError(f"--text cannot hold {settings.input_format}. Give the file instead.")
+    return kind(Source.of_text(text), settings, language)
 
 
 def read_lines(path: Path, encoding: str | None = None) -> list[str]:

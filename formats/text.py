@@ -3,16 +3,23 @@
 from collections.abc import Iterator
 from copy import copy
 from functools import partial
-from itertools import islice, pairwise
+from itertools import groupby, islice, pairwise
+from operator import itemgetter
 from pathlib import Path
 from typing import Self
 
 import regex
 
+from ..core.settings.files import FileSettings
 from ..text.lists import item_mark_length
+from ..text.spans import spans_in
+from ..text.strings import split_string
 from ..text.wrapping import is_unfinished, unwrap, wrap_to_width
-from .base import Document, Slot
+from .base import Document, Slot, unchanged
+from .source import Source
 
+_FENCE = regex.compile(r"\s*+(`{3,}+)[^`]*")
+_LONGEST_CODE = 2000  # In lines.
 _LINES_LOOKED_AT = 200
 _WIDTHS = range(35, 121)
 # A line that is this much of the paragraph's widest was ended by the margin, not by its writer.
@@ -34,14 +41,47 @@ class TextDocument(Document):
         return super(TextDocument, decided).reopen(output)
 
     def parts(self) -> Iterator[str | Slot]:
-        if not self._unwraps:
-            for number, line in enumerate(self.source.lines(), 1):
-                yield Slot(number, line, _as_line)
-            return
-        number = 1
-        for lines in _paragraphs(self.source.lines()):
-            yield Slot(number, unwrap(lines), partial(_as_paragraph, lines))
-            number += len(lines)
+        lines, number = self.source.lines(), 1
+        has_fences = self.settings.string_syntax in ("auto", "markdown")
+        told = _with_fences(lines) if has_fences else ((False, line) for line in lines)
+        for is_code, group in groupby(told, itemgetter(0)):
+            if self._unwraps and not is_code:
+                for own in _paragraphs(line for _, line in group):
+                    yield Slot(number, unwrap(own), partial(_as_paragraph, own))
+                    number += len(own)
+                continue
+            for _, line in group:
+                yield f"{line}\n" if is_code else Slot(number, line, _as_line)
+                number += 1
+
+
+class StringDocument(Document):
+    """Text given directly, whose syntax reaches over lines. It is one segment, as a cell is."""
+
+    def parts(self) -> Iterator[str | Slot]:
+        yield Slot(1, "\n".join(self.source.lines()), unchanged)
+        yield "\n"
+
+
+def direct_text(text: str, settings: FileSettings) -> Document:
+    """Text given directly. It is divided as a text file is, unless that would cut its syntax."""
+    spans = spans_in(split_string([text], settings.string_syntax))
+    is_whole = "\n" in text.strip() and any(
+        span.role in ("stop", "break") or "\n" in span.typed for span in spans
+    )
+    return (StringDocument if is_whole else TextDocument)(Source.of_text(text), settings)
+
+
+def _with_fences(lines: Iterator[str]) -> Iterator[tuple[bool, str]]:
+    """Each line, and whether it belongs to a fenced block of code. Such a block must be closed."""
+    for line in lines:
+        block, is_closed = [line], False
+        if opening := _FENCE.fullmatch(line):
+            for following in islice(lines, _LONGEST_CODE):
+                block.append(following)
+                if is_closed := following.strip() == opening[1]:
+                    break
+        yield from ((is_closed, one) for one in block)
 
 
 def _as_line(translation: str) -> str:

@@ -42,7 +42,9 @@ def uses_by_strategy(prepared: Prepared[Strategy]) -> Iterator[Use]:
 
 def uses_of_a_translator(given: Json) -> Iterator[Use]:
     """A `Translator` reads no files, records no run, and computes in its caller's process."""
-    of_files = FileSettings.model_fields.keys() - {"split", "preprocess", "encoding"}
+    of_files = FileSettings.model_fields.keys() - {
+        "split", "preprocess", "string_format", "encoding"
+    }  # fmt: skip
     for name in sorted(
         of_files | {"tracking", "artifact_text", "runner", "ray_address", "workers"}
     ):

@@ -13,8 +13,10 @@ from ..core.families import family_named
 from ..core.records import Segment, Sentence, SentenceResult
 from ..core.terms import GLOSSARY
 from ..memory.lookup import contexts_of
+from ..text.punctuation import ZERO_WIDTH_SPACE
 from ..text.segments import Segmented
 from ..text.spans import Marked
+from ..text.strings import mark_string, written_string
 from .needs import Needs
 from .plan import Plan
 from .recall import Recall
@@ -46,12 +48,18 @@ class Window:
     ) -> None:
         """`regions` are all those of the target language that the run translates for."""
         self._plan, self._recall = plan, Recall(plan, needs.examples, regions)
-        self._texts = [Marked.of(item.text) for item in items]
+        self._items = items
         self._hits = [
-            self._recall.segment(text, contexts_of(item.context, item.key), item.key or "")
-            for text, item in zip(self._texts, items, strict=True)
+            self._recall.segment(
+                Marked.of(item.text), contexts_of(item.context, item.key), item.key or ""
+            )
+            for item in items
         ]
-        self._rest = [item for item, hit in zip(items, self._hits, strict=True) if hit is None]
+        self._rest = [
+            item._replace(text=mark_string(item.text, plan.settings.string_syntax))
+            for item, hit in zip(items, self._hits, strict=True)
+            if hit is None
+        ]
         if any(self._hits) and any(item.reference for item in items):
             plan.workspace.note(
                 "--memory holds some of the sentences being evaluated, which flatters the scores."
@@ -64,7 +72,7 @@ class Window:
             split=plan.settings.split,
             preprocess=plan.settings.preprocess,
             moses_punctuation=bool(facts and family_named(facts.family).moses_punctuation),
-            unknown_marks=facts.unknown_marks if facts else None,
+            unknown_marks=facts.unknown_marks if facts else ZERO_WIDTH_SPACE,
             describe=self._describe,
             align=aligner and partial(align, aligner),
             recase=aligner and partial(recase, aligner),
@@ -72,9 +80,11 @@ class Window:
         self.wanted, self.take = self._segmented.wanted, self._segmented.take
 
     def segments(self) -> list[Segment]:
-        made = iter(self._segmented.segments())
-        pairs = zip(self._texts, self._hits, strict=True)
-        return [_shown(text, hit or next(made)) for text, hit in pairs]
+        made = zip((item.text for item in self._rest), self._segmented.segments(), strict=True)
+        return [
+            _shown(item.text, item.text, hit) if hit else _shown(item.text, *next(made))
+            for item, hit in zip(self._items, self._hits, strict=True)
+        ]
 
     def _describe(self, index: int, sentence: str) -> Sentence | SentenceResult:
         item = self._rest[index]
@@ -86,8 +96,12 @@ class Window:
         return known
 
 
-def _shown(text: Marked, segment: Segment) -> Segment:
-    """The segment as users see it, with the source's own syntax in the place of each token."""
+def _shown(given: str, marked: str, segment: Segment) -> Segment:
+    """The segment as users see it, with the source's own syntax in the place of each token.
+
+    A format that marked the `given` text gets the tokens back. A plain string is written here.
+    """
+    text = Marked.of(marked)
     show = text.show
     if not text.spans:
         return segment
@@ -104,6 +118,9 @@ def _shown(text: Marked, segment: Segment) -> Segment:
         )
         for sentence in segment.sentences
     ]
+    if not isinstance(given, Marked):
+        translation = written_string(given, text, segment.translation)
+        return replace(segment, source=given, translation=translation, sentences=sentences)
     return replace(
         segment,
         source=show(text),

@@ -19,6 +19,8 @@ _NUMBER = regex.compile(
       | (?:\d{1,2}\.\d{1,2}|[a-h]\.|[ivx]{1,5}\.|[IVX]{2,5}\.) \s++ (?=\p{Lu}(?:\p{Ll}|\s))
       | \d{1,2}(?:\.\d{1,2}){2,} \s++
       | [IVX]{1,5}\.$
+      # A choice's label, alone or before its answer, but neither `B. F. Skinner` nor `E. coli`.
+      | [A-H]\.?$ | [A-D]\.\s++(?!\p{Lu}\.) | [E-H]\.\s++(?!\p{Lu}\.|\p{Ll})
     )""",
     regex.VERBOSE,
 )

@@ -11,7 +11,7 @@ from .abbreviations import habits_of
 from .capitals import to_capitals
 from .lists import item_mark_length
 from .markers import Markers, Placeholder, between, group_placeholders
-from .punctuation import count_double_quotes, normalise
+from .punctuation import ZERO_WIDTH_SPACE, count_double_quotes, normalise
 from .sentences import cut_into_pieces
 from .tags import untagged
 
@@ -66,7 +66,7 @@ class Outliner:
     split: bool
     preprocess: bool
     moses_punctuation: bool
-    unknown_marks: str | None = None
+    unknown_marks: str = ZERO_WIDTH_SPACE
     can_align: bool = False
     """Whether a lost marker can be put back, so that any number of them may be risked."""
 

@@ -51,6 +51,15 @@ _BRACES = (
     r"|<%[^<>\n]{1,200}%>|\{'[^'\n]{1,20}'\}"
     r"|[$%#]?\{(?:[\w$.\[\]-]{0,100}(?:[:!,][^{}\n]{0,40})?)\}"
 )
+# Data of any length: a `data:` URI, a web token, and base64, long or with its padding.
+_DATA = (
+    r"(?<![A-Za-z])data:(?:image/svg\+xml[^,\s]{0,40},<svg[^\n]{0,100000}?</svg>"
+    r"|(?:[a-z]+/[\w.+-]+)?(?:;[\w=.+-]+)*,[^\s\"<>()]+(?<![.,;:!?']))"
+    r"|(?<![A-Za-z\d+/_-])(?:eyJ[\w-]{10,}+(?:\.[\w-]++){2}"
+    r"|(?=[A-Za-z\d+/_-]{0,60}?(?:[\d+][A-Za-z]{1,9}[\d+]|[a-z][A-Z]{2}|[A-Z]{32}))(?:"
+    r"(?=[\w+/-]{0,80}?[A-Za-z\d]{16})[A-Za-z\d+/_-]{40,}+={0,2}"
+    r"|(?:[A-Za-z\d+/]{4}){2,9}[A-Za-z\d+/]{2}[A-Za-z\d+/=]=(?![\w=\"'{%$])))"
+)
 # Higher numbers are more often prices, or percentages as Turkish writes them.
 _NUMBERED = r"(?:(?<!\d)%L?[1-4]|(?<![A-Za-z\d$])\$[1-3])(?![A-Za-z\d$]|[.,]\d| [mb]illion)"
 _NAMED = (
@@ -65,8 +74,15 @@ _VARIABLE = (
     r"|(?<![A-Za-z])[A-Z]:\\[\w\\.-]*[\w\\]"
 )
 # Markup sits between words. The other kinds of placeholder take the place of a word.
+_BARE_ATTRIBUTE = (
+    r"(?:allowfullscreen|async|autofocus|autoplay|checked|compact|contenteditable|controls|default"
+    r"|defer|disabled|download|hidden|inert|itemscope|loop|markdown|multiple|muted|noshade|nowrap"
+    r"|novalidate|open|playsinline|readonly|required|reversed|scoped|selected|setup|[a-z]+-[\w:-]+)"
+)
 _TAG = (
-    r"(?!<[A-Z][a-z]+ [^<>=/]{1,2000}>)"  # `<Your Name>` is text.
+    # `<Your Name>` and `<very tired and sad>` are text, and `<details open>` is not.
+    rf"(?!<[A-Z][a-z]+ [^<>=/]{{1,2000}}>|<[A-Za-z]+(?!(?: {_BARE_ATTRIBUTE})+>)"
+    r" [^<>=/%{$]{1,2000}>)"
     r"</?[A-Za-z][\w:.-]{0,60}(?: [^<>\n\t]{0,2000})?/?>|<!--[^<>]{0,2000}-->|</?\d[\d:.]{0,12}/?>"
     r"|\{\\[^{}\n]{1,200}\}|\[/?(?:b|i|u|url|color)(?:=[^\]\s]{1,500})?\]|\x1b\[[\d;]*m"
     r"|\\[nNrt]"
@@ -84,13 +100,14 @@ _CONTROL_TOKEN = (
 _CODE = r"(?<![A-Za-z\d-])(?=[A-Z\d-]{0,30}\d{5})[A-Z][A-Z\d]*+(?:-[A-Z\d]++)*+(?![a-z])"
 
 _PLACEHOLDER = regex.compile(
-    f"{_WORD_ELEMENT}|(?P<tag>{_TAG})|(?P<emoji>{_EMOJI})|{_URL}|{_EMAIL}|{_BARE_DOMAIN}|{_VARIABLE}"
-    f"|{_LOCAL_ADDRESS}|{_LINK_TARGET}|{_FILE_NAME}|{_CONTROL_TOKEN}|{_CODE}|{_IDENTIFIER}"
+    f"{_WORD_ELEMENT}|(?P<tag>{_TAG})|(?P<emoji>{_EMOJI})|{_URL}|{_EMAIL}|{_BARE_DOMAIN}|{_DATA}"
+    f"|{_VARIABLE}|{_LOCAL_ADDRESS}|{_LINK_TARGET}|{_FILE_NAME}|{_CONTROL_TOKEN}|{_CODE}|{_IDENTIFIER}"
 )
 # Most sentences have none of these, and skip the search above.
 _HINT = regex.compile(
     r"[<{\[%@$&_`/\\\x1b\u20e3\u2190-\u2bff\u2139\u3030\u303d\u3297\u3299\U0001f000-\U0001faff]"
-    r"|\.[a-z0-9]|\d{5}|:[A-Za-z]|t:\d|\(\)|--[a-z]|#\w|[yYMdD][-.][yYMdD]{2}"
+    r"|\.[a-z0-9]|\d{5}|:[A-Za-z]|t:\d|\(\)|--[a-z]|#\w|[yYMdD][-.][yYMdD]{2}|[=+]|data:"
+    r"|\b[A-Za-z\d-]{40}"
 )
 LINE_BREAK = regex.compile(r"<(?:br|BR)\b|<n\d+/>|\\[nNrt]")
 """Finds a tag or an escape that separates words, as a space does."""

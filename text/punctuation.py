@@ -8,11 +8,12 @@ DIRECTION_MARKS = "\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069"
 """For use in a pattern's character class."""
 # Soft hyphens and control codes. Joiners stay, as they affect spelling.
 _INVISIBLE = re.compile(f"[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\xad\u2060\ufeff{DIRECTION_MARKS}]")
-_ZERO_WIDTH_SPACE = "\u200b"
+ZERO_WIDTH_SPACE = "\u200b"
+"""The one mark that is taken to be unknown where there is no model to ask."""
 _PLAIN = (
     dict.fromkeys("„“”‟«»《》〈〉「」『』", '"')
     | dict.fromkeys("‚‘’‛‹›´`", "'")
-    | {"–": "-", "‑": "-", "—": " - ", "…": "...", _ZERO_WIDTH_SPACE: " "}
+    | {"–": "-", "‑": "-", "—": " - ", "…": "...", ZERO_WIDTH_SPACE: " "}
 )
 MARKS = "".join(_PLAIN)
 """The characters that are replaced for a model whose vocabulary lacks them."""
@@ -22,14 +23,11 @@ _DOUBLE_QUOTE = re.compile('["„“”‟«»「」『』]')
 _ANY_QUOTE = re.compile(r"[\"„“”‟«»「」『』《》〈〉]|(?<!\w)['‚‘’‹›]|['‚‘’‹›](?!\w)")
 
 
-def normalise(text: str, moses: bool, unknown_marks: str | None = None) -> str:
+def normalise(text: str, moses: bool, unknown_marks: str = ZERO_WIDTH_SPACE) -> str:
     """Composed letters, single spaces, and plain stand-ins for the `MARKS` that a model lacks.
 
-    `moses` adds the spacing of Moses's normalisation, which NLLB and M2M100 saw. Where a model's
-    `unknown_marks` are not on record, such a model is taken to lack them all.
+    `moses` adds the spacing of Moses's normalisation, which NLLB and M2M100 saw.
     """
-    if unknown_marks is None:
-        unknown_marks = MARKS if moses else _ZERO_WIDTH_SPACE
     if not text.isascii():
         text = unicodedata.normalize("NFC", text)
         if "«" in unknown_marks:

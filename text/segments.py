@@ -11,6 +11,7 @@ from .capitals import is_in_capitals
 from .joining import Kind, spaced
 from .pieces import Outline, Outliner, Piece
 from .placing import Placing, Stretch
+from .punctuation import ZERO_WIDTH_SPACE
 from .sentences import split_at_breaks, split_sentences
 from .spans import has_tokens
 from .tags import Tagged, lift_tags
@@ -52,7 +53,7 @@ class Segmented:
         split: bool,
         preprocess: bool,
         moses_punctuation: bool,
-        unknown_marks: str | None = None,
+        unknown_marks: str = ZERO_WIDTH_SPACE,
         describe: Describe = lambda _, text: Sentence(text),
         align: Align | None = None,
         recase: Recase | None = None,

@@ -3,7 +3,7 @@
 A format reads its syntax into a list of prose and spans. `hide` turns that list into a `Marked`
 text, in which a numbered token stands for each span, and `Marked.place` turns a translation of that
 text into such a list again. Users never see the tokens: `Marked.show` gives the source's syntax.
-Syntax inside a string needs only a finder, which says where its spans are: see `split_at_spans`.
+Syntax inside a string needs only a finder, which says where its spans are: see strings/.
 
     <g1>bold</g1>  `open` and `close` wrap prose, and may reach over several sentences
     <x2/>          a `word` takes part in the sentence: code, a variable, an image, a field
@@ -82,7 +82,7 @@ def hide(parts: Parts) -> "Marked":
         spans[name] = span
         return _token(name)
 
-    for part in joined([_as_prose(part) for part in parts]):
+    for part in joined([_as_prose(part) for part in _with_whole_pairs(parts)]):
         if isinstance(part, Span):
             written.append(token(part))
         else:  # Prose that looks like a token is hidden too, and comes back as prose.
@@ -279,6 +279,19 @@ def joined(parts: Parts) -> list[str | Span]:
     """The parts with neighbouring prose as one string, so that equal wordings compare equal."""
     runs = groupby(filter(None, parts), key=lambda part: isinstance(part, str))
     return [one for is_prose, run in runs for one in ([typed_text([*run])] if is_prose else run)]
+
+
+def _with_whole_pairs(parts: Parts) -> list[str | Span]:
+    """If one end of a pair needs no token, the other gets none either."""
+    whole, unclosed = list(parts), []
+    for index, part in enumerate(parts):
+        if isinstance(part, Span) and part.role == "open":
+            unclosed.append((index, part))
+        elif isinstance(part, Span) and part.role == "close" and unclosed:
+            start, opening = unclosed.pop()
+            if opening.is_placeholder or part.is_placeholder:
+                whole[start], whole[index] = opening.typed, part.typed
+    return whole
 
 
 def _as_prose(part: str | Span) -> str | Span:

@@ -13,7 +13,7 @@ from ..formats.corpora import Corpus
 from ..pipeline.plan import Plan
 from ..pipeline.prepared import Prepared
 from ..pipeline.stages.candidates import Gather, Pools, merge_input
-from ..text.punctuation import normalise
+from ..text.punctuation import ZERO_WIDTH_SPACE, normalise
 
 
 @dataclass
@@ -26,7 +26,7 @@ class Examples:
 def cleaner(plan: Plan, facts: TranslatorFacts | None) -> Callable[[str], str]:
     """What `translate` does to a plain sentence before a model with these facts reads it."""
     moses = facts is not None and family_named(facts.family).moses_punctuation
-    unknown = facts.unknown_marks if facts else None
+    unknown = facts.unknown_marks if facts else ZERO_WIDTH_SPACE
     return lambda text: normalise(text, moses, unknown) if plan.settings.preprocess else text
 
 

@@ -1,6 +1,6 @@
 """Settings for reading users' files and preparing their text."""
 
-from typing import Any
+from typing import Any, Literal, TypeAlias
 
 from pydantic import field_validator
 
@@ -8,6 +8,7 @@ from .changes import DATA, FILES, OUTPUT, TRAINING
 from .fields import Group, setting, split_commas
 from .panels import COMPUTING, DECODING, TEXT, TRANSLATING
 
+StringFormat: TypeAlias = Literal["auto", "plain", "markdown", "latex", "rst", "po4a", "vue"]
 _DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "pipe": "|"}
 
 
@@ -16,6 +17,8 @@ class FileSettings(Group):
     """Split into sentences."""
     preprocess: bool = setting(True, TEXT, TRAINING, only=DECODING)
     """Protect placeholders and normalise punctuation."""
+    string_format: StringFormat = setting("auto", TEXT, OUTPUT, only=TRANSLATING)
+    """The syntax inside messages, cells and lines, if not as detected. `plain` has none."""
     input_format: str | None = setting(None, TEXT, FILES)
     """The input's format, if not as its name says: text, csv, markdown, po, xliff, json, ..."""
     encoding: str | None = setting(None, TEXT, FILES, *COMPUTING)
@@ -36,6 +39,12 @@ class FileSettings(Group):
     """Translate plain text by paragraph, not by line. By default, if it is plainly hard-wrapped."""
     source_languages: dict[str, str] = setting({}, TEXT, DATA, only=("translate",))
     """For a folder: source languages by glob, as in `'*.fr.txt=fr'`. The first match wins."""
+
+    @property
+    def string_syntax(self) -> StringFormat:
+        """The syntax to look for in strings. Without `preprocess`, none is guessed."""
+        is_off = self.string_format == "auto" and not self.preprocess
+        return "plain" if is_off else self.string_format
 
     @field_validator("column", "target_column", mode="before")
     @classmethod

@@ -64,6 +64,7 @@ class Catalog(SplicedDocument):
         if has_masks(parts):
             yield Edit(start, end, render(parts))
             return
+        syntax = syntax._replace(string_format=self.settings.string_syntax)
         message = Message(parts, Languages(self.language, self.target), syntax, samples)
         self._messages[address] = message
         if message.note:

@@ -39,7 +39,8 @@ _FORM = re.compile(
 
 # Programs read these as codes, though they can be words: a list item's `id`, and Rails' options.
 _KEY_OF_CODE = re.compile(
-    r"\]\.(?:id|key|identifier|slug|type|icon)$|(?:date\.order|plural\.keys)\[\d+\]$|round_mode$"
+    r"\]\.(?:id|key|identifier|slug|type|icon|role)$"
+    r"|(?:date\.order|plural\.keys)\[\d+\]$|round_mode$"
 )
 # A pipeline names its steps in words, so only its other keys give it away.
 _KEY_OF_TOOL = re.compile(

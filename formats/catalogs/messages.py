@@ -11,6 +11,7 @@ import regex
 
 from ...text.prose import is_prose
 from ...text.spans import Parts, Span, joined, spans_in
+from ...text.strings import split_string
 from ..base import Reviewed, Slot, unchanged, written_together
 from . import bars, icu
 from .icu import HASH, Body, Choice
@@ -111,7 +112,13 @@ class Message:
             translation = [_bar_forms(translation)[int(keys[0])].text]
         body = self._parse(translation) or translation
         wording = _follow(body, keys or ()) or _without_choices(body)
-        return self._readers[keys][1](wording)
+        return self._readers[keys][1](self._with_inner_syntax(wording))
+
+    def _with_inner_syntax(self, parts: Parts) -> Parts:
+        """An ICU sentence with its Markdown and the like, unless that could hide an escape."""
+        if not self.is_icu or re.search("[{}#]", mask(parts)):
+            return parts
+        return split_string(parts, self._syntax.string_format)
 
     def _parse(self, parts: Parts) -> Body | None:
         return icu.parse(parts) if self.is_icu else self._syntax.split(parts)
@@ -161,7 +168,7 @@ class Message:
         """A slot for the wording. With sample numbers, a spare one in case they do not survive."""
         keys = place.keys if place.is_whole else None
         self.wordings.append((keys, parts))
-        plain = Wording(parts)
+        plain = Wording(parts := self._with_inner_syntax(parts))
         if not is_prose(plain.text):
             return lambda _: list(parts)
         label, index = "".join(f"[{key}]" for key in place.keys), len(self._segments)

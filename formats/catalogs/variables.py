@@ -3,8 +3,10 @@
 import re
 from typing import NamedTuple
 
+from ...core.settings.files import StringFormat
 from ...text.placeholders import match_placeholders
 from ...text.spans import Parts, Span, joined, spans_in, split_at_spans, typed_text
+from ...text.strings import split_string
 from .icu import with_curly_elisions
 from .wording import MASK, MASKS, has_accelerator, has_masks, mask, unmask
 
@@ -14,12 +16,6 @@ RANGE = r"(?:\{[\d, ]+\}|[][][-\w*]{1,9}, ?[+\w*]{1,9}[][])"
 # the numbers that each form is for, and the gap between the columns of a program's help.
 _STOP = re.compile(
     rf"\|++(?: ?{RANGE}(?= ))?|\A{RANGE}(?= [^|]*+\|{RANGE})|(?<=\S)(?: {{3,}}+|\t++)(?=\S)"
-)
-# vue-i18n's link to another key, and its literal `{'@'}` with the address or name around it.
-_VUE_WORD = re.compile(
-    r"@(?:\.[a-z]{1,12})?:(?:\{[^{}\n]{1,200}\}|\([^()\s]{1,200}\))"
-    r"|(?:\{\w+\}|[\w.+-]{0,64})\{ ?'@' ?\}(?:\{\w+\}|[\w-]|\.(?=[\w{]))*+",
-    re.ASCII,
 )
 _BLOCK_TAG = re.compile(r"</?(?:p|div|br|hr|li|[ou]l|d[ltd]|h[1-6]|t[rdh]|table|blockquote)\b")
 # Such as `E_xit`, which looks like a name in a program.
@@ -38,10 +34,12 @@ class Syntax(NamedTuple):
     variables: re.Pattern[str] | None = None
     doubled: str = ""
     """The characters that are typed twice where they are only text."""
+    string_format: StringFormat = "auto"
 
     def split(self, parts: Parts) -> list[str | Span]:
         """The parts with every variable and tag as a span, and without escapes."""
-        split = (self._split(part) if isinstance(part, str) else [part] for part in parts)
+        found = split_string(parts, self.string_format)
+        split = (self._split(part) if isinstance(part, str) else [part] for part in found)
         return joined([part for own in split for part in own])
 
     def escape(self, parts: Parts) -> list[str | Span]:
@@ -59,7 +57,7 @@ class Syntax(NamedTuple):
         """Finds the variables, tags and bars of a message, by their start and end."""
         spans = {
             found.span(): Span(found[0])
-            for pattern in filter(None, (self.variables, _HTML_CODE, _VUE_WORD))
+            for pattern in filter(None, (self.variables, _HTML_CODE))
             for found in pattern.finditer(text)
         }
         for found in match_placeholders(text):

@@ -10,6 +10,7 @@ import regex
 
 from ...text.placeholders import match_placeholders
 from ...text.spans import Marked, Parts, Span, hide, joined, spans_in, typed_text
+from ...text.strings import with_working_pairs
 from ...text.tags import defuse_tags
 from ..base import Reviewed
 
@@ -80,7 +81,7 @@ class Wording:
         placed = self.text.place(
             MASKS.sub("", translation), may_drop=lambda span: is_reviewed and not span.element
         )
-        for part in placed:
+        for part in with_working_pairs(placed):
             if isinstance(part, Span):
                 parts.append(part)
             elif has_tags and not is_reviewed:

@@ -1,20 +1,17 @@
-"""Markdown: a segment per paragraph, heading, cell, image description and link title.
-
-pulldown-cmark, through pyromark, parses it and gives the place of each thing that it finds.
-"""
+"""Markdown: a segment per paragraph, heading, cell, image description and link title."""
 
 import re
-from bisect import bisect_left, bisect_right
+from bisect import bisect_right
 from collections.abc import Iterator
 from functools import partial
-from itertools import accumulate, pairwise
-from typing import Any, NamedTuple
+from itertools import pairwise
 
+from ...text.markdown_events import PARSER, Event, Offsets, read_events, skip_to_end
 from ..passages import Fragment, Kind, Passage, PassageDocument
 from ..splicing import Edit, edited_text
 from .front_matter import FrontMatter
 from .html_tags import HtmlReader
-from .markdown_writing import PARSER, MarkdownWriter, Place
+from .markdown_writing import MarkdownWriter, Place
 from .pairing import EMPHASIS, LINK, passages_of
 from .templates import PAINT, TAGS, Page
 
@@ -47,15 +44,6 @@ _ATOMS: dict[str, Kind] = {
 _MAX_IMAGE_DEPTH = 50
 
 
-class _Event(NamedTuple):
-    edge: str
-    """`Start` or `End` for what holds other things. Else empty."""
-    name: str
-    details: Any
-    start: int
-    end: int
-
-
 class MarkdownDocument(PassageDocument):
     def changes(self) -> Iterator[Passage | Edit]:
         front = FrontMatter(self.text)
@@ -70,19 +58,19 @@ class _Reader:
         self.definitions = PARSER.reference_definitions(page.painted)
         self.writer = MarkdownWriter(page, self.definitions)
         self.html = HtmlReader(page, document)
-        self.offsets = _Offsets(page.painted)
+        self.offsets = Offsets(page.painted)
         self.fragments: list[Fragment] = []
-        self.openers: list[tuple[int, _Event]] = []  # Each with its place in `fragments`.
+        self.openers: list[tuple[int, Event]] = []  # Each with its place in `fragments`.
         self.place: Place = "paragraph"
         self.position = 0  # Where the last fragment ended.
 
     def passages(self) -> Iterator[Passage]:
-        found = list(_events(self.page.painted, self.offsets))
+        found = list(read_events(self.page.painted, self.offsets))
         self.page.painted = _without_quote_marks(self.page.painted, found)
         events = iter(found)
         for event in events:
             if event.edge == "Start" and event.name == "Link" and self.text[event.start] == "<":
-                _skip_to_end(events, "Link")
+                skip_to_end(events, "Link")
                 self._add(
                     Fragment("word", event.start, event.end, self.text[event.start : event.end])
                 )
@@ -97,12 +85,12 @@ class _Reader:
             start, end = (self.offsets[definition["span"][key]] for key in ("start", "end"))
             yield from self._title(start, end, definition["title"])
 
-    def _block(self, event: _Event, events: Iterator[_Event]) -> Iterator[Passage]:
+    def _block(self, event: Event, events: Iterator[Event]) -> Iterator[Passage]:
         self.place = "paragraph"
         if event.edge != "Start":
             return
         if event.name in ("CodeBlock", "HtmlBlock"):
-            _skip_to_end(events, event.name)
+            skip_to_end(events, event.name)
         if event.name == "HtmlBlock" and not _NO_PROSE_BLOCK.match(self.text, event.start):
             yield from self._html_block(event)
         elif event.name == "TableCell":
@@ -110,7 +98,7 @@ class _Reader:
         elif event.name == "Heading" and re.match(r"#+\s", self.text[event.start : event.end]):
             self.place = "heading"
 
-    def _html_block(self, block: _Event) -> Iterator[Passage]:
+    def _html_block(self, block: Event) -> Iterator[Passage]:
         fragments = list(self.html.fragments(block.start, block.end))
         # The first tag decides that this is an HTML block, so it stays where it is.
         first = next((fragment for fragment in fragments if fragment.kind != "space"), None)
@@ -132,7 +120,7 @@ class _Reader:
             self.fragments.append(fragment)
             self.position = fragment.end
 
-    def _leaf(self, event: _Event) -> None:
+    def _leaf(self, event: Event) -> None:
         _, name, value, start, end = event
         typed = self.page.painted[start:end]
         if name == "InlineHtml" and typed[1] in "!?":
@@ -156,7 +144,7 @@ class _Reader:
             else:
                 self._add(Fragment("text", start, end, re.sub(r"[ \t\r\n]", " ", value)))
 
-    def _open(self, event: _Event) -> None:
+    def _open(self, event: Event) -> None:
         if event.name in _EMPHASES:
             width = 1 + (event.name == "Strong" or self.text.startswith("~~", event.start))
             name, value = EMPHASIS, f"<{_EMPHASES[event.name]}>"
@@ -168,7 +156,7 @@ class _Reader:
             problem = f"images are nested deeper than the limit of {_MAX_IMAGE_DEPTH}."
             raise self.document.source.error(self.document.line_at(event.start), problem)
 
-    def _close(self, event: _Event) -> None:
+    def _close(self, event: Event) -> None:
         place, opening = self.openers.pop()
         opener, end = self.fragments[place], event.end
         if opener.name == EMPHASIS:
@@ -196,20 +184,6 @@ class _Reader:
         return [Passage(self.text, [Fragment("text", first, last, " ".join(title.split()))], write)]
 
 
-class _Offsets:
-    """Turns the parser's offsets, which count UTF-8 bytes, into offsets in the text."""
-
-    def __init__(self, text: str) -> None:
-        wide = [(one.start(), len(one[0].encode()) - 1) for one in re.finditer(r"[^\0-\x7f]", text)]
-        self._extra = [0, *accumulate(extra for _, extra in wide)]
-        self._bytes = [
-            offset + extra for (offset, _), extra in zip(wide, self._extra, strict=False)
-        ]
-
-    def __getitem__(self, byte: int) -> int:
-        return byte - self._extra[bisect_left(self._bytes, byte)]
-
-
 def _painted_page(text: str, start: int) -> Page:
     """The page without its front matter, and with a line feed for each lone carriage return."""
     plain = " " * max(start - 1, 0) + "\n"[:start] + re.sub(r"\r(?!\n)", "\n", text[start:])
@@ -217,7 +191,7 @@ def _painted_page(text: str, start: int) -> Page:
     plain = _BOX.sub(lambda box: box[1] + "-   ".ljust(len(box[2]), "_"), plain)
     code: list[tuple[int, int]] = []
     if _TAGS.search(plain):
-        events = _events(plain, _Offsets(plain))
+        events = read_events(plain, Offsets(plain))
         code = [one[3:] for one in events if one[:2] in (("", "Code"), ("Start", "CodeBlock"))]
 
     def code_end(offset: int) -> int:
@@ -230,35 +204,7 @@ def _painted_page(text: str, start: int) -> Page:
     return page
 
 
-def _events(text: str, offsets: _Offsets) -> Iterator[_Event]:
-    """The parser's events in one shape. Neighbouring texts without escapes are joined."""
-    waiting: _Event | None = None
-    for event, span in PARSER.events_with_range(text):
-        edge, (name, details) = "", _named(event)
-        if name in ("Start", "End"):
-            edge, (name, details) = name, _named(details)
-        start, end = offsets[span["start"]], offsets[span["end"]]
-        is_typed = name == "Text" and details == text[start:end]
-        if waiting and is_typed and waiting.end == start:
-            waiting = waiting._replace(end=end)
-            continue
-        if waiting:
-            yield waiting._replace(details=text[waiting.start : waiting.end])
-        found = _Event(edge, name, details, start, end)
-        waiting = found if is_typed else None
-        if not is_typed:
-            yield found
-
-
-def _named(event: Any) -> tuple[str, Any]:
-    return (event, None) if isinstance(event, str) else next(iter(event.items()))
-
-
-def _skip_to_end(events: Iterator[_Event], name: str) -> None:
-    next(event for event in events if event[:2] == ("End", name))
-
-
-def _without_quote_marks(text: str, events: list[_Event]) -> str:
+def _without_quote_marks(text: str, events: list[Event]) -> str:
     """For the HTML parser: spaces for the `>` of the quotes that HTML's lines stand in."""
     edits = [
         Edit(above.end, line.start, " " * (line.start - above.end))

@@ -5,20 +5,11 @@ from collections.abc import Iterable
 from itertools import accumulate, groupby
 from typing import Literal, TypeAlias
 
-from pyromark import Markdown, Options
-
+from ...text.markdown_events import PARSER
 from ..passages import Fragment, Part
 from .pairing import EMPHASIS, LINK
 from .templates import Page, without_tags
 
-PARSER = Markdown(
-    options=Options.ENABLE_TABLES
-    | Options.ENABLE_FOOTNOTES
-    | Options.ENABLE_STRIKETHROUGH
-    | Options.ENABLE_TASKLISTS
-    | Options.ENABLE_MATH
-    | Options.ENABLE_DEFINITION_LIST
-)
 # A `heading` is one that starts with `#`. Like a cell, it cannot start another kind of block.
 Place: TypeAlias = Literal["paragraph", "heading", "cell"]
 

@@ -12,6 +12,7 @@ from ..base import Document, ReadBack, Slot, without_editors_changes
 from ..catalogs.edited_messages import Held, read_messages
 from ..catalogs.icu import has_choice
 from ..catalogs.messages import Languages, Message
+from ..catalogs.variables import Syntax
 from ..catalogs.wording import has_masks
 from .columns import find_columns
 
@@ -104,7 +105,8 @@ class CellDocument(Document):
         """The cell as an ICU message, if it is one. Any other text is a single segment."""
         if not (self.settings.preprocess and has_choice(cell.source)) or has_masks([cell.source]):
             return None
-        message = Message([cell.source], Languages(self.language, self.target))
+        syntax = Syntax(string_format=self.settings.string_syntax)
+        message = Message([cell.source], Languages(self.language, self.target), syntax)
         return None if message.is_broken else message
 
 

@@ -131,7 +131,7 @@ def test_missing_files_and_folders(tmp_path):
 def test_standard_input_and_direct_text(monkeypatch, rewritten):
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(b'{"de": "ja"}')))
     assert rewritten(open_document(None, FileSettings(column="de"), "deu_Latn")) == '{"de": "JA"}\n'
-    assert rewritten(text_document("ja\nnein")) == "JA\nNEIN\n"
+    assert rewritten(text_document("ja\nnein", FileSettings())) == "JA\nNEIN\n"
 
 
 def test_editing_the_file_during_a_run_changes_nothing(opened, rewritten):

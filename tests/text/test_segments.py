@@ -9,6 +9,7 @@ from segmenting import translate_segments
 
 from pivotmt.core.records import Candidate, SentenceResult, View
 from pivotmt.text.placeholders import find_placeholders
+from pivotmt.text.punctuation import MARKS
 
 
 def run(texts, model=str.upper, source="deu_Latn", target="eng_Latn", **options):
@@ -57,7 +58,7 @@ def test_without_preprocessing_or_splitting_a_line_is_untouched():
 
 def test_punctuation_is_normalised_for_the_models_that_expect_it():
     text = "„Ma\u0308d\xadchen“ – «\xa0oui\xa0» … l’eau\u2028کتاب\u200cها"
-    assert run([text])[1] == [['"Mädchen" - "oui" ... l\'eau کتاب\u200cها']]
+    assert run([text], unknown_marks=MARKS)[1] == [['"Mädchen" - "oui" ... l\'eau کتاب\u200cها']]
     assert run(["„Ma\u0308dchen“ …"], moses_punctuation=False)[1] == [["„Mädchen“ …"]]
 
 
@@ -185,5 +186,5 @@ def test_no_model_can_lose_a_span_and_neighbours_do_not_matter(text, other):
 
 def test_the_vocabulary_decides_which_marks_are_replaced():
     text = "《狗》 “l’eau”\u200bខ្មែរ \u2068so\u2069"
-    assert run([text])[1] == [['"狗" "l\'eau" ខ្មែរ so']]
+    assert run([text], unknown_marks=MARKS)[1] == [['"狗" "l\'eau" ខ្មែរ so']]
     assert run([text], unknown_marks="《》\u200b")[1] == [['"狗" “l’eau” ខ្មែរ so']]
