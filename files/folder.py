@@ -11,8 +11,9 @@ from pathlib import Path
 
 from ..core.errors import InputError
 from ..core.languages import resolve_language
-from ..formats import open_document
+from ..formats import Document, format_of, open_document
 from ..formats.folders import NO_DOCUMENTS, list_files, matches
+from ..formats.pages.anchors import anchors_by_page
 from ..formats.project_files import why_no_source
 from ..pipeline.freshness import file_recipe
 from ..pipeline.results import protected_files
@@ -22,6 +23,7 @@ from .languages import detect_language
 from .work import UP_TO_DATE, Work
 
 logger = logging.getLogger("pivotmt")
+_PAGES = ("markdown", "md", "html")
 
 
 def check_out_folder(folder: Path, out: object) -> Path:
@@ -61,6 +63,13 @@ def assign_folder(
     def detected(path: Path) -> str:
         return detect_language(open_document(path, settings, None))
 
+    def opened(path: Path, *languages: str) -> Document:
+        document = open_document(path, settings, *languages)
+        document.linked_anchors = work.anchors.get(path, frozenset())
+        return document
+
+    pages = (one for one in files if (settings.input_format or format_of(one)) in _PAGES)
+    work.anchors = anchors_by_page([folder / page for page in pages if not files[page]])
     for relative, unusable in files.items():
         path = folder / relative
         stated = named.get(relative, work.languages.source)
@@ -78,7 +87,7 @@ def assign_folder(
                 if source == target:
                     work.skip(report, f"It is in {target} already.")
                 else:
-                    opener = partial(open_document, path, settings, source, target, typed)
+                    opener = partial(opened, path, source, target, typed)
                     work.assign(report, source, typed, path, opener, out / relative)
     for assignment, out in work.due_files():
         with work.this_file_only(assignment.report):
@@ -110,6 +119,7 @@ def pass_over_up_to_date(work: Work, wants_details: bool) -> None:
     for assignment, out in work.due_files() if work.folder else []:
         assert assignment.input
         recipe = recipe_of(work.translator.prepare(*assignment.direction, assignment.region))
+        recipe += "#".join(sorted(work.anchors.get(assignment.input, ()))).encode()
         with work.this_file_only(assignment.report):
             assignment.made_from = hashlib.sha256(recipe + digest_of(assignment.input)).digest()
             wanted = assignment.replaceable, assignment.made_from

@@ -75,6 +75,8 @@ class Work:
         """The output folder of each target language."""
         self.written = WrittenFiles(run.database, [], None)
         self.reads_files = True
+        self.anchors: dict[Path, frozenset[str]] = {}
+        """For each of a folder's pages, the anchors in it that the others link to."""
         """False for a string or a list."""
         self.refused = 0
         self.unreadable: set[str] = set()

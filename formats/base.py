@@ -88,6 +88,8 @@ class Document(ABC):
     encoding_declaration: ClassVar[re.Pattern[bytes] | None] = None
     """How a file of this format states its encoding. The first group is the name."""
     output_encoding = "utf-8"
+    linked_anchors: frozenset[str] = frozenset()
+    """The anchors in it that a folder's other pages link to. Set it before `write`."""
 
     def __init__(
         self,

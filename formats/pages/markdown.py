@@ -3,12 +3,14 @@
 import re
 from bisect import bisect_right
 from collections.abc import Iterator
-from functools import partial
+from functools import cached_property, partial
 from itertools import pairwise
 
 from ...text.markdown_events import PARSER, Event, Offsets, read_events, skip_to_end
-from ..passages import Fragment, Kind, Passage, PassageDocument
+from ..passages import Fragment, Kind, Part, Passage, PassageDocument, Writer
 from ..splicing import Edit, edited_text
+from .admonitions import titles
+from .anchors import anchor_tags, links_in
 from .front_matter import FrontMatter
 from .html_tags import HtmlReader
 from .markdown_writing import MarkdownWriter, Place
@@ -48,7 +50,29 @@ class MarkdownDocument(PassageDocument):
     def changes(self) -> Iterator[Passage | Edit]:
         front = FrontMatter(self.text)
         yield from front.changes(self)
-        yield from _Reader(self, front.end).passages()
+        reader = _Reader(self, front.end)
+        passages = sorted(reader.passages(), key=lambda passage: passage.start)
+        yield from passages
+        starts = [passage.start for passage in passages]
+
+        def is_taken(offset: int) -> bool:
+            """Whether it lies in code or HTML, or in a passage that took the line for prose."""
+            place = bisect_right(starts, offset)
+            return bool(place and offset < passages[place - 1].end) or reader.is_code(offset)
+
+        yield from titles(self.text, front.end, is_taken)
+        self._headings = [words for words, _ in reader.headings]
+        for index, (_, own) in enumerate(reader.headings):
+            for last in [one for one in own if one.source][-1:]:
+                last.writer = partial(self._with_anchors, last.writer, index)
+
+    @cached_property
+    def _anchor_tags(self) -> list[str]:
+        own = (anchor for path, anchor in links_in(self.text) if not path)
+        return anchor_tags(self._headings, [*own, *self.linked_anchors], self.text)
+
+    def _with_anchors(self, write: Writer, heading: int, parts: list[Part]) -> str:
+        return write(parts) + self._anchor_tags[heading]
 
 
 class _Reader:
@@ -63,6 +87,14 @@ class _Reader:
         self.openers: list[tuple[int, Event]] = []  # Each with its place in `fragments`.
         self.place: Place = "paragraph"
         self.position = 0  # Where the last fragment ended.
+        self.headings: list[tuple[str, list[Passage]]] = []
+        """Each heading's words, of which a site makes its anchor, and its passages."""
+        self._words: list[str] = []  # Those of the current block.
+        self._code: list[Event] = []
+
+    def is_code(self, offset: int) -> bool:
+        place = bisect_right(self._code, offset, key=lambda block: block.start)
+        return bool(place) and offset < self._code[place - 1].end
 
     def passages(self) -> Iterator[Passage]:
         found = list(read_events(self.page.painted, self.offsets))
@@ -79,7 +111,10 @@ class _Reader:
             elif not event.edge and event.name not in ("Rule", "TaskListMarker"):
                 self._leaf(event)
             else:
-                yield from self._flush()
+                words, own = "".join(self._words), list(self._flush())
+                if event[:2] == ("End", "Heading"):
+                    self.headings.append((words, own))
+                yield from own
                 yield from self._block(event, events)
         for definition in self.definitions.values():
             start, end = (self.offsets[definition["span"][key]] for key in ("start", "end"))
@@ -90,6 +125,7 @@ class _Reader:
         if event.edge != "Start":
             return
         if event.name in ("CodeBlock", "HtmlBlock"):
+            self._code.append(event)
             skip_to_end(events, event.name)
         if event.name == "HtmlBlock" and not _NO_PROSE_BLOCK.match(self.text, event.start):
             yield from self._html_block(event)
@@ -110,7 +146,7 @@ class _Reader:
         if self.fragments:
             write = partial(self.writer.write, place=self.place)
             yield from passages_of(self.text, self.fragments, write)
-            self.fragments = []
+            self.fragments, self._words = [], []
             self.html.end_paragraph()
 
     def _add(self, *fragments: Fragment) -> None:
@@ -123,6 +159,8 @@ class _Reader:
     def _leaf(self, event: Event) -> None:
         _, name, value, start, end = event
         typed = self.page.painted[start:end]
+        if name in ("Text", "Code", "InlineMath"):
+            self._words.append(value)
         if name == "InlineHtml" and typed[1] in "!?":
             self._add(Fragment("mark", start, end, self.text[start:end]))
         elif name == "InlineHtml":

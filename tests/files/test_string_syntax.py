@@ -1,4 +1,4 @@
-"""Every way of giving a string keeps the syntax inside it."""
+"""Every way of giving a string keeps the syntax inside it, and a folder keeps its links."""
 
 import json
 
@@ -36,3 +36,16 @@ def test_a_translator_keeps_the_syntax_unless_told_that_there_is_none(tiny):
 def test_text_is_read_in_the_format_that_is_named(quick):
     result = quick(text="Ein Hund.\n\n    Eine Katze.", input_format="markdown")
     assert len(result.segments) == 1 and result.text.endswith("\n\n    Eine Katze.")
+
+
+def test_a_link_from_another_page_keeps_its_heading(quick, tmp_path):
+    (site := tmp_path / "site" / "guide").mkdir(parents=True)
+    (site / "index.md").write_text("# Der Hund\n\n## Die Katze\n")
+    (home := site.parent / "home.md").write_text("Sieh [den Hund](guide/index.md#der-hund) an.\n")
+    output = tmp_path / "out" / "guide" / "index.md"
+    quick(site.parent, out=tmp_path / "out")
+    assert output.read_text().count("<a id") == output.read_text().count('<a id="der-hund">') == 1
+
+    home.write_text("Sieh [die Katze](/docs/guide/#die-katze) an.\n")
+    quick(site.parent, out=tmp_path / "out")
+    assert '<a id="die-katze"></a>' in output.read_text()

@@ -117,10 +117,10 @@ def test_the_guide_changes_only_in_its_prose(shared):
         ("{% include a %}\n[b]: /url\n\nSee [b]!", ["See <g1>b</g1>!"]),
         ("## Title {#id}\n\nText\n{: .note}", ["Title", "Text"]),
         ("> [!NOTE]\n> Take care.\n\n:::tip\nRest.\n:::", ["Take care.", "Rest."]),
-        ('!!! tip "A"\n\n    Take\n    care.\n\n        code\n\nEnd', ["Take care.", "End"]),
+        ('!!! tip "A"\n\n    Take\n    care.\n\n        code\n\nEnd', ["A", "Take care.", "End"]),
         (
             '---\na: b\n---\n???+ note\r\n    One\r\n\r\n    === "Tab"\n\n        Two',
-            ["One", "Two"],
+            ["One", "Tab", "Two"],
         ),
         ("```\n\n!!! note\n\n    Code\n```\n\n<p>\n!!! note\n</p>", []),
         ("Term\n: Its meaning", ["Term", "Its meaning"]),
