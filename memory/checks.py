@@ -38,6 +38,9 @@ def check_correction(source: str, correction: str, target: str = "", key: str = 
         return []
     if icu.has_choice(source) or icu.has_choice(correction):
         problems = _choice_problems(source, correction, target)
+    elif "|" in source:  # Bars part a plural's forms, and languages differ in how many they have.
+        wanted, found = (dict.fromkeys(_variables(text)).keys() for text in (source, correction))
+        problems = _differences(wanted, (one for one in found if one in wanted or _is_field(one)))
     else:
         problems = _variable_problems(source, correction, target, form_of(key))
     markup = *_tag_problems(source, correction), *_link_problems(source, correction)
@@ -55,8 +58,7 @@ def _variable_problems(source: str, correction: str, target: str, form: str) -> 
     wanted, found = _variables(source), _variables(correction)
     # A suffix that touches a variable can hide it from the search.
     found += [one for one in wanted if one not in found and _holds(correction, one)]
-    # What a translator sets in code or writes after a colon breaks nothing.
-    found = [one for one in found if one in wanted or one[0] in "%{$#"]
+    found = [one for one in found if one in wanted or _is_field(one)]
     if any(map(_PRINTF.fullmatch, wanted)):
         wanted, found = _with_printf(wanted, source), _with_printf(found, correction)
     if form:
@@ -80,6 +82,11 @@ def _variables(text: str) -> list[str]:
         if _VARIABLE.match(word) and word != "%%" and not _is_date(word)
     ]
     return [one for at, one in enumerate(found) if one == "{}" or one not in found[:at]]
+
+
+def _is_field(variable: str) -> bool:
+    """Whether a program fills it in. What a translator sets as code breaks nothing."""
+    return variable[0] in "%{$#"
 
 
 def _is_date(word: str) -> bool:
@@ -160,7 +167,7 @@ def _name(part: str | Span | icu.Choice) -> str:
 def _tag_problems(source: str, correction: str) -> Iterator[str]:
     wanted, found = _tags(source), _tags(correction)
     kept = [tag for tag in found if tag in wanted or tag.strip("</>") not in _STYLES]
-    if icu.has_choice(source) or icu.has_choice(correction):  # Each form repeats its tags.
+    if "|" in source or icu.has_choice(source + correction):  # Each form repeats its tags.
         differences = list(_differences(dict.fromkeys(wanted).keys(), dict.fromkeys(kept).keys()))
     else:
         differences = list(_differences(wanted, kept))
