@@ -19,8 +19,10 @@ from .plural_forms import form_of, is_for_one_number
 _PRINTF = re.compile(
     r"(?<!\d)%(?:(\d)\$)?[-+#0']*(?:\d+|\*)?(?:\.(?:\d+|\*))?([hlLqjzt]{0,2}[a-zA-Z@])"
 )
-_DATE = re.compile(r"%[-_]?[YymHMSBbAaIp]")
-_VARIABLE = re.compile(r"[%#$]?\{|[%$]|<%|@[:.]|:\w+$|`|<\w")
+_ANY_SYNTAX = re.compile(r"[%{}$<@:`\]]|www\.")
+_DATE = re.compile(r"%[-_OE]?[YymHMSBbAaIp]")
+_VARIABLE = re.compile(r"[%#$]?\{|[%$]|<%|@[:.]|:[a-z]\w+$|`|<\w")
+_QUOTED_VARIABLE = re.compile(r"`(%[^`]*|\{[^`\s]*\})`")
 _TAG = re.compile(r"<(/?)([\w:.-]+)([^<>]*)>")
 _LINK = re.compile(r"\]\([^()\s]*|\]\[[^][]+\]")
 _ADDRESS = re.compile(r"\w+://|www\.|mailto:")
@@ -35,6 +37,8 @@ def check_correction(source: str, correction: str, target: str = "", key: str = 
     `target` is a FLORES code and `key` the segment's key, which may name a plural's form.
     """
     if source == correction and not icu.has_choice(source):
+        return []
+    if not _ANY_SYNTAX.search(source + correction):
         return []
     if icu.has_choice(source) or icu.has_choice(correction):
         problems = _choice_problems(source, correction, target)
@@ -59,7 +63,7 @@ def _variable_problems(source: str, correction: str, target: str, form: str) -> 
     # A suffix that touches a variable can hide it from the search.
     found += [one for one in wanted if one not in found and _holds(correction, one)]
     found = [one for one in found if one in wanted or _is_field(one)]
-    if any(map(_PRINTF.fullmatch, wanted)):
+    if any(map(_PRINTF.fullmatch, [*wanted, *found])):
         wanted, found = _with_printf(wanted, source), _with_printf(found, correction)
     if form:
         count, own = (find_count(PLAIN.split([text])) for text in (source, correction))
@@ -75,6 +79,8 @@ def _variable_problems(source: str, correction: str, target: str, form: str) -> 
 
 def _variables(text: str) -> list[str]:
     """A named one counts once, since it may be repeated. `{}` counts each time."""
+    # Backticks around a variable are quotation marks, which each language sets in its own way.
+    text = _QUOTED_VARIABLE.sub(r" \1 ", text)
     words = (one[0] for one in match_placeholders(text) if one.lastgroup is None)
     found = [
         _tight(word)
@@ -90,7 +96,7 @@ def _is_field(variable: str) -> bool:
 
 
 def _is_date(word: str) -> bool:
-    return bool(_DATE.search(word) and _PRINTF.match(word) and not re.search(r"\w\w", word))
+    return bool(_DATE.search(word) and _PRINTF.match(word) and not re.search(r"[^\WOE]\w", word))
 
 
 def _tight(variable: str) -> str:

@@ -48,6 +48,8 @@ def test_what_would_break_a_file_is_named(source, correction, problem):
         ("{a} or {b}", "{b}, {a} nebo {b}"),
         ("Hello, {{ name }}", "Ahoj, {{name}}"),
         ("In %s", "%sssa"),
+        ("No file `%s`", "Soubor „%s“ chybí"),
+        ("%d cat|%d cats", "%d kočka|%d kočky|%d koček"),
         ("%d%% done, 50% to go", "Hotovo %d %%, zbývá 50 %"),
         ("Due %m/%d/%Y", "Do %d. %m. %Y"),
         ("It costs $5 🙂", "Stojí 5&nbsp;$"),
