@@ -89,6 +89,12 @@ def _table_concepts(path: Path, source: Source, note: Note) -> Iterator[Concept]
                 f"{path}: the column {names[place]!r} is taken for ids. If it holds a language, "
                 f"head it {language_name(languages.pop(place))}."
             )
+    terms = [cells[place] for _, cells in rows for place in languages]
+    if len(languages) > 1 and terms and all(map(_is_code, terms)):
+        raise InputError(
+            f"{path} has language codes where its terms should be. Give each language a column "
+            "under a header such as en,de, or use DeepL's order: term, translation, two codes."
+        )
     unknown = [names[p] for p in worded if p not in languages and not _REMARKS.search(names[p])]
     if unknown:
         problem = f"{path}: no language is called {' or '.join(map(repr, unknown))}"
@@ -120,7 +126,11 @@ def _is_header(cells: list[str]) -> bool:
 
 def _is_deepl_entry(cells: list[str]) -> bool:
     codes = cells[2:4]
-    return len(codes) == 2 and all(map(_DEEPL_CODE.fullmatch, codes)) and any(map(_language, codes))
+    return len(codes) == 2 and all(map(_DEEPL_CODE.fullmatch, codes)) and any(map(_is_code, codes))
+
+
+def _is_code(text: str) -> bool:
+    return bool(_DEEPL_CODE.fullmatch(text) and _language(text))
 
 
 def _deepl_concepts(

@@ -81,6 +81,7 @@ def test_a_column_of_no_language_is_named(tmp_path):
         ("terms.csv", "en,de\ndoor,Tür,Tor\n", "line 2"),
         ("terms.csv", "en,de\n<<<<<<< HEAD\ndoor,Tür\n", "line 2.*conflict"),
         ("terms.csv", "en,de,note\ndoor,Tür,\ngate;Tor\n", "line 3.*';'"),
+        ("terms.csv", "EN,DE,door,Tür\nEN,FR,door,porte\n", "language codes where"),
         ("terms.xlsx", "", "must end in"),
         ("terms.tbx", "<tmx/>", "is not TBX"),
     ],
