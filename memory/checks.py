@@ -13,7 +13,8 @@ from ..formats.catalogs import icu
 from ..formats.catalogs.plurals import cldr_forms, has_rules
 from ..formats.catalogs.variables import PLAIN, find_count
 from ..text.placeholders import match_placeholders
-from ..text.spans import Span
+from ..text.spans import Span, spans_in
+from ..text.strings import split_string
 from .plural_forms import form_of, is_for_one_number
 
 _PRINTF = re.compile(
@@ -23,8 +24,11 @@ _ANY_SYNTAX = re.compile(r"[%{}$<@:`\]]|www\.")
 _DATE = re.compile(r"%[-_OE]?[YymHMSBbAaIp]")
 _VARIABLE = re.compile(r"[%#$]?\{|[%$]|<%|@[:.]|:[a-z]\w+$|`|<\w")
 _QUOTED_VARIABLE = re.compile(r"`(%[^`]*|\{[^`\s]*\})`")
+# Formulas, and Sphinx's references.
+_KEPT_SYNTAX = re.compile(r"\$.+\$\Z|\\[(\[]|:[\w:]+:`[^`]+`\Z", re.DOTALL)
 _TAG = re.compile(r"<(/?)([\w:.-]+)([^<>]*)>")
-_LINK = re.compile(r"\]\([^()\s]*|\]\[[^][]+\]")
+# A heading's anchor changes with its translation.
+_LINK = re.compile(r"\]\((?:#|[^()\s#]*)|\]\[[^][]+\]")
 _ADDRESS = re.compile(r"\w+://|www\.|mailto:")
 # Styles that a translator may add.
 _STYLES = frozenset({"b", "i", "u", "em", "strong", "sup", "sub", "small"})
@@ -80,13 +84,21 @@ def _variable_problems(source: str, correction: str, target: str, form: str) -> 
 def _variables(text: str) -> list[str]:
     """A named one counts once, since it may be repeated. `{}` counts each time."""
     # Backticks around a variable are quotation marks, which each language sets in its own way.
-    text = _QUOTED_VARIABLE.sub(r" \1 ", text)
-    words = (one[0] for one in match_placeholders(text) if one.lastgroup is None)
+    parts = split_string([_QUOTED_VARIABLE.sub(r" \1 ", text)], "auto")
+    # Syntax that wraps prose is left out, or the `{dog}` of `\textbf{dog}` would be a variable.
+    kept = [one.typed for one in spans_in(parts) if _KEPT_SYNTAX.match(one.typed)]
+    rest = (
+        one if isinstance(one, str) else one.typed if one.role == "word" else " "
+        for one in parts
+        if isinstance(one, str) or one.typed not in kept
+    )
+    words = (one[0] for one in match_placeholders("".join(rest)) if one.lastgroup is None)
     found = [
         _tight(word)
         for word in words
         if _VARIABLE.match(word) and word != "%%" and not _is_date(word)
     ]
+    found += kept
     return [one for at, one in enumerate(found) if one == "{}" or one not in found[:at]]
 
 

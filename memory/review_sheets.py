@@ -52,6 +52,8 @@ def read_sheet(path: Path, encoding: str | None, languages: tuple[str, str]) -> 
     """`languages` serve where a row names none."""
     rows, is_unicode = _rows(path, encoding)
     spares = {_address(row): row["source"] for _, row in rows if row.get("key", "").endswith(SPARE)}
+    if rows and "translation" in rows[0][1] and "fingerprint" not in rows[0][1]:
+        logger.warning(f"{path} has no `fingerprint`, so edits under `translation` are not seen.")
     returned = Returned([], [])
     for place, row in rows:
         if (row["source"], row["correction"]) == _NEEDED:  # Joining sheets repeats the header.

@@ -63,7 +63,7 @@ def read_workbook(path: Path, columns: Sequence[str]) -> Iterator[tuple[str, dic
     has_header = False
     for sheet in sheets:
         rows = enumerate((list(map(_text, row)) for row in sheet.values), 1)
-        headers = ([cell.lower() for cell in cells] for _, cells in islice(rows, _MOST_TITLE_ROWS))
+        headers = (list(map(_name, cells)) for _, cells in islice(rows, _MOST_TITLE_ROWS))
         if names := next((names for names in headers if set(columns) <= set(names)), None):
             has_header = True
             where = f"{sheet.title}, row" if len(sheets) > 1 else "row"
@@ -71,6 +71,10 @@ def read_workbook(path: Path, columns: Sequence[str]) -> Iterator[tuple[str, dic
                 yield f"{where} {number}", dict(zip(names, cells, strict=False))
     if not has_header:
         raise InputError(f"{path} needs a header that names each once: {', '.join(columns)}.")
+
+
+def _name(header: str) -> str:
+    return "_".join(header.lower().split())
 
 
 def _text(value: object) -> str:
