@@ -31,7 +31,7 @@ def shout(sentence):
 def same_words(pairs):
     return [
         [
-            (*original.span(), *word.span(), 1.0)
+            (*word.span(), *original.span(), 1.0)
             for original, word in zip(WORD.finditer(source), WORD.finditer(target), strict=False)
         ]
         for source, target in pairs
