@@ -12,8 +12,8 @@ import regex
 
 from ..core.settings.files import FileSettings
 from ..text.lists import item_mark_length
-from ..text.spans import spans_in
-from ..text.strings import split_string
+from ..text.spans import Marked
+from ..text.strings import mark_string
 from ..text.wrapping import is_unfinished, unwrap, wrap_to_width
 from .base import Document, Slot, unchanged
 from .source import Source
@@ -65,7 +65,7 @@ class StringDocument(Document):
 
 def direct_text(text: str, settings: FileSettings) -> Document:
     """Text given directly. It is divided as a text file is, unless that would cut its syntax."""
-    spans = spans_in(split_string([text], settings.string_syntax))
+    spans = Marked.of(mark_string(text, settings.string_syntax)).spans.values()
     is_whole = "\n" in text.strip() and any(
         span.role in ("stop", "break") or "\n" in span.typed for span in spans
     )

@@ -18,11 +18,12 @@ from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import groupby
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, TypeAlias, TypeVar
 
 from ..core.records import wording
 
 Role: TypeAlias = Literal["open", "close", "word", "mark", "break", "stop"]
+Part = TypeVar("Part")
 
 _LETTERS = {"open": "g", "word": "x", "mark": "m", "break": "n", "stop": "s"}
 # People and LLMs retype tokens, so spaces and capitals are allowed.
@@ -44,6 +45,8 @@ class Span:
     """For an element of the file's own syntax: what identifies it, even after it is retyped."""
     origin: Any = field(default=None, compare=False, repr=False)
     """Whatever else the format needs in order to write it."""
+    is_in_string: bool = False
+    """Whether a finder saw it in a string, whose prose is written as typed, with no escapes."""
 
 
 Parts: TypeAlias = Sequence[str | Span]
@@ -145,11 +148,12 @@ class Marked(str):
     def show(self, text: str) -> str:
         """This text or its translation in the source's own syntax, as users see it.
 
-        Prose that could be taken for one of the spans gets a backslash before it.
+        Prose that could be taken for a span gets a backslash before it, except in a string.
         """
         if not self.spans:
             return str(text)
-        prose = (self._syntax.sub(r"\1\\\2", part) for part in _TOKEN.split(text)[::4])
+        escaped = r"\1\\\2" if self._has_escapes else r"\2"
+        prose = (self._syntax.sub(escaped, part) for part in _TOKEN.split(text)[::4])
         spans = (self.spans.get(_name(token)) for token in _TOKEN.finditer(text))
         typed = [*(span.typed if span else "" for span in spans), ""]
         return "".join(words + span for words, span in zip(prose, typed, strict=True))
@@ -238,7 +242,12 @@ class Marked(str):
     @cached_property
     def _syntax(self) -> re.Pattern[str]:
         typed = sorted({span.typed for span in self.spans.values()}, key=len, reverse=True)
-        return re.compile(rf"(\\?)({'|'.join(map(re.escape, typed))})")
+        backslash = r"\\?" if self._has_escapes else ""
+        return re.compile(f"({backslash})({'|'.join(map(re.escape, typed))})")
+
+    @cached_property
+    def _has_escapes(self) -> bool:
+        return not any(span.is_in_string for span in self.spans.values())
 
     def _around(self, name: str) -> set[str]:
         """The pairs that hold a pair in the source."""
@@ -279,6 +288,23 @@ def joined(parts: Parts) -> list[str | Span]:
     """The parts with neighbouring prose as one string, so that equal wordings compare equal."""
     runs = groupby(filter(None, parts), key=lambda part: isinstance(part, str))
     return [one for is_prose, run in runs for one in ([typed_text([*run])] if is_prose else run)]
+
+
+def with_gaps_outside(
+    parts: Iterable[Part], role_of: Callable[[Part], str], may_drop: Callable[[Part], bool] = bool
+) -> list[Part]:
+    """No `gap` lies just inside an `open` or a `close`, and an empty pair may be dropped."""
+    tidy: list[Part] = []
+    for part in parts:
+        role, place = role_of(part), len(tidy)
+        passes = {"gap": "open", "close": "gap"}.get(role)
+        while place and role_of(tidy[place - 1]) == passes:
+            place -= 1
+        if place and role == "close" and role_of(tidy[place - 1]) == "open" and may_drop(part):
+            del tidy[place - 1]
+        else:
+            tidy.insert(place, part)
+    return tidy
 
 
 def _with_whole_pairs(parts: Parts) -> list[str | Span]:

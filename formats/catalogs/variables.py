@@ -10,7 +10,6 @@ from ...text.strings import split_string
 from .icu import with_curly_elisions
 from .wording import MASK, MASKS, has_accelerator, has_masks, mask, unmask
 
-_HTML_CODE = re.compile(r"<(pre|script|style)\b[^<>]{0,500}>.{0,5000}?</\1>", re.DOTALL)
 RANGE = r"(?:\{[\d, ]+\}|[][][-\w*]{1,9}, ?[+\w*]{1,9}[][])"
 # What parts sentences: the bar between the plural forms of vue-i18n, Laravel and Symfony, with
 # the numbers that each form is for, and the gap between the columns of a program's help.
@@ -55,11 +54,8 @@ class Syntax(NamedTuple):
 
     def _spans(self, text: str) -> dict[tuple[int, int], Span]:
         """Finds the variables, tags and bars of a message, by their start and end."""
-        spans = {
-            found.span(): Span(found[0])
-            for pattern in filter(None, (self.variables, _HTML_CODE))
-            for found in pattern.finditer(text)
-        }
+        variables = self.variables.finditer(text) if self.variables else ()
+        spans = {found.span(): Span(found[0]) for found in variables}
         for found in match_placeholders(text):
             typed, is_word = found[0], found.lastgroup is None
             role = "word" if is_word else "break" if _BLOCK_TAG.match(typed) else "mark"

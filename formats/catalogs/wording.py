@@ -10,7 +10,7 @@ import regex
 
 from ...text.placeholders import match_placeholders
 from ...text.spans import Marked, Parts, Span, hide, joined, spans_in, typed_text
-from ...text.strings import with_working_pairs
+from ...text.strings import with_working_syntax
 from ...text.tags import defuse_tags
 from ..base import Reviewed
 
@@ -62,7 +62,9 @@ class Wording:
         self._before, body, self._after = split_edges(parts)
         self._spans = spans_in(body)
         wrapped = mask(body)
-        masked, self._line_break = _unwrap(wrapped)
+        # Markdown's lines are not wrapped anew, which would cut a heading or a table's row in two.
+        has_blocks = any(one.is_in_string and one.role in _MASK_OF_ROLE for one in self._spans)
+        masked, self._line_break = (wrapped, "") if has_blocks else _unwrap(wrapped)
         self._width = max(40, *map(len, wrapped.split("\n")))
         masked, self._accelerator = _take_accelerator(masked)
         self.text = hide(unmask(masked, self._spans))
@@ -81,7 +83,7 @@ class Wording:
         placed = self.text.place(
             MASKS.sub("", translation), may_drop=lambda span: is_reviewed and not span.element
         )
-        for part in with_working_pairs(placed):
+        for part in with_working_syntax(placed):
             if isinstance(part, Span):
                 parts.append(part)
             elif has_tags and not is_reviewed:

@@ -6,6 +6,7 @@ from itertools import accumulate, groupby
 from typing import Literal, TypeAlias
 
 from ...text.markdown_events import PARSER
+from ...text.spans import with_gaps_outside
 from ..passages import Fragment, Part
 from .pairing import EMPHASIS, LINK
 from .templates import Page, without_tags
@@ -126,23 +127,20 @@ def _is_gap(part: Part) -> bool:
     return part.isspace() if isinstance(part, str) else part.name == "line end"
 
 
+def _role(part: Part) -> str:
+    if _is_gap(part):
+        return "gap"
+    return part.kind if isinstance(part, Fragment) and part.name == EMPHASIS else ""
+
+
+def _edges_apart(part: Part) -> Iterable[Part]:
+    edges = _EDGES.fullmatch(_SPACES.sub(" ", part)) if isinstance(part, str) else None
+    return filter(None, edges.groups()) if edges else [part]
+
+
 def _tidied(parts: list[Part]) -> list[Part]:
     """Emphasis holds something and has no gap just inside it, and no space touches a line's end."""
-    tidy: list[Part] = []
-    for part in parts:
-        edges = _EDGES.fullmatch(_SPACES.sub(" ", part)) if isinstance(part, str) else None
-        for one in filter(None, edges.groups()) if edges else [part]:
-            place = len(tidy)
-            while place and (
-                _is_emphasis(tidy[place - 1], "open")
-                if _is_gap(one)
-                else _is_emphasis(one, "close") and _is_gap(tidy[place - 1])
-            ):
-                place -= 1
-            if place and _is_emphasis(one, "close") and _is_emphasis(tidy[place - 1], "open"):
-                del tidy[place - 1]
-            else:
-                tidy.insert(place, one)
+    tidy = with_gaps_outside((one for part in parts for one in _edges_apart(part)), _role)
     joined: list[Part] = []
     for is_text, group in groupby(tidy, lambda part: isinstance(part, str)):
         run = list(group)

@@ -17,7 +17,7 @@ from segmenting import translate_segments
 
 from pivotmt.core.records import SentenceResult
 from pivotmt.formats import Reviewed
-from pivotmt.text.spans import hide
+from pivotmt.text.spans import hide, typed_text
 from pivotmt.text.strings import mark_string, split_string, written_string
 
 WORD = re.compile(r"\w+")
@@ -96,6 +96,8 @@ KEPT = [
     "Write to ‹help{'@'}example.org› or ‹{'@'}{name}› now.",
     "Play with ‹@:{'toys.ball'}›, ‹@:(toys.ball)› and ‹@.lower:toys.ball› now.",
     "He sits ‹<›very tired and sad‹>› by ‹<details open>›it‹</details>›.",
+    'So ‹<!-- a\nremark -->›it ‹<a\n  href="b">›is‹</a>› now.',
+    "‹# ›A heading that is long enough to pass for a line that was wrapped\nand its text",
     "‹<›a dog is barking‹>›",
     f"‹data:image/png;base64,{DATA}›",
     f"The key is ‹{DATA}› or ‹SGVsbG8gd29ybGQ=› now.",
@@ -171,6 +173,15 @@ def test_a_chat_turns_role_stays():
     assert Translated("a.json", turns, "de").segments == ["A dog.", "Your role"]
 
 
+def test_a_cell_that_holds_json_stays_json():
+    def turns(first, second):
+        code = '\n```py\nprint("a")\n```'
+        return [{"role": "user", "content": first + code}, {"content": second, "n": 1}]
+
+    output = in_csv(json.dumps(turns("A *dog*.", 'Say "é".')))
+    assert json.loads(output) == turns("A *DOG*.", 'SAY "É".')
+
+
 def test_a_link_in_an_icu_message_may_hold_a_variable():
     message = "{n, plural, one {See [a dog]({url})} other {See **# dogs**}}"
     assert in_json(message) == "{n, plural, one {SEE [A DOG]({url})} other {SEE **# DOGS**}}"
@@ -188,9 +199,11 @@ def test_a_link_whose_text_is_its_label_keeps_its_definition():
         ("a **dog** b", "一<g1>狗</g1>二", "一**狗**二"),
         ("a **dog** b", "ein<g1> Hund </g1>da", "ein **Hund** da"),
         ("a **dog** b", "ein Hund", "ein Hund"),
+        ("a [dog](b)", "ein Hund", "ein Hund[](b)"),
+        ("|a|\n|-|\n|b|", "<s1/>c|d<s2/>\n<s3/>e<s4/>", "|c\\|d|\n|-|\n|e|"),
     ],
 )
-def test_a_pair_works_wherever_it_lands(text, translation, expected):
+def test_syntax_works_wherever_it_lands(text, translation, expected):
     assert written_string(text, mark_string(text, "auto"), translation) == expected
 
 
@@ -201,6 +214,13 @@ def test_an_edited_link_is_read_back():
     [edit] = result.edits('{"a": "Sieh [den Hund](b.md)"}').values()
     again = in_json("See [the dog](a.md) now", lambda _: Reviewed(edit))
     assert again == "Sieh [den Hund](b.md)"
+
+
+def test_users_see_a_message_as_it_was_typed():
+    text = r"A *big* dog [1] sees 2 * 3 \* [cats](a)."
+    [segment] = Translated("a.json", json.dumps({"a": text}), "de").segments
+    assert segment.show(segment) == text
+    assert typed_text(segment.place(segment.with_tokens(text))) == text
 
 
 def test_fenced_code_in_a_text_file_stays():
@@ -216,7 +236,7 @@ SIGNS = [*"*_`$[]()<>\\|#~{}:!\n", "**", "```", "\n\n", "](a)", "B<", ":a:`", " 
 @given(st.lists(st.sampled_from([*SIGNS, *[" ", "dog", "é"] * 4]), max_size=30).map("".join))
 def test_any_string_is_its_parts(text):
     marked = hide(split_string([text], "auto"))
-    assert "".join(getattr(one, "typed", one) for one in marked.place(marked)) == text
+    assert typed_text(marked.place(marked)) == text
 
 
 def structure(markdown):

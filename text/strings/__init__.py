@@ -10,10 +10,11 @@ from ...core.settings.files import StringFormat
 from ..spans import Marked, Parts, Span, hide, spans_in, split_at_spans, typed_text
 from .findings import OWN_SPAN, Findings
 from .inline import find_inline
+from .json_text import escaped, is_json, split_json
 from .markdown import find_markdown
-from .writing import with_working_pairs
+from .writing import with_working_syntax
 
-__all__ = ["mark_string", "split_string", "with_working_pairs", "written_string"]
+__all__ = ["mark_string", "split_string", "with_working_syntax", "written_string"]
 
 # Most strings have none of these, and skip the search.
 _HINT = re.compile(r"[`*_$\\<[|~#@\n]|::")
@@ -36,6 +37,8 @@ def mark_string(text: str, string_format: StringFormat) -> str:
     """The string with tokens, if it has syntax. What a format has marked is not searched again."""
     if isinstance(text, Marked):
         return text
+    if string_format != "plain" and is_json(text):
+        return hide([*split_json(text, lambda value: split_string([value], string_format))])
     parts = split_string([text], string_format)
     return hide(parts) if any(isinstance(part, Span) for part in parts) else text
 
@@ -44,4 +47,7 @@ def written_string(typed: str, marked: Marked, translation: str) -> str:
     """The translation of a string that `mark_string` marked, in that string's syntax."""
     if translation == marked:
         return typed
-    return typed_text(with_working_pairs(marked.place(translation)))
+    parts = with_working_syntax(marked.place(translation))
+    if is_json(typed):
+        parts = [escaped(part) if isinstance(part, str) else part for part in parts]
+    return typed_text(parts)

@@ -34,14 +34,22 @@ class Findings:
 
     def keep(self, start: int, end: int, role: Role = "word") -> None:
         if start < end:
-            self.found[start, end] = Span(self.text[start:end], role)
+            self.found[start, end] = Span(self.text[start:end], role, is_in_string=True)
 
     def wrap(self, opening: Range, closing: Range, needs_room: bool, closed_by: str = "") -> None:
         """A pair around prose. `closed_by` is written in the place of its closing end."""
-        before, after = self.text[: opening[0]][-1:], self.text[closing[1] : closing[1] + 1]
+        before, after = self.beside(opening[0], closing[1])
         pair = Pair(needs_room and not before.isalnum() and not after.isalnum())
-        self.found[opening] = Span(self.text[slice(*opening)], "open", origin=pair)
-        self.found[closing] = Span(closed_by or self.text[slice(*closing)], "close", origin=pair)
+        self.found[opening] = Span(
+            self.text[slice(*opening)], "open", origin=pair, is_in_string=True
+        )
+        self.found[closing] = Span(
+            closed_by or self.text[slice(*closing)], "close", origin=pair, is_in_string=True
+        )
+
+    def beside(self, start: int, end: int) -> tuple[str, str]:
+        """The characters just before and after a stretch."""
+        return self.text[max(start - 1, 0) : start], self.text[end : end + 1]
 
     def has_letters(self, start: int, end: int) -> bool:
         return bool(_LETTER.search(self.text, start, end))

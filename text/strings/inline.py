@@ -60,18 +60,23 @@ def _stop(findings: Findings, found: Match, is_named: bool) -> int:
     return found.end()
 
 
+def _mark(findings: Findings, found: Match, is_named: bool) -> int:
+    findings.keep(*found.span(), "mark")
+    return found.end()
+
+
 def _escape(findings: Findings, found: Match, is_named: bool) -> int:
     start, end = found.span()
-    stands_alone = not (findings.text[:start][-1:] + findings.text[end : end + 1]).strip()
+    stands_alone = not "".join(findings.beside(start, end)).strip()
     findings.keep(start, end, "word" if stands_alone else "mark")
     return end
 
 
 def _code(findings: Findings, found: Match, is_named: bool) -> int:
     """Backticks also serve as quotes, as in `this' and `that', and as apostrophes."""
-    text, (start, end), code = findings.text, found.span(), found["code"]
+    code = found["code"]
     is_quote = code[-1].isspace() and not code[0].isspace()
-    is_apostrophe = text[:start][-1:].isalpha() and text[end : end + 1].isalpha() and " " in code
+    is_apostrophe = all(map(str.isalpha, findings.beside(*found.span()))) and " " in code
     return 0 if (is_quote or is_apostrophe) and not is_named else _word(findings, found, is_named)
 
 
@@ -152,12 +157,23 @@ _RULES = [
         r"|(?<=^[ >]*)```[\w+#-]*+\r?\n.*\S",
     ),
     _Rule(_ALL, _block, r"<(?P<tag>pre|script|style)\b[^<>]{0,500}>.{0,20000}?</(?P=tag)>"),
+    # A comment or a tag over several lines. On one line, it is a placeholder.
+    _Rule(
+        _ALL,
+        _mark,
+        r"<!--(?![^\n<>]*-->).{1,5000}?-->"
+        r"|<[A-Za-z][\w-]*(?=[^<>]{0,2000}=[\"'])(?: [^<>\n]*+)?\r?\n[^<>]{1,2000}>",
+    ),
     _Rule(_ALL, _block, r"^(?:[A-Za-z\d+/]{60,}+\r?\n)++[A-Za-z\d+/]*+={0,2}(?=\r?$)"),
     _Rule(
         "rst markdown", _role, rf"(?:(?<!\w)(?::[\w.+-]+)*?:|\{{)(?P<role>[\w.+-]+)[:}}]{_TITLED}"
     ),
     _Rule("rst", _role, rf"(?<![\w`])(?=`[^`\s])(?P<role>){_TITLED}(?<!\s`)__?(?!\w)"),
-    _Rule("rst", _word, r"(?<![^\s(])(?:\|[A-Za-z][\w-]*\|_{0,2}|\[[\w#*-]+\]_)(?![\w|])"),
+    _Rule(
+        "rst",
+        _word,
+        r"(?<![^\s(])(?!^\|[\w-]*\|\r?$)(?:\|[A-Za-z][\w-]*\|_{0,2}|\[[\w#*-]+\]_)(?![\w|])",
+    ),
     _Rule("rst", _stop, r"(?<=\w)::\Z"),
     _Rule(
         "markdown rst",

@@ -102,7 +102,7 @@ class _Reader:
         """Go on to the next prose or markup, and keep the blocks' syntax that lies before it."""
         if self.is_between_blocks and self.is_sure:
             for found in _BETWEEN_BLOCKS.finditer(self.text[self.position : start]):
-                if self.position or found[0].strip():
+                if found[0].strip():
                     self.findings.keep(
                         self.position + found.start(), self.position + found.end(), "stop"
                     )
@@ -112,7 +112,7 @@ class _Reader:
         start, typed = event.start, self.text[event.start : event.end]
         is_escaped = start > self.position and self.text[start - 1] == "\\"
         self._reach(start - is_escaped, start + len(typed.rstrip("\r\n")))
-        if event.name == "FootnoteReference" or (event.name == "InlineHtml" and "\n" in typed):
+        if event.name == "FootnoteReference":
             self.findings.keep(start, event.end, "mark")
         self.is_between_blocks = event.name == "Html"
 
@@ -153,7 +153,7 @@ class _Reader:
     def _emphasis(self, start: int, end: int, width: int) -> None:
         """Stars also multiply, stand for letters and match files' names, and `~` means about."""
         sign, held = self.text[start], self.text[start + width : end - width]
-        touching = sum(bool(_ASCII_WORD.match(self.text[at : at + 1])) for at in (start - 1, end))
+        touching = len(_ASCII_WORD.findall("".join(self.findings.beside(start, end))))
         is_doubtful = touching >= width or held[0] in "./" or (sign, width) == ("~", 1)
         if (sign, width) == ("_", 2) and held.islower() and held.isidentifier():  # `__init__`
             self.findings.keep(start, end)

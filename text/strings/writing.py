@@ -1,46 +1,56 @@
-"""Making a string's pairs work where a translation has put them."""
+"""Making a string's syntax work where a translation has put it."""
 
-from ..spans import Parts, Span, joined
+import re
+
+from ..spans import Parts, Span, joined, spans_in, typed_text, with_gaps_outside
 from .findings import Pair
 
 _EMPHASIS_SIGNS = "*_~"
+_TABLES_RULE = re.compile(r"\| ?:?-+:? ?\||-:? ?\| ?:?-")
 
 
-def with_working_pairs(parts: Parts) -> list[str | Span]:
-    """No pair has a space just inside it, or a letter just outside where that would undo it."""
-    tidy = _with_spaces_outside(parts)
+def with_working_syntax(parts: Parts) -> list[str | Span]:
+    """No pair has a space just inside it, or a letter just outside where that would undo it.
+
+    A bar in a table's prose is escaped.
+    """
+    own = [span for span in spans_in(parts) if span.is_in_string]
+    if not own:
+        return list(parts)
+    if any(span.role == "stop" and _TABLES_RULE.search(span.typed) for span in own):
+        parts = [_in_table(parts, index) for index in range(len(parts))]
+    apart = (one for part in parts for one in _edges_apart(part))
+    # A link's address stays even if its words were lost.
+    tidy = with_gaps_outside(apart, _role, lambda end: typed_text([end])[0] in _EMPHASIS_SIGNS)
     spaced: list[str | Span] = []
     for before, part, after in zip(["", *tidy], tidy, [*tidy[1:], ""], strict=False):
-        left, right = _typed(before)[-1:], _typed(after)[:1]
-        if _is_end(part, "open") and _is_undone(part, left, right):
+        left, right = typed_text([before])[-1:], typed_text([after])[:1]
+        if _role(part) == "open" and _is_undone(part, left, right):
             spaced.append(" ")
         spaced.append(part)
-        if _is_end(part, "close") and _is_undone(part, right, left):
+        if _role(part) == "close" and _is_undone(part, right, left):
             spaced.append(" ")
     return joined(spaced)
 
 
-def _with_spaces_outside(parts: Parts) -> list[str | Span]:
-    """Emphasis around nothing is dropped, since it would show as stars."""
-    tidy: list[str | Span] = []
-    for part in joined(parts):
-        for one in _with_edges_apart(part):
-            place = len(tidy)
-            while place and (
-                _is_end(tidy[place - 1], "open")
-                if _is_gap(one)
-                else _is_end(one, "close") and _is_gap(tidy[place - 1])
-            ):
-                place -= 1
-            is_empty = place and _is_end(one, "close") and _is_end(tidy[place - 1], "open")
-            if is_empty and _typed(one)[0] in _EMPHASIS_SIGNS:
-                del tidy[place - 1]
-            else:
-                tidy.insert(place, one)
-    return tidy
+def _in_table(parts: Parts, index: int) -> str | Span:
+    """A row's prose lies between two bars. Only there is a bar escaped."""
+    part, before = parts[index], typed_text(parts[max(index - 9, 0) : index])
+    if not isinstance(part, str) or "|" not in before.rpartition("\n")[2]:
+        return part
+    row, end, rest = part.partition("\n")
+    return row.replace("|", "\\|") + end + rest
 
 
-def _with_edges_apart(part: str | Span) -> list[str | Span]:
+def _role(part: str | Span) -> str:
+    if isinstance(part, str):
+        return "" if part.strip(" ") else "gap"
+    if isinstance(part.origin, Pair):
+        return part.role
+    return "gap" if part.role == "break" else ""
+
+
+def _edges_apart(part: str | Span) -> list[str | Span]:
     if isinstance(part, Span) or not (body := part.strip(" ")):
         return [part]
     return [*filter(None, part.partition(body))]
@@ -51,15 +61,3 @@ def _is_undone(end: str | Span, outside: str, inside: str) -> bool:
     assert isinstance(end, Span)
     is_emphasis = end.typed[0] in _EMPHASIS_SIGNS
     return outside.isalnum() and (end.origin.needs_room or (is_emphasis and not inside.isalnum()))
-
-
-def _is_end(part: str | Span, role: str) -> bool:
-    return isinstance(part, Span) and part.role == role and isinstance(part.origin, Pair)
-
-
-def _is_gap(part: str | Span) -> bool:
-    return not part.strip(" ") if isinstance(part, str) else part.role == "break"
-
-
-def _typed(part: str | Span) -> str:
-    return part if isinstance(part, str) else part.typed
