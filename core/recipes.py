@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from .records import Json
 
-Precision = Literal["fp32", "bf16", "int8", "int8-screened"]
+Precision = Literal["fp32", "bf16", "fp16", "int8", "int8-screened"]
 """The last is int8 with a screened vocabulary: only the likeliest tokens are scored exactly."""
 
 _ENCODER = json.JSONEncoder(
@@ -81,6 +81,8 @@ class DecodeRecipe(Recipe):
 
     model: TranslationModel
     beam: int
+    margin: float | None = Field(default=None, exclude_if=lambda margin: margin is None)
+    """A beam this far behind its sentence's best, in log p, is dropped. None keeps every beam."""
     source_contrast: float = 0.0
     language_contrast: float = 0.0
 

@@ -60,6 +60,22 @@ class Batcher:
         by_place = dict(zip(places, results, strict=True))
         return [by_place[place] for place in range(len(items))]
 
+    def refilling(
+        self,
+        work: Callable[[Sequence[Item], int | None], Sequence[Result]],
+        items: Sequence[Item],
+        cost: Callable[[Item], Cost],
+        most_items: int | None = None,
+    ) -> Sequence[Result | Failure]:
+        """As `map`, for work that takes all items, the dearest first, and how many fit at once."""
+        size, _ = self._batch_size([cost(item) for item in items], most_items)
+        try:
+            return work(items, size)
+        except (RuntimeError, MemoryError) as error:
+            if not is_out_of_memory(error):
+                raise
+        return self.map(lambda batch: work(batch, None), items, cost, max(size // 2, 1))
+
     def _batch_size(self, costs: Sequence[Cost], most_items: int | None) -> tuple[int, int]:
         """How many of the first items to take, and the bytes that the largest of them needs."""
         size, dearest = 1, costs[0].bytes

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from .logits import Logits
-from .stepper import Tokens, distinct, pad_left
+from .stepper import CacheRows, Tokens, distinct, is_unmoved, pad_left
 
 _MOST_LOGITS = 2**27
 
@@ -74,34 +74,25 @@ class CausalStepper:
         return logits, output["cache"] if "cache" in output else output.get("past_key_values")
 
 
-class CausalDecoding:
+class CausalDecoding(CacheRows):
     def __init__(self, stepper: CausalStepper, prompts: Sequence[Tokens]) -> None:
-        self._stepper, self._beams = stepper, 1
+        self._stepper = stepper
         unique, places = distinct(prompts, stepper.device)
-        tokens, self._real = pad_left(unique, stepper.device)  # `_select` makes it a row per beam.
+        super().__init__(places)
+        tokens, self._real = pad_left(
+            unique, stepper.device
+        )  # Like the cache, a row for each beam.
         logits, self._cache = stepper.run(tokens, self._real)
-        self._first: Tensor | None = logits[places, 0]
-        self._select(places)
+        self._first: Tensor | None = logits[:, 0]
 
-    def step(self, tokens: Tensor) -> Logits:
+    def step(self, tokens: Tensor, rows: Tensor | None = None) -> Logits:
+        tokens, pasts = self.for_step(tokens, rows)
+        if len(pasts) != len(self._real) or not is_unmoved(pasts):
+            self._cache.reorder_cache(pasts)
+            self._real = self._real[pasts]
         if self._first is not None:  # The prompt has already given the first step's logits.
-            logits, self._first = self._first, None
+            logits, self._first = self._first[pasts], None
             return Logits(logits)
         self._real = torch.cat([self._real, self._real.new_ones(len(self._real), 1)], 1)
-        logits, self._cache = self._stepper.run(tokens.reshape(-1, 1), self._real, self._cache)
+        logits, self._cache = self._stepper.run(tokens, self._real, self._cache)
         return Logits(logits[:, 0])
-
-    def follow(self, parents: Tensor) -> None:
-        if parents.shape[1] == self._beams == 1:
-            return
-        firsts = torch.arange(len(parents), device=parents.device)[:, None] * self._beams
-        self._select((firsts + parents).flatten())
-        self._beams = parents.shape[1]
-
-    def keep(self, views: Tensor) -> None:
-        beams = torch.arange(self._beams, device=views.device)
-        self._select((views[:, None] * self._beams + beams).flatten())
-
-    def _select(self, rows: Tensor) -> None:
-        self._cache.reorder_cache(rows)
-        self._real = self._real[rows]

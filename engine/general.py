@@ -10,31 +10,34 @@ from transformers import DynamicCache, EncoderDecoderCache
 from transformers.modeling_outputs import BaseModelOutput
 
 from .logits import Logits
-from .stepper import Tokens, distinct, pad
+from .stepper import CacheRows, Tokens, distinct, is_unmoved, pad
 
 _BLOCK = 8192
 """So many tokens of the vocabulary are scored at a time. mBART's whole one takes 1 MB a row."""
 
 
-class GeneralDecoding:
+class GeneralDecoding(CacheRows):
     """Decodes from encoder states [views, tokens, width] and their mask [views, tokens]."""
 
     def __init__(
         self, model: Any, states: Tensor, mask: Tensor, banned: Sequence[int] = ()
     ) -> None:
         self._model, self._banned = model, banned
-        self._states, self._mask = states, mask  # From the first `follow` on, a row per beam.
-        self._beams = 1
+        self._states, self._mask = states, mask  # Like the cache, a row for each beam.
+        self._views = torch.arange(len(states), device=states.device)  # Each row's view.
+        super().__init__(self._views)
         # The cache's name differs between versions of transformers.
         is_renamed = "cache" in inspect.signature(model.forward).parameters
         self._cache_keyword = "cache" if is_renamed else "past_key_values"
         self._cache = EncoderDecoderCache(DynamicCache(), DynamicCache())
 
-    def step(self, tokens: Tensor) -> Logits:
+    def step(self, tokens: Tensor, rows: Tensor | None = None) -> Logits:
+        tokens, pasts = self.for_step(tokens, rows)
+        self._select(pasts)
         output = self._model(
             encoder_outputs=BaseModelOutput(last_hidden_state=self._states),  # type: ignore
             attention_mask=self._mask,
-            decoder_input_ids=tokens.reshape(-1, 1),
+            decoder_input_ids=tokens,
             use_cache=True,
             **{self._cache_keyword: self._cache},
         )
@@ -43,23 +46,14 @@ class GeneralDecoding:
             logits[:, list(self._banned)] = -torch.inf
         return Logits(logits)
 
-    def follow(self, parents: Tensor) -> None:
-        firsts = torch.arange(len(parents), device=parents.device)[:, None] * self._beams
-        rows: Any = (firsts + parents).flatten()
-        if parents.shape[1] == self._beams:
+    def _select(self, rows: Any) -> None:
+        views = self._views[rows]
+        if not views.equal(self._views):
+            self._cache.reorder_cache(rows)
+            self._states, self._mask, self._views = self._states[rows], self._mask[rows], views
+        elif not is_unmoved(rows):
             # A view's beams have equal cross-attention keys, so those need no shuffling.
             self._cache.self_attention_cache.reorder_cache(rows)
-        else:
-            self._select(rows)
-            self._beams = parents.shape[1]
-
-    def keep(self, views: Tensor) -> None:
-        beams = torch.arange(self._beams, device=views.device)
-        self._select((views[:, None] * self._beams + beams).flatten())
-
-    def _select(self, rows: Any) -> None:
-        self._cache.reorder_cache(rows)
-        self._states, self._mask = self._states[rows], self._mask[rows]
 
 
 class GeneralStepper:

@@ -61,9 +61,8 @@ class LoadedModel:
         for (rule, views, _), places in alike.items():
             # Equal inputs end up side by side, where they share one pass of the encoder.
             places.sort(key=lambda place: (-problems[place].max_length, problems[place].inputs))
-            found = self.search(
-                [problems[place] for place in places], rule, recipe.beam, batch_size
-            )
+            its_problems = [problems[place] for place in places]
+            found = self.search(its_problems, rule, recipe.beam, batch_size, recipe.margin)
             for place, hypotheses in zip(places, found, strict=True):
                 rows[place] = self.output(hypotheses, flags[place])
                 is_likelihood = views == 1 and not rule.raw and not problems[place].goal
@@ -72,14 +71,22 @@ class LoadedModel:
         return [rows[place] for place in range(len(inputs))]
 
     def search(
-        self, problems: Sequence[Problem], rule: Rule, beam: int, batch_size: int | None = None
-    ) -> list[list[Hypothesis] | Failure]:
+        self,
+        problems: Sequence[Problem],
+        rule: Rule,
+        beam: int,
+        batch_size: int | None = None,
+        margin: float | None = None,
+    ) -> Sequence[list[Hypothesis] | Failure]:
         """The beam search, in batches, over problems that are sorted by length.
 
-        Problems with glossary goals must all need the same number of beams.
+        Problems with glossary goals must all need the same number of beams. They take no
+        margin, since a beam that places a term has to fall behind.
         """
         views, goal, end = len(problems[0].inputs), problems[0].goal, self.vocabulary.end
         beams = goal.beams(beam) if goal else beam
+        margin = math.inf if margin is None or goal else margin
+        usual_beams = min(beams, math.ceil(1 + margin)) if margin < math.inf else beams
         is_screened = isinstance(self.stepper, TunedStepper) and self.stepper.is_screened
         is_dense = not (rule.is_sparse(views) or is_screened)
         logits_bytes = 12 * self.stepper.vocabulary_size if is_dense else 0
@@ -89,16 +96,20 @@ class LoadedModel:
             if isinstance(self.stepper, TunedStepper):
                 tokens = self.stepper.cached_tokens(beams, problem.max_length)
             cache_bytes = tokens * self.stepper.cache_bytes_per_token
-            return Cost(views * beams, views * (cache_bytes + beams * logits_bytes))
+            return Cost(views * usual_beams, views * (cache_bytes + beams * logits_bytes))
 
-        def work(batch: Sequence[Problem]) -> list[list[Hypothesis]]:
+        def work(batch: Sequence[Problem], at_once: int | None = None) -> list[list[Hypothesis]]:
             if not goal:
-                return beam_search(self.stepper, batch, rule, beam, end)
+                return beam_search(
+                    self.stepper, batch, rule, beam, end, margin=margin, at_once=at_once
+                )
             endings = max(beam, FEWEST_ENDINGS)
             steering = Steering([each.goal for each in batch], rule, views, beams, endings, end)
             found = beam_search(self.stepper, batch, rule, endings, end, steering)
             return [hypotheses[:beam] for hypotheses in found]
 
+        if isinstance(self.stepper, TunedStepper) and self.stepper.refills and not goal:
+            return self.batcher.refilling(work, problems, cost, batch_size)
         return self.batcher.map(work, problems, cost, batch_size)
 
     def likelihoods(self, inputs: Sequence[Json], batch_size: int | None = None) -> list[Row]:

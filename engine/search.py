@@ -1,23 +1,28 @@
 """The one beam search, batched over sentences × views × beams.
 
-With one view it is `transformers`' search with `early_stopping=True` and length penalty 1.
+With one view and no margin, it is `transformers`' search with `early_stopping=True` and length
+penalty 1.
 """
 
 import math
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol, cast
 
 import torch
 from torch import Tensor
+from torch.nn import functional
 
 from .logits import Logits
 from .rules import Rule
-from .stepper import Searchable, Tokens
+from .stepper import Refillable, Searchable, Tokens
 
 # Reading from a GPU makes it wait for the host, so there the search looks only now and then.
 _STEPS_BETWEEN_LOOKS = {"cpu": 1, "cuda": 4, "mps": 4}
 _CAP_GROWTH = 16
+# New sentences wait until this share of the batch is free, so that they are encoded together.
+_REFILLED_SHARE = 0.25
 
 
 @dataclass(frozen=True)
@@ -69,20 +74,30 @@ class Chooser(Protocol):
 
 
 class _Step(NamedTuple):
-    length: int
+    number: int
     best: Beams
     history: Tensor
-    """[sentences, beams, tokens so far]: what the continuations' parents hold."""
+    """[sentences, beams, steps so far]: what the continuations' parents hold."""
 
 
 class _Sentence:
     """One sentence's finished hypotheses and length cap, which are kept on the CPU."""
 
     def __init__(self, problem: Problem, beam: int) -> None:
+        self.problem = problem
+        self.forced = len(problem.prefixes[0]) - 1
+        self.joined = 0
+        """How many steps the search had taken before this sentence's first."""
         self.finished: list[Hypothesis] = []
         self.cap, self._last_cap = problem.max_length, problem.max_length + problem.room
         self._beam = beam
         self.is_done = False
+
+    def length_at(self, step: int) -> int:
+        return self.forced + step - self.joined
+
+    def is_capped(self, step: int) -> bool:
+        return self.cap <= self.forced + step - self.joined
 
     def add(self, hypotheses: list[Hypothesis]) -> None:
         """Take one step's hypotheses, best first. Only at the cap are unended ones among them."""
@@ -117,57 +132,159 @@ def beam_search(
     beam: int,
     end_token: int,
     chooser: Chooser | None = None,
+    *,
+    margin: float = math.inf,
+    at_once: int | None = None,
 ) -> list[list[Hypothesis]]:
-    """Each sentence's finished hypotheses, best first."""
-    device, views = stepper.device, len(problems[0].inputs)
-    decoding = stepper.begin(
-        [view for p in problems for view in p.inputs], chooser.beams if chooser else beam
-    )
-    prefixes = torch.tensor([prefix for p in problems for prefix in p.prefixes], device=device)
-    length = forced = prefixes.shape[1] - 1
-    for position in range(forced):
-        decoding.step(prefixes[:, position, None])
+    """Each sentence's finished hypotheses, best first.
 
-    fed = prefixes[:, forced, None]  # [sentences × views, beams]
-    scores = torch.full((len(problems), 1), forced * rule.forced_score(views), device=device)
-    history = fed.new_empty(len(problems), 1, 0)  # [sentences, beams, tokens so far]
-    active = sentences = [_Sentence(problem, beam) for problem in problems]  # One for each row.
+    A beam that falls more than `margin` behind its sentence's best is no longer computed.
+    With `at_once`, only so many sentences are decoded at a time, and the others join as those end.
+    That takes a stepper whose decodings are `Refillable`. A `chooser` goes with neither.
+    """
+    sentences = [_Sentence(problem, beam) for problem in problems]
+    size = at_once or len(sentences)
+    batch = _Batch(stepper, sentences[:size], rule, chooser.beams if chooser else beam)
+    waiting = sentences[size:]
+    is_ragged = bool(waiting) or margin < math.inf
+    steps_between_looks = 1 if is_ragged else _STEPS_BETWEEN_LOOKS[stepper.device.type]
     unseen: list[_Step] = []
 
     while True:
-        length += 1
         if chooser:
-            leading, best = chooser.choose(decoding.step(fed), scores)
+            leading, best = chooser.choose(batch.step(), batch.scores)
         else:
             # Only one token ends a beam, so its best `beam + 1` include `beam` that continue.
-            steps, tokens = rule.best(decoding.step(fed), len(active), views, beam + 1)
-            leading = _best_continuations(scores, steps, tokens, 2 * beam)
+            steps, tokens = batch.best_steps(beam + 1, is_ragged)
+            leading = _best_continuations(batch.scores, steps, tokens, 2 * beam)
+            if margin < math.inf:
+                leading = batch.within_margin(leading, margin, beam, end_token)
             best = _going_on(leading, leading.tokens == end_token, beam)
-        unseen.append(_Step(length, leading, history))
+        unseen.append(_Step(batch.steps, leading, batch.history))
+        batch.follow(best)
 
-        is_due = len(unseen) >= _STEPS_BETWEEN_LOOKS[device.type]
-        if is_due or any(sentence.cap <= length for sentence in active):
+        is_due = len(unseen) >= steps_between_looks
+        if is_due or any(sentence.is_capped(batch.steps) for sentence in batch.sentences):
             while unseen:
-                _collect(unseen.pop(0), active, beam, end_token)
-            alive = best.scores[:, 0].isfinite().tolist()
-            order = _compact(
-                [alive[row] and not s.is_done and s.cap > length for row, s in enumerate(active)]
-            )
-            if not order:
+                _collect(unseen.pop(0), batch.sentences, beam, end_token)
+            order = batch.still_decoding()
+            if not (order or waiting):
                 return [sentence.ranked() for sentence in sentences]
-            if len(order) < len(active):
-                kept = torch.tensor(order, device=device)
-                kept_views = kept[:, None] * views + torch.arange(views, device=device)
-                decoding.keep(kept_views.flatten())
-                best, history = best.of_sentences(kept), history[kept]
-                active = [active[row] for row in order]
+            if len(order) < len(batch.sentences):
+                batch.keep(order)
                 if chooser:
                     chooser.keep(order)
+            if waiting and (free := size - len(order)) >= _REFILLED_SHARE * size:
+                batch.join(waiting[:free])
+                del waiting[:free]
 
-        history = history.take_along_dim(best.parents[:, :, None], 1)
-        history = torch.cat([history, best.tokens[:, :, None]], 2)
-        decoding.follow(best.parents.repeat_interleave(views, 0))
-        fed, scores = best.tokens.repeat_interleave(views, 0), best.scores
+
+class _Batch:
+    """The sentences that are being decoded, and their beams. An empty one scores -inf."""
+
+    def __init__(
+        self, stepper: Searchable, sentences: list[_Sentence], rule: Rule, beams: int
+    ) -> None:
+        self._rule, self._device = rule, stepper.device
+        self._views = len(sentences[0].problem.inputs)
+        self._decoding = stepper.begin(_inputs(sentences), beams)
+        self.steps = 0
+        self.sentences: list[_Sentence] = []
+        self.scores = torch.empty(0, 1, device=self._device)  # [sentences, beams]
+        self._fed = self.scores.long()  # [sentences × views, beams]
+        self.history = self._fed.new_empty(0, 1, 0)  # [sentences, beams, steps so far]
+        self._best_ended = self.scores.clone()  # [sentences, 1], as a `Hypothesis` is scored.
+        self._start(sentences)
+
+    def join(self, sentences: list[_Sentence]) -> None:
+        cast(Refillable, self._decoding).join(_inputs(sentences))
+        oldest = min((sentence.joined for sentence in self.sentences), default=self.steps)
+        self.history = self.history[:, :, self.history.shape[2] - (self.steps - oldest) :]
+        self._start(sentences)
+
+    def step(self) -> Logits:
+        self.steps += 1
+        return self._decoding.step(self._fed)
+
+    def best_steps(self, count: int, is_ragged: bool) -> tuple[Tensor, Tensor]:
+        """As `Rule.best`. In a ragged batch, the empty beams are left out of the decoder."""
+        views = self._views
+        if not is_ragged:
+            return self._rule.best(self.step(), len(self.scores), views, count)
+        self.steps += 1
+        sentences, beams = self.scores.isfinite().nonzero(as_tuple=True)
+        rows = self._views_of(sentences) * self.scores.shape[1] + beams[:, None]  # [beams, views]
+        logits = self._decoding.step(self._fed, rows.flatten())
+        # To the rule, each beam is a sentence with one beam.
+        found, tokens = self._rule.best(logits, len(rows), views, count)
+        shape = (*self.scores.shape, found.shape[2])
+        return (
+            found.new_full(shape, -torch.inf).index_put_((sentences, beams), found[:, 0]),
+            tokens.new_zeros(shape).index_put_((sentences, beams), tokens[:, 0]),
+        )
+
+    def within_margin(self, leading: Beams, margin: float, beam: int, end_token: int) -> Beams:
+        """Empty the continuations that trail their sentence's best hypothesis, ended or not.
+
+        One that has ended is taken to go on at its mean score per token. By its sum, a translation
+        that stopped halfway would soon be ahead of every whole one.
+        """
+        scores = leading.scores
+        lengths = scores.new_tensor([[one.length_at(self.steps)] for one in self.sentences])
+        floor = torch.maximum(scores[:, :1], self._best_ended * lengths) - margin
+        scores = scores.masked_fill(scores < floor, -torch.inf)
+        # An end that is not among the `beam` best makes no hypothesis.
+        ended = scores.where(leading.tokens == end_token, -torch.inf)[:, :beam].amax(1, True)
+        self._best_ended = torch.maximum(self._best_ended, ended / lengths)
+        return leading._replace(scores=scores)
+
+    def follow(self, best: Beams) -> None:
+        pasts = self.history.take_along_dim(best.parents[:, :, None], 1)
+        self.history = torch.cat([pasts, best.tokens[:, :, None]], 2)
+        self._decoding.follow(best.parents.repeat_interleave(self._views, 0))
+        self._fed, self.scores = best.tokens.repeat_interleave(self._views, 0), best.scores
+
+    def still_decoding(self) -> list[int]:
+        """The places of those sentences, in the order that moves the fewest."""
+        has_beams = self.scores[:, 0].isfinite().tolist()
+        pairs = zip(has_beams, self.sentences, strict=True)
+        return _compact(
+            [has and not (one.is_done or one.is_capped(self.steps)) for has, one in pairs]
+        )
+
+    def keep(self, order: list[int]) -> None:
+        kept = torch.tensor(order, dtype=torch.long, device=self._device)
+        views = self._views_of(kept).flatten()
+        self._decoding.keep(views)
+        self.sentences = [self.sentences[place] for place in order]
+        self.scores, self.history = self.scores[kept], self.history[kept]
+        self._fed, self._best_ended = self._fed[views], self._best_ended[kept]
+
+    def _start(self, sentences: list[_Sentence]) -> None:
+        """Give each new sentence one beam, and feed it its prefix."""
+        prefixes = self._fed.new_tensor([p for one in sentences for p in one.problem.prefixes])
+        known, (_, beams), new = len(self._fed), self.scores.shape, len(sentences)
+        self._fed = functional.pad(self._fed, (0, 0, 0, len(prefixes)))
+        rows = torch.arange(known, len(self._fed), device=self._device) * beams
+        for position, tokens in enumerate(prefixes.unbind(1), 1):
+            self._fed[known:, 0] = tokens
+            if position < prefixes.shape[1]:
+                self._decoding.step(self._fed, *([rows] if self.steps else []))
+        self.scores = functional.pad(self.scores, (0, 0, 0, new), value=-torch.inf)
+        self.scores[-new:, 0] = sentences[0].forced * self._rule.forced_score(self._views)
+        self._best_ended = functional.pad(self._best_ended, (0, 0, 0, new), value=-torch.inf)
+        self.history = functional.pad(self.history, (0, 0, 0, 0, 0, new))
+        for sentence in sentences:
+            sentence.joined = self.steps
+        self.sentences += sentences
+
+    def _views_of(self, sentences: Tensor) -> Tensor:
+        """[sentences, views]: their places in the decoding."""
+        return sentences[:, None] * self._views + torch.arange(self._views, device=self._device)
+
+
+def _inputs(sentences: list[_Sentence]) -> list[Any]:
+    return [view for sentence in sentences for view in sentence.problem.inputs]
 
 
 def _best_continuations(scores: Tensor, steps: Tensor, tokens: Tensor, count: int) -> Beams:
@@ -179,25 +296,20 @@ def _best_continuations(scores: Tensor, steps: Tensor, tokens: Tensor, count: in
 
 def _collect(step: _Step, sentences: list[_Sentence], beam: int, end_token: int) -> None:
     """Give each sentence those of its `beam` best continuations that end, or meet its cap."""
-    lasts = step.best.tokens[:, :beam].tolist()
-    rows = [
-        row
-        for row, sentence in enumerate(sentences)
-        if end_token in lasts[row] or sentence.cap <= step.length
-    ]
-    if not rows:
-        return
-    best = step.best.of_sentences(torch.tensor(rows, device=step.history.device))
-    scores = (best.scores[:, :beam] / step.length).tolist()
-    starts = step.history[rows].take_along_dim(best.parents[:, :beam, None], 1).tolist()
-    for row, its_scores, its_starts in zip(rows, scores, starts, strict=True):
-        hypotheses = [
-            Hypothesis(score, start if last == end_token else [*start, last], last == end_token)
-            for score, start, last in zip(its_scores, its_starts, lasts[row], strict=True)
-            if math.isfinite(score) and (last == end_token or sentences[row].cap <= step.length)
-        ]
-        if hypotheses:
-            sentences[row].add(hypotheses)
+    scores, parents, tokens = (tensor[:, :beam] for tensor in step.best)
+    is_capped = [sentence.is_capped(step.number) for sentence in sentences]
+    stops = (tokens == end_token) | torch.tensor(is_capped, device=tokens.device)[:, None]
+    rows, ranks = (stops & scores.isfinite()).nonzero(as_tuple=True)
+    pasts = step.history[rows, parents[rows, ranks]]
+    columns = (part.tolist() for part in (rows, scores[rows, ranks], pasts, tokens[rows, ranks]))
+    found: dict[int, list[Hypothesis]] = defaultdict(list)
+    for row, score, past, last in zip(*columns, strict=True):
+        sentence, ended = sentences[row], last == end_token
+        own = past[len(past) - (step.number - 1 - sentence.joined) :]
+        score /= sentence.length_at(step.number)
+        found[row].append(Hypothesis(score, own if ended else [*own, last], ended))
+    for row, hypotheses in found.items():
+        sentences[row].add(hypotheses)
 
 
 def _going_on(best: Beams, ends: Tensor, beam: int) -> Beams:

@@ -14,8 +14,12 @@ Tokens = tuple[int, ...]
 class Decoding(Protocol):
     """The decoder's state for a batch of views. Each starts with a single beam."""
 
-    def step(self, tokens: Tensor) -> Logits:
-        """Feed a token to every beam, [views, beams]. Logits have a row for each, view by view."""
+    def step(self, tokens: Tensor, rows: Tensor | None = None) -> Logits:
+        """Feed a token to every beam, [views, beams]. Logits have a row for each, view by view.
+
+        With `rows`, which are places in the flattened tokens, only those beams are computed, in
+        that order. No beam that is computed later may descend from any other.
+        """
         ...
 
     def follow(self, parents: Tensor) -> None:
@@ -24,6 +28,14 @@ class Decoding(Protocol):
 
     def keep(self, views: Tensor) -> None:
         """Go on with these views alone, in this order. It is cheapest if most keep their place."""
+        ...
+
+
+class Refillable(Decoding, Protocol):
+    """A decoding whose views need not be equally far. A beam that a step leaves out can wait."""
+
+    def join(self, inputs: Sequence[Any]) -> None:
+        """Encode more views, and put them last. Only the first beam of each may be fed."""
         ...
 
 
@@ -42,6 +54,31 @@ class Stepper(Searchable, Protocol):
     def force(self, inputs: Sequence[Tokens], outputs: Sequence[Tokens], prefix: int) -> Tensor:
         """The log-probability of each output's tokens after its first `prefix`, end to end."""
         ...
+
+
+class CacheRows:
+    """Which row of a `transformers` cache holds each beam's past. The cache is sorted at a step."""
+
+    def __init__(self, rows: Tensor) -> None:
+        self._rows = rows[:, None]  # [views, beams]
+
+    def follow(self, parents: Tensor) -> None:
+        self._rows = self._rows.gather(1, parents)
+
+    def keep(self, views: Tensor) -> None:
+        self._rows = self._rows[views]
+
+    def for_step(self, tokens: Tensor, rows: Tensor | None) -> tuple[Tensor, Tensor]:
+        """The tokens to feed, [rows, 1], and the cache's rows that they continue."""
+        rows = torch.arange(tokens.numel(), device=tokens.device) if rows is None else rows
+        pasts, after = self._rows.flatten()[rows], tokens.new_zeros(tokens.numel())
+        after[rows] = torch.arange(len(rows), device=rows.device)
+        self._rows = after.view_as(tokens)
+        return tokens.flatten()[rows, None], pasts
+
+
+def is_unmoved(rows: Tensor) -> bool:
+    return rows.equal(torch.arange(len(rows), device=rows.device))
 
 
 def pad(sequences: Sequence[Tokens], filler: int, device: torch.device) -> tuple[Tensor, Tensor]:

@@ -13,6 +13,7 @@ from ..formats import open_document, read_lines
 from ..models.loaded import unload_all
 from ..pipeline.needs import require_tokens
 from ..pipeline.run import NewRun, Run
+from ..pipeline.stages.hops import beam_margin
 from ..pipeline.stages.score import build_metrics, table_of, total_score
 from ..pipeline.translator import Translator
 from ..pipeline.unread import uses_by_strategy
@@ -67,6 +68,8 @@ def compare_precisions(
             prepared.uses_model and prepared.plan.facts.parameters >= _LEAST_SCREENED_PARAMETERS
         )
         names, trials = PRECISIONS if is_large else PRECISIONS[:-1], {}
+        if prepared.uses_model and prepared.plan.model.precision == "fp16":
+            names = (*names, "fp16")  # Where `auto` does not take it, it is slow or overflows.
         for name in names:
             with run.progress.part(1, len(names), name):
                 if trial := _try(run, name, texts, source, target):
@@ -87,7 +90,10 @@ def compare_precisions(
 
 def _try(run: Run, precision: str, texts: list[str], source: str, target: str) -> _Trial | None:
     """None if this model or device cannot run in the precision."""
-    translator = Translator.within(run, revise(run.settings, precision=precision))
+    # All are compared in the same search, though fp32 would by itself keep every beam.
+    margin = beam_margin(revise(run.settings, precision="auto"), run.settings.strategy)
+    settings = revise(run.settings, precision=precision, beam_margin=margin)
+    translator = Translator.within(run, settings)
     unload_all()  # Several copies of a large model may not fit.
     before = sum(run.cache.seconds_used.values())
     items = (Item(text, precision, place) for place, text in enumerate(texts))

@@ -3,6 +3,7 @@
 A flow has a parameter for each common keyword, and `settings` for all the others.
 """
 
+import math
 import os
 from collections.abc import Collection
 from pathlib import Path
@@ -71,7 +72,7 @@ def _flattened(form: Json) -> Json:
 
 def _parameter(name: str, value: Any) -> Any:
     if isinstance(value, bool | int | float):
-        return value
+        return "inf" if value == math.inf else value  # JSON has no infinity.
     if isinstance(value, str | os.PathLike) and name != "text":
         label = storable(os.fsdecode(value))
         return value if type(value) is str and label == value else InMemory(label, value)

@@ -98,6 +98,7 @@ def _of_paths(plan: Plan, needs: Needs) -> Groups:
     yield "model family", needs.uses_model(plan), "the hops that no other model takes"
     yield "precision", in_process, "a translation model in this process"
     yield "beam", searches or strategy in _WRITERS, "a beam search"
+    yield "beam_margin", searches, "a translation model's beam search"
     yield "source_contrast language_contrast", searches, "a translation model's beam search"
     yield "direct_model", is_direct, "the direct path outside an ensemble"
     yield "pivots", needs.pivots, "auto, the ensembles, and candidates through pivots"

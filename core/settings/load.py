@@ -166,7 +166,8 @@ def _validate(values: Json, context: str = "") -> Settings:
 def _unusable(name: str, value: Any) -> str | None:
     """What pydantic would let through, to fail much later or to mean something else."""
     kind = repr(Settings.model_fields[name].annotation)
-    if "float" in kind and str(value).lower().lstrip("+-") in ("nan", "inf", "infinity"):
+    is_finite = str(value).lower().lstrip("+-") not in ("nan", "inf", "infinity")
+    if "float" in kind and not is_finite and name != "beam_margin":
         return "give a finite number"
     if isinstance(value, bool) and "bool" not in kind:
         return "it is not a switch"

@@ -34,3 +34,5 @@ PRESETS: dict[str, dict[str, Any]] = {
         "metrics": ("bleu", "chrf++", "comet", "hallucination"),
     },
 }
+PAPERS = ("multipivot", "pivote")
+"""The presets that keep every beam, in any precision."""

@@ -1,8 +1,9 @@
 """Settings of the translation model and of decoding."""
 
+import math
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator
+from pydantic import AfterValidator, Field, PlainSerializer
 
 from ..plugins import name_or_object
 from ..routes import parse_routes
@@ -21,6 +22,11 @@ from .panels import (
     RUN,
     TRANSLATING,
 )
+
+# JSON has no infinity, so it is written as text.
+_MayBeInfinite = Annotated[
+    float, Field(ge=0), PlainSerializer(lambda x: x if x < math.inf else "inf", when_used="json")
+]
 
 
 def _check_routes(texts: tuple[str, ...]) -> tuple[str, ...]:
@@ -58,7 +64,9 @@ class TranslationSettings(Group):
     """Pivot languages, comma-separated, or `selected`. `direct` adds the direct path."""
     beam: int = setting(5, MODEL, TRAINING, ge=1, le=1000)
     """The beam width."""
-    precision: Literal["auto", "fp32", "bf16", "int8", "int8-screened"] = setting(
+    beam_margin: _MayBeInfinite | None = setting(None, MODEL, PATHS, "select", only=GENERATING)
+    """Drop a beam this far behind the best, in log p; inf drops none. It is 1, but inf in fp32."""
+    precision: Literal["auto", "fp32", "bf16", "fp16", "int8", "int8-screened"] = setting(
         "auto", MODEL, CANDIDATES
     )
     """The number format that the model computes in. `auto` picks the fastest safe one."""

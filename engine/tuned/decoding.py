@@ -1,4 +1,4 @@
-"""Step-by-step decoding, with a cache that is not reordered at each step.
+"""Step-by-step decoding on a GPU or in bf16, with a cache that is not reordered at each step.
 
 A view's beams share one store of keys and values. Each step appends a slot per beam, and a mask
 says which slots are a beam's ancestors. So following a parent copies a row of the mask, not every
@@ -6,47 +6,45 @@ layer's cache, and a view's beams attend in one product, to the source as well. 
 full, the slots that no beam descends from are dropped.
 """
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 
 import torch
 from torch import Tensor
 
 from ..logits import Logits
-from .attention import attend, blocked, empty_keys, split_heads
+from ..stepper import Tokens
+from .attention import attend, blocked, split_heads
 from .network import Network
+from .packed import Encode
 
 # Making room copies every slot still in use, so it is done only every so many steps.
 STEPS_OF_ROOM = 16
 
 
-class TunedDecoding:
+class PaddedDecoding:
     def __init__(
-        self,
-        network: Network,
-        sources: Iterable[tuple[Tensor, Tensor]],
-        source_mask: Tensor,
-        beam: int,
+        self, network: Network, encode: Encode, inputs: Sequence[Tokens], beam: int
     ) -> None:
         self._network = network
+        states, layout = encode(inputs)
         # Like the caches: each layer's keys, then its values, [views, heads, tokens, head width].
-        self._sources = [
-            tensor
-            for keys, values in sources
-            for tensor in (empty_keys(keys, keys.shape).copy_(keys), values.contiguous())
-        ]
-        self._source_mask = source_mask  # [views, 1, 1, source tokens]
+        self._sources: list[Tensor] = []
+        for layer in network.decoder.layers:
+            assert layer.cross_attention and layer.cross_attention.project_source
+            for part in layer.cross_attention.project_source(states).chunk(2, 1):
+                self._sources.append(layout.padded(part, network.decoder.heads).contiguous())
+        self._source_mask = blocked(layout.real[:, None, None], network.dtype)
         self._room = STEPS_OF_ROOM * beam
-        views = len(source_mask)
         self._caches = list(self._new_caches(self._room))
-        self._ancestry = source_mask.new_empty(views, 1, 0)  # [views, beams, used slots]
-        self._slot_positions = source_mask.new_empty(views, 0, dtype=torch.long)
+        self._ancestry = states.new_empty(len(inputs), 1, 0)  # [views, beams, used slots]
+        self._slot_positions = states.new_empty(len(inputs), 0, dtype=torch.long)
         self._position = 0
 
-    def step(self, tokens: Tensor) -> Logits:
+    def step(self, tokens: Tensor, rows: Tensor | None = None) -> Logits:
         views, beams = tokens.shape
         if self._ancestry.shape[2] + beams > self._caches[0].shape[2]:
             self._make_room()
-        states = self._states(tokens, self._open_slots(views, beams))
+        states = self._states(tokens, self._open_slots(views, beams), rows)
         self._position += 1
         return self._network.head(states)
 
@@ -63,8 +61,8 @@ class TunedDecoding:
         self._source_mask, self._ancestry = self._source_mask[views], self._ancestry[views]
         self._slot_positions = self._slot_positions[views]
 
-    def _states(self, tokens: Tensor, mask: Tensor) -> Tensor:
-        """The decoder's last states, [views × beams, width]."""
+    def _states(self, tokens: Tensor, mask: Tensor, rows: Tensor | None) -> Tensor:
+        """The decoder's last states, [rows, width]."""
         beams, used = tokens.shape[1], mask.shape[-1]
 
         def store(cache: Tensor, new: Tensor) -> Tensor:
@@ -72,7 +70,7 @@ class TunedDecoding:
             return cache.narrow(2, 0, used)
 
         positions = torch.full_like(tokens, self._position)
-        return self._run(tokens, positions, mask, self._source_mask, store)
+        return self._run(tokens, positions, mask, self._source_mask, store, rows)
 
     def _run(
         self,
@@ -81,20 +79,34 @@ class TunedDecoding:
         mask: Tensor,
         source_mask: Tensor,
         store: Callable[[Tensor, Tensor], Tensor],
+        rows: Tensor | None = None,
     ) -> Tensor:
-        """`store` puts new keys or values into a cache, and gives the slots that `mask` covers."""
-        decoder, views = self._network.decoder, len(tokens)
-        states = decoder.embed(tokens.flatten(), positions.flatten())  # [views × beams, width]
+        """`store` puts new keys or values into a cache, and gives the slots that `mask` covers.
+
+        Only attention runs for all beams. The products with the weights run for `rows` alone.
+        """
+        decoder = self._network.decoder
+
+        def picked(all_beams: Tensor) -> Tensor:
+            return all_beams if rows is None else all_beams[rows]
+
+        def heads(states: Tensor, parts: int) -> Sequence[Tensor]:
+            if rows is not None:
+                zeros = states.new_zeros(tokens.numel(), states.shape[1])
+                states = zeros.index_copy_(0, rows, states)
+            return split_heads(states, len(tokens), parts, decoder.heads)
+
+        states = decoder.embed(picked(tokens.flatten()), picked(positions.flatten()))
         caches, sources = iter(self._caches), iter(self._sources)
         for layer in decoder.layers:
             own, cross = layer.attention, layer.cross_attention
             assert cross is not None
-            projected = own.project(own.norm(states))
-            queries, keys, values = split_heads(projected, views, 3, decoder.heads)
+            queries, keys, values = heads(own.project(own.norm(states)), 3)
             keys, values = store(next(caches), keys), store(next(caches), values)
-            states += own.output(attend(queries, keys, values, mask))
-            (queries,) = split_heads(cross.project(cross.norm(states)), views, 1, decoder.heads)
-            states += cross.output(attend(queries, next(sources), next(sources), source_mask))
+            states += own.output(picked(attend(queries, keys, values, mask)))
+            (queries,) = heads(cross.project(cross.norm(states)), 1)
+            attended = attend(queries, next(sources), next(sources), source_mask)
+            states += cross.output(picked(attended))
             states += layer.feed_forward(states)
         return decoder.norm(states)
 
@@ -103,8 +115,8 @@ class TunedDecoding:
         like, decoder = self._source_mask, self._network.decoder
         shape = (len(like), decoder.heads, slots, self._network.head_width)
         for _ in decoder.layers:
-            yield empty_keys(like, shape)
-            yield like.new_empty(shape)
+            yield like.new_empty(shape)  # Its keys,
+            yield like.new_empty(shape)  # and its values.
 
     def _make_room(self) -> None:
         """Move each view's slots in use to the front of the store, or of a larger one."""

@@ -5,8 +5,8 @@ if it fails or differs.
 """
 
 import warnings
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import replace
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 import torch
@@ -14,9 +14,11 @@ from torch import Tensor
 from torch.nn import functional
 
 from ..logits import Logits
-from .decoding import TunedDecoding
+from ..stepper import Tokens
+from .decoding import PaddedDecoding
 from .heads import PlainHead
 from .network import Head, Network
+from .packed import Encode
 from .stepper import TunedStepper
 
 Work = Callable[[], Tensor]
@@ -46,12 +48,28 @@ def accelerated(plain: TunedStepper, record: Record | None = None) -> TunedStepp
     return plain
 
 
+@dataclass(frozen=True)
+class _PaddedLogits(Logits):
+    """The padding scores minus infinity. Cutting it off would make `topk` copy all the logits."""
+
+    tokens: int = field(kw_only=True)
+
+    def dense(self) -> Tensor:
+        return super().dense()[:, : self.tokens]
+
+
 def _padded(table: Tensor) -> Head:
     """An output projection over a padded table. Its logits stay in the table's precision."""
     tokens = len(table)
     padded = functional.pad(table, (0, 0, 0, -tokens % _ALIGNMENT))
     table.data = padded[:tokens]  # So that the embedding and the head still share one table.
-    return partial(Logits, project=lambda states: [functional.linear(states, padded)[:, :tokens]])
+
+    def project(states: Tensor) -> list[Tensor]:
+        logits = functional.linear(states, padded)
+        logits[:, tokens:] = -torch.inf
+        return [logits]
+
+    return partial(_PaddedLogits, project=project, tokens=tokens)
 
 
 @torch.inference_mode()
@@ -75,18 +93,13 @@ def _exercise(stepper: TunedStepper) -> Tensor:
     return torch.cat(scores)
 
 
-class ReplayedDecoding(TunedDecoding):
-    """A graph needs fixed shapes, so a step reads the whole store, finished views included."""
+class ReplayedDecoding(PaddedDecoding):
+    """A graph needs fixed shapes, so a step computes every beam, and reads the whole store."""
 
     def __init__(
-        self,
-        network: Network,
-        sources: Iterable[tuple[Tensor, Tensor]],
-        source_mask: Tensor,
-        beam: int,
-        record: Record,
+        self, network: Network, encode: Encode, inputs: Sequence[Tokens], beam: int, record: Record
     ) -> None:
-        super().__init__(network, sources, source_mask, beam)
+        super().__init__(network, encode, inputs, beam)
         self._record, self._beam = record, beam
         self._replay: Work | None = None
 
@@ -95,10 +108,10 @@ class ReplayedDecoding(TunedDecoding):
         # Unused slots must be zero, since adding a mask to NaN still gives NaN.
         return (cache.zero_() for cache in super()._new_caches(slots))
 
-    def _states(self, tokens: Tensor, mask: Tensor) -> Tensor:
+    def _states(self, tokens: Tensor, mask: Tensor, rows: Tensor | None) -> Tensor:
         views, beams = tokens.shape
         if beams < self._beam or views * beams > _MOST_REPLAYED_ROWS:
-            return super()._states(tokens, mask)
+            return super()._states(tokens, mask, rows)
         used, slots = mask.shape[-1], self._caches[0].shape[2]
         mask = functional.pad(mask, (0, slots - used), value=-torch.inf)
         positions = torch.full_like(tokens, self._position)
@@ -109,7 +122,7 @@ class ReplayedDecoding(TunedDecoding):
             self._replay = self._record(partial(self._fixed_step, *self._arguments))
         for fixed, argument in zip(self._arguments, arguments, strict=True):
             fixed[: len(argument)] = argument
-        return self._replay()[: views * beams].clone()
+        return self._replay()[: views * beams].clone() if rows is None else self._replay()[rows]
 
     def _fixed_step(
         self, tokens: Tensor, positions: Tensor, mask: Tensor, source_mask: Tensor, slots: Tensor
@@ -124,29 +137,45 @@ class ReplayedDecoding(TunedDecoding):
 
 
 class _CudaGraphs:
-    """Records on a stream of its own. Each graph reuses the memory of those before it."""
+    """Records on a stream of its own, and keeps only the latest recording for replaying.
+
+    Freeing a graph also frees its stream's cuBLAS workspace, which the stream's other graphs point
+    into (pytorch issue 193402). So the old graph is freed before a new one is prepared, and work
+    whose graph is gone is recorded again.
+    """
 
     def __init__(self, device: torch.device) -> None:
         self._device, self._stream = device, torch.cuda.Stream(device)
-        self._last: torch.cuda.CUDAGraph | None = None
+        self._first: torch.cuda.CUDAGraph | None = None
+        """It is never freed, so that its pool of memory lasts for all later graphs."""
+        self._latest: tuple[object, torch.cuda.CUDAGraph, Tensor] | None = None
+        """Whose it is, the graph, and its output."""
 
     def __call__(self, work: Work) -> Work:
-        graph, main = torch.cuda.CUDAGraph(), torch.cuda.current_stream(self._device)
-        self._stream.wait_stream(main)
-        with torch.cuda.device(self._device), torch.cuda.stream(self._stream):
+        owner = object()
+
+        def replay() -> Tensor:
+            with torch.cuda.device(self._device):
+                if not (self._latest and self._latest[0] is owner):
+                    torch.cuda.synchronize()  # The old graph may still be running.
+                    self._latest = None
+                    self._latest = (owner, *self._record(work))
+                _, graph, output = self._latest
+                graph.replay()
+            return output
+
+        return replay
+
+    def _record(self, work: Work) -> tuple[torch.cuda.CUDAGraph, Tensor]:
+        graph = torch.cuda.CUDAGraph()
+        with torch.cuda.stream(self._stream):
             work()  # Libraries set themselves up at their first call, which cannot be recorded.
-            pool = self._last.pool() if self._last else None
+            pool = self._first.pool() if self._first else None
             graph.capture_begin(pool=pool, capture_error_mode="thread_local")
             try:
                 output = work()
             finally:
                 graph.capture_end()
-        main.wait_stream(self._stream)
-        self._last = graph
-
-        def replay() -> Tensor:
-            with torch.cuda.device(self._device):
-                graph.replay()
-            return output
-
-        return replay
+        torch.cuda.current_stream().wait_stream(self._stream)
+        self._first = self._first or graph
+        return graph, output

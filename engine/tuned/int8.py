@@ -71,7 +71,11 @@ class Int8Matrix:
 
 
 class Int8Linear:
-    """Its first call computes in fp32 and calibrates. Only then are the weights kept."""
+    """Its first call calibrates it, and only then are the weights kept.
+
+    That call computes in int8 too. The last bits of an fp32 product vary with the number of
+    threads, and the next layer would be quantised differently.
+    """
 
     def __init__(
         self, load_weight: Callable[[], Tensor], bias: Tensor | None, rectified: bool = False
@@ -83,10 +87,9 @@ class Int8Linear:
     def __call__(self, states: Tensor) -> Tensor:
         if not isinstance(self._weights, Int8Matrix):
             weight = self._weights()
-            if not is_postponed.get():
-                smoothing = smoothing_for([weight], states)
-                self._weights = Int8Matrix([weight], smoothing, fastest_kernel())
-            return functional.linear(states, weight, self._bias)
+            if is_postponed.get():
+                return functional.linear(states, weight, self._bias)
+            self._weights = Int8Matrix([weight], smoothing_for([weight], states), fastest_kernel())
         activations, peaks = self._weights.activations(states, self._rectified)
         output = self._weights.products[0](activations)
         if self._bias is None:

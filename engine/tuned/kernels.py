@@ -1,7 +1,7 @@
 """The int8 products that torch ships, and which is fastest here.
 
-They differ by up to 40 times between CPUs. Their results differ only by rounding, so the choice is
-no part of a recipe, though it can tip a close call between two translations.
+They differ by up to 40 times between CPUs. All get the same integers, and one is used only if its
+results are right to the last bit. So the choice changes no translation, and is in no recipe.
 """
 
 import contextlib
@@ -34,18 +34,22 @@ class Kernel(NamedTuple):
     """From int8 weights, [outputs, inputs], and their scales, [outputs]."""
 
 
+def _rounded(states: Tensor, peaks: Tensor) -> Tensor:
+    """The steps plus `_ROUNDER`, in one pass. Every kernel starts here, so all round alike."""
+    return torch.addcdiv(_rounders(states.shape[1]), states, peaks, value=STEPS, out=states)
+
+
 def _as_floats(states: Tensor, peaks: Tensor) -> Tensor:
-    return states.div_(peaks)
+    return _rounded(states, peaks).sub_(_ROUNDER)
 
 
 def _as_signed(states: Tensor, peaks: Tensor) -> Tensor:
-    return states.div_(peaks).mul_(STEPS).round_().to(torch.int8)
+    return _as_unsigned(states, peaks).sub_(_ZERO).view(torch.int8)
 
 
 def _as_unsigned(states: Tensor, peaks: Tensor) -> Tensor:
     """Two fast passes. Rounding, shifting and casting a float to uint8 take four times as long."""
-    torch.addcdiv(_rounders(states.shape[1]), states, peaks, value=STEPS, out=states)
-    return states.view(torch.int32).to(torch.uint8)
+    return _rounded(states, peaks).view(torch.int32).to(torch.uint8)
 
 
 @cache
@@ -54,12 +58,12 @@ def _rounders(inputs: int) -> Tensor:
 
 
 def _fbgemm(weight: Tensor, scales: Tensor) -> Product:
-    steps, zeros = scales.double() * STEPS, torch.zeros(len(weight), dtype=torch.long)
+    steps, zeros = scales.double(), torch.zeros(len(weight), dtype=torch.long)
     with warnings.catch_warnings(action="ignore"):  # Deprecated; without it, another kernel wins.
         quantised = torch._make_per_channel_quantized_tensor(weight, steps, zeros, 0)
     packed = torch.ops.quantized.linear_prepack(quantised, None)
     linear = torch.ops.quantized.linear_with_input_q_dq_qweight_dq_output_fp32.default
-    return lambda floats: linear(floats, 1 / STEPS, _ZERO, packed)
+    return lambda floats: linear(floats, 1.0, _ZERO, packed)
 
 
 def _onednn(weight: Tensor, scales: Tensor, dtype: torch.dtype | None = torch.float32) -> Product:
@@ -98,21 +102,21 @@ _TIMED_ROUNDS = 5
 
 @cache
 def kernel_seconds() -> dict[Kernel, float]:
-    """The time of a step's products, for each kernel that gives the right result here."""
+    """The time of a step's products, for each kernel that gives the exact result here."""
     generator = torch.Generator().manual_seed(0)
     weight = torch.randint(-WEIGHT_LIMIT, WEIGHT_LIMIT + 1, (2048, 1024), generator=generator)
     states = torch.randint(-STEPS, STEPS + 1, (max(_TIMED_ROWS), 1024), generator=generator).float()
-    weight, scales = weight.to(torch.int8), torch.full((len(weight),), 1e-4)
+    weight, scales = weight.to(torch.int8), torch.rand(len(weight), generator=generator)
     peaks = torch.full((len(states), 1), float(STEPS))
 
     def run(kernel: Kernel, product: Product, rows: int) -> Tensor:
         return product(kernel.activations(states[:rows].clone(), peaks[:rows]))
 
-    expected, products = (states[:8] @ weight.float().t()) * scales, {}
+    expected, products = (states[:64] @ weight.float().t()) * scales, {}
     for kernel in KERNELS:
         with contextlib.suppress(RuntimeError, AttributeError):  # Not in this build of torch.
             product = kernel.prepare(weight, scales)
-            if torch.allclose(run(kernel, product, len(expected)), expected, atol=1e-3):
+            if all(run(kernel, product, rows).equal(expected[:rows]) for rows in (1, 64)):
                 products[kernel] = product
     # In turn, so that a change in the machine's load affects all alike.
     seconds = dict.fromkeys(products, torch.inf)

@@ -3,6 +3,7 @@
 Each function takes all of a window's hops, and gives None where a row failed.
 """
 
+import math
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -16,6 +17,8 @@ from ...core.languages import ENGLISH, arrow
 from ...core.prompting import PLAIN_PROMPT, PROMPTINGS
 from ...core.recipes import DecodeRecipe, Recipe
 from ...core.records import Failure, Json, View
+from ...core.settings import Settings
+from ...core.settings.presets import PAPERS
 from ...core.stages import ENSEMBLE, GENERATE, Stage
 from ...core.terms import with_terms
 from ...models.llm.replies import read_reply
@@ -31,6 +34,7 @@ PLAIN = "beam"
 _CHUNK_WORK = 20_000_000_000
 _GPU_CHUNK = 2048
 _WORD_BEAM = 5
+USUAL_MARGIN = 1.0
 
 Hop = tuple[Sequence[View], str]
 """The views of one sentence, and the language to translate them into."""
@@ -41,6 +45,17 @@ class ViewWithExamples(View):
     """The source, with its `Sentence`'s examples."""
 
     examples: tuple[tuple[str, str], ...] = ()
+
+
+def beam_margin(settings: Settings, rule: str = PLAIN) -> float:
+    """fp32 and the papers' presets are there to reproduce results, so they keep every beam.
+
+    So does a `-raw` rule, whose scores are not log-probabilities.
+    """
+    if settings.beam_margin is not None:
+        return settings.beam_margin
+    is_exact = settings.precision == "fp32" or settings.preset in PAPERS or rule.endswith("-raw")
+    return math.inf if is_exact else USUAL_MARGIN
 
 
 def model_dispatch(plan: Plan, label: str, rows_per_sentence: int = 1) -> Dispatch:
@@ -99,6 +114,7 @@ def _search_for(
         method=rule,
         model=plan.model,
         beam=settings.beam,
+        margin=margin if (margin := beam_margin(settings, rule)) < math.inf else None,
         source_contrast=settings.source_contrast if final else 0.0,
         language_contrast=settings.language_contrast if final else 0.0,
     )

@@ -91,19 +91,21 @@ def _where_one_path_is_enough(plan: Plan, sentences: list[Sentence]) -> dict[int
     gathered = along(plan, [sentences[place] for place in places], _cheapest_paths(plan)[:1])
     results = {}
     for place, one in zip(places, gathered, strict=True):
-        if _is_sure(one.pool, lead) and one.pool[0] in least_flagged(plan.settings, one.pool):
+        is_sure = _is_sure(one.pool, lead, has_rivals=plan.settings.beam > 1)
+        if is_sure and one.pool[0] in least_flagged(plan.settings, one.pool):
             score = one.pool[0].score
             ranked = by_consensus(plan.settings, one.pool) if score is None else one.pool[:1]
             results[place] = _result(one, ranked, beam_score=score)
     return results
 
 
-def _is_sure(beam: list[Candidate], lead: float) -> bool:
+def _is_sure(beam: list[Candidate], lead: float, has_rivals: bool) -> bool:
     if not beam or is_faulty(beam[0]):
         return False
     if beam[0].score is None:  # A server gives one text, so the guards are all that there is.
         return True
-    return len(beam) > 1 and beam[0].score - (beam[1].score or 0.0) >= lead
+    # A beam with one text has dropped all others as too far behind, unless it never had room.
+    return beam[0].score - (beam[1].score or 0.0) >= lead if len(beam) > 1 else has_rivals
 
 
 def _result(

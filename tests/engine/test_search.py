@@ -13,7 +13,7 @@ from pivotmt.engine.rules import RULES
 from pivotmt.engine.search import Problem, beam_search
 
 
-@pytest.mark.parametrize("kind", ["general", "tuned"])
+@pytest.mark.parametrize("kind", ["general", "tuned", "padded"])
 @pytest.mark.parametrize("architecture", ARCHITECTURES)
 @pytest.mark.parametrize("beam", [1, 4])
 def test_one_view_equals_transformers(architecture, kind, beam, tmp_path):
@@ -39,12 +39,13 @@ def test_one_view_equals_transformers(architecture, kind, beam, tmp_path):
     assert len({tuple(best.tokens) for best, *_ in found}) > 3, "the model is too dull to tell"
 
 
+@pytest.mark.parametrize("kind", ["tuned", "padded"])
 @pytest.mark.parametrize("architecture", ["m2m100", "t5"])
-def test_long_decoding_drops_dead_slots_and_stays_exact(architecture, tmp_path):
+def test_long_decoding_drops_dead_slots_and_stays_exact(architecture, kind, tmp_path):
     build, end, _ = ARCHITECTURES[architecture]
     model, inputs, beam, steps = build(12), random_inputs(3, 12, end), 4, 80
     tuned, general = (
-        make_stepper(model, kind, tmp_path).begin(inputs, beam) for kind in ("tuned", "general")
+        make_stepper(model, one, tmp_path).begin(inputs, beam) for one in (kind, "general")
     )
     generator, shape = torch.Generator().manual_seed(0), (3, 1)
     with torch.inference_mode():
@@ -59,7 +60,8 @@ def test_long_decoding_drops_dead_slots_and_stays_exact(architecture, tmp_path):
                 if step == 30:
                     decoding.keep(torch.tensor([2, 1]))
             shape = (3 if step < 30 else 2, beam)
-    assert tuned._caches[0].shape[2] < steps * beam / 2
+    slots_a_view = tuned._pools[0].shape[1] / 2 if kind == "tuned" else tuned._caches[0].shape[2]
+    assert slots_a_view < steps * beam / 2
 
 
 EQUATIONS = {
@@ -95,7 +97,7 @@ def exhaustive(model, views, prefixes, step_score, forced_score, length, size=6,
     return sorted(scores.items(), key=lambda entry: -entry[1])
 
 
-@pytest.mark.parametrize("kind", ["general", "tuned"])
+@pytest.mark.parametrize("kind", ["general", "tuned", "padded"])
 @pytest.mark.parametrize("rule", EQUATIONS)
 def test_each_rule_equals_an_exhaustive_search(rule, kind, tmp_path):
     model, views = tiny_m2m100(6, seed=3), random_inputs(3, 6, 2)
@@ -125,7 +127,7 @@ def test_contrast_subtracts_probabilities(rule, tmp_path):
     assert (tuple(best.tokens), best.score) == (tokens, pytest.approx(score, abs=1e-4))
 
 
-@pytest.mark.parametrize("kind", ["general", "tuned"])
+@pytest.mark.parametrize("kind", ["general", "tuned", "padded"])
 @pytest.mark.parametrize("rule", ["maxens", "multiavg"])
 def test_a_result_does_not_depend_on_its_batch(rule, kind, tmp_path):
     stepper, inputs = make_stepper(tiny_m2m100(12), kind, tmp_path), random_inputs(24, 12, 2)
@@ -139,7 +141,7 @@ def test_a_result_does_not_depend_on_its_batch(rule, kind, tmp_path):
         assert [h.tokens for h in alone] == [h.tokens for h in found]
 
 
-@pytest.mark.parametrize("kind", ["general", "tuned"])
+@pytest.mark.parametrize("kind", ["general", "tuned", "padded"])
 @pytest.mark.parametrize("architecture", ["m2m100", "flan-t5"])
 def test_forced_scores_equal_the_models_own(architecture, kind, tmp_path):
     build, end, prefix = ARCHITECTURES[architecture]

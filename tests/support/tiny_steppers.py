@@ -7,6 +7,8 @@ from tiny_translators import tiny_m2m100, tiny_t5
 
 from pivotmt.engine.general import GeneralStepper
 from pivotmt.engine.loading import load_stepper
+from pivotmt.engine.tuned.decoding import PaddedDecoding
+from pivotmt.engine.tuned.stepper import TunedStepper
 
 CPU = torch.device("cpu")
 # name: (builder, end token, the decoder's prefix)
@@ -19,10 +21,12 @@ ARCHITECTURES = {
 
 
 def make_stepper(model, kind, folder):
+    """`padded` is the tuned stepper as a GPU runs it."""
     if kind == "general":
         return GeneralStepper(model)
     model.save_pretrained(folder)
-    return load_stepper(folder, "fp32", CPU)
+    tuned = load_stepper(folder, "fp32", CPU)
+    return TunedStepper(tuned.network, PaddedDecoding) if kind == "padded" else tuned
 
 
 def random_inputs(count, vocabulary, end, longest=12):
