@@ -1,4 +1,4 @@
-"""An M2M100-architecture folder in CTranslate2, whose tokens are then their ids."""
+"""A model in CTranslate2. The tokens of one with random weights are named by their ids."""
 
 import os
 from concurrent.futures import ProcessPoolExecutor
@@ -22,12 +22,7 @@ class Ctranslate2:
     operations. That can more than double the time of a sentence.
     """
 
-    def __init__(self, model: Path, converted: Path, device: str, threads: int) -> None:
-        if not (converted / "model.bin").exists():
-            _convert(model, converted)
-        # A line that starts with no source text gives the tokens that are always allowed.
-        allowed = " ".join(map(name_of, range(MAPPED_TOKENS)))
-        (converted / "vmap.txt").write_text(f"\t{allowed}\n")
+    def __init__(self, converted: Path, device: str, threads: int) -> None:
         os.environ.pop("GOMP_SPINCOUNT", None)  # Our tuning; CTranslate2 keeps its own default.
         self._process = ProcessPoolExecutor(1, get_context("spawn"))
         self.compute_type = self._process.submit(_load, converted, device, threads).result()
@@ -55,7 +50,13 @@ def _translate(inputs: list[list[str]], **options: Any) -> list[list[str]]:
     return [result.hypotheses[0] for result in _translator.translate_batch(inputs, **options)]
 
 
-def _convert(folder: Path, converted: Path) -> None:
+def convert_real(model: str, converted: Path) -> None:
+    from ctranslate2.converters import TransformersConverter
+
+    TransformersConverter(model).convert(str(converted), quantization="int8")
+
+
+def convert_shape(folder: Path, converted: Path) -> None:
     import torch
     from ctranslate2.converters.transformers import M2M100Loader
     from transformers import M2M100ForConditionalGeneration
@@ -70,3 +71,6 @@ def _convert(folder: Path, converted: Path) -> None:
     spec.optimize(quantization="int8")
     converted.mkdir(parents=True, exist_ok=True)
     spec.save(str(converted))
+    # A line that starts with no source text gives the tokens that are always allowed.
+    allowed = " ".join(map(name_of, range(MAPPED_TOKENS)))
+    (converted / "vmap.txt").write_text(f"\t{allowed}\n")

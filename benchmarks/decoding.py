@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from ctranslate2_model import MAPPED_TOKENS, Ctranslate2, name_of
+from ctranslate2_model import MAPPED_TOKENS, Ctranslate2, convert_shape, name_of
 from nllb_shape import END, SHAPES, START_OF_LANGUAGES, ensure_model, random_sentences
 from timing import Contender, print_table, processor_name, seconds_per_sentence
 
@@ -26,7 +26,7 @@ if importlib.util.find_spec("pivotmt") is None:  # Run from a checkout that is n
     sys.modules["pivotmt"].__path__ = [str(Path(__file__).resolve().parents[1])]
 
 from pivotmt.core.process import tune_process
-from pivotmt.engine.devices import has_fast_bf16
+from pivotmt.engine.devices import has_fast_bf16, without_cudnn_attention
 from pivotmt.engine.rules import RULES
 from pivotmt.engine.search import Problem, beam_search
 from pivotmt.engine.tuned import load_tuned_stepper
@@ -46,6 +46,7 @@ def load_ours(folder: Path, precision: Any, device: torch.device) -> Any:
     return stepper
 
 
+@without_cudnn_attention()
 def our_search(stepper: Any, problems: list[Problem], rule: str, views_a_batch: int) -> list[Any]:
     size = max(views_a_batch // len(problems[0].inputs), 1)
     return [
@@ -114,7 +115,9 @@ def rival_contenders(options: argparse.Namespace, device: torch.device) -> dict[
     contenders = {}
     if "ctranslate2" not in options.skip and importlib.util.find_spec("ctranslate2"):
         converted = options.folder / "ctranslate2"
-        translator = Ctranslate2(options.folder, converted, device.type, options.threads)
+        if not converted.exists():
+            convert_shape(options.folder, converted)
+        translator = Ctranslate2(converted, device.type, options.threads)
         ctranslate2_hop(translator, random_sentences(1, LENGTH))
         name = f"CTranslate2 {translator.compute_type.removesuffix('_float32')}"
         for size in options.ctranslate2_batches:

@@ -13,7 +13,7 @@ from typing import Any
 
 import sacrebleu
 import torch
-from ctranslate2_model import SPECIAL, Ctranslate2, name_of
+from ctranslate2_model import SPECIAL, Ctranslate2, convert_shape, name_of
 from timing import print_table, processor_name, seconds_per_sentence
 
 from pivotmt.core.languages import resolve_language
@@ -66,7 +66,8 @@ def main() -> None:
     }
     works = {f"pivotmt {name}": partial(ours, model, *plan) for name, model in translators.items()}
     with tempfile.TemporaryDirectory() as converted:
-        rival = Ctranslate2(options.model, Path(converted), "cpu", torch.get_num_threads())
+        convert_shape(options.model, Path(converted))
+        rival = Ctranslate2(Path(converted), "cpu", torch.get_num_threads())
     vocabulary = translators["fp32"].vocabulary
     for batch in (16, 32, 64, 128):
         works[f"CTranslate2 int8, batch {batch}"] = partial(theirs, rival, vocabulary, batch, *plan)

@@ -6,6 +6,7 @@ from contextlib import AbstractContextManager, contextmanager
 import torch
 
 from ..core.errors import InputError
+from ..core.recipes import Precision
 
 
 def resolve_device(name: str) -> torch.device:
@@ -39,6 +40,17 @@ def using_threads(threads: int | None) -> Iterator[None]:
             torch.set_num_threads(before)
 
 
+@contextmanager
+def without_cudnn_attention() -> Iterator[None]:
+    """torch prefers it on an H100, but it plans anew for each shape, and ours seldom repeat."""
+    before = torch.backends.cuda.cudnn_sdp_enabled()
+    torch.backends.cuda.enable_cudnn_sdp(False)
+    try:
+        yield
+    finally:
+        torch.backends.cuda.enable_cudnn_sdp(before)
+
+
 def keeping_random_state(device: torch.device) -> AbstractContextManager[None]:
     """Restore the caller's random state after the block, on the CPU and on `device`."""
     if device.type == "cpu":
@@ -59,6 +71,16 @@ def has_fast_bf16(device: torch.device) -> bool:
     if device.type == "cuda":
         return torch.cuda.get_device_capability(device)[0] >= 8
     return device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+
+
+def has_fast_fp16(device: torch.device) -> bool:
+    """Such as a T4 or a V100, whose tensor cores take fp16 and not bf16."""
+    return device.type == "cuda" and torch.cuda.get_device_capability(device)[0] >= 7
+
+
+def dtype_of(precision: Precision) -> torch.dtype:
+    """The type of a model's states. int8 rounds them only on their way into a product."""
+    return {"bf16": torch.bfloat16, "fp16": torch.float16}.get(precision, torch.float32)
 
 
 def dtype_on(device: torch.device) -> torch.dtype:

@@ -8,7 +8,7 @@ from ..core.errors import InputError
 from ..core.recipes import Precision
 from .causal import CausalStepper
 from .checkpoint import read_json
-from .devices import resolve_device
+from .devices import dtype_of, resolve_device
 from .inspection import explaining_damage, load_vocabulary
 from .model import LoadedModel
 from .probe import probe_scores
@@ -47,7 +47,7 @@ def load_stepper(
 
     from .general import GeneralStepper
 
-    dtype = torch.bfloat16 if precision == "bf16" else torch.float32
+    dtype = dtype_of(precision)
     if isinstance(vocabulary, PromptedVocabulary):
         model = AutoModelForCausalLM.from_pretrained(folder, dtype=dtype)
         return CausalStepper(model.to(device), vocabulary.ends)  # type: ignore

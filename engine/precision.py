@@ -1,5 +1,6 @@
 """What `--precision auto` means for a model on this machine."""
 
+import math
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
@@ -7,8 +8,9 @@ from pathlib import Path
 import torch
 
 from ..core.recipes import Precision
+from ..core.records import Json
 from .checkpoint import read_json
-from .devices import has_fast_bf16, resolve_device
+from .devices import has_fast_bf16, has_fast_fp16, resolve_device
 from .inspection import explaining_damage, load_vocabulary
 from .model import LoadedModel
 from .probe import checking_pairs, probe_scores
@@ -24,6 +26,10 @@ MOST_MISSED = 0.005
 
 # In narrower layers, quantising the activations costs more than the product saves.
 _LEAST_INT8_WIDTH = 384
+# In narrower layers, most of the time goes on other work than the products, which bf16 speeds up.
+_LEAST_CPU_BF16_WIDTH = 768
+# T5 and many language models were trained in bf16, and their states overflow fp16.
+_FIT_FP16 = ("m2m_100", "marian", "mbart")
 # With fewer tokens, screening costs about as much as it saves.
 _LEAST_SCREENED_VOCABULARY = 100_000
 
@@ -53,7 +59,17 @@ def fastest_safe_precision(
         if is_safe:
             keep(trial.precision, trial.model)
             return trial.precision
-    return "bf16" if has_fast_bf16(device) else "fp32"
+    return _fastest_float(config, device)
+
+
+def _fastest_float(config: Json, device: torch.device) -> Precision:
+    """In 16 bits, a close call depends on the batch. So they are taken only for much gain."""
+    width = config.get("d_model") or config.get("hidden_size") or math.inf
+    if device.type == "cpu" and width < _LEAST_CPU_BF16_WIDTH:
+        return "fp32"
+    if has_fast_bf16(device):
+        return "bf16"
+    return "fp16" if has_fast_fp16(device) and config.get("model_type") in _FIT_FP16 else "fp32"
 
 
 class Int8Trial:

@@ -80,9 +80,10 @@ def _turn(runtime: Runtime | None = None) -> Iterator[None]:
         with starting():
             stack.enter_context(_device)
             if runtime:
-                from ..engine.devices import using_threads
+                from ..engine.devices import using_threads, without_cudnn_attention
 
                 stack.enter_context(using_threads(runtime.threads))
+                stack.enter_context(without_cudnn_attention())
         yield
 
 

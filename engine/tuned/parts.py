@@ -8,6 +8,7 @@ from torch.nn import functional
 
 from ...core.recipes import Precision
 from ..checkpoint import Checkpoint
+from ..devices import dtype_of
 from .heads import Int8Head, PlainHead
 from .int8 import Int8Linear
 from .network import Function, Head
@@ -18,7 +19,7 @@ class Parts:
     def __init__(self, checkpoint: Checkpoint, precision: Precision, device: torch.device) -> None:
         self.checkpoint = checkpoint
         self.device = device
-        self.dtype = torch.bfloat16 if precision == "bf16" else torch.float32
+        self.dtype = dtype_of(precision)
         self._int8 = precision.startswith("int8")
         self._is_screened = precision == "int8-screened"
         self._tables: dict[str, Tensor] = {}
