@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from .core.errors import InputError, PivotmtError, RunFailed
+    from .data_sets.in_python import translate_dataset
     from .evaluation.evaluate import evaluate as _evaluate
     from .evaluation.reports import write_report
     from .evaluation.score import score as _score
@@ -33,6 +34,7 @@ _PLAIN = {
     "PivotmtError": ".core.errors",
     "RunFailed": ".core.errors",
     "Translator": ".pipeline.translator",
+    "translate_dataset": ".data_sets.in_python",
     "write_report": ".evaluation.reports",
 }
 _COMMANDS = {
@@ -55,6 +57,7 @@ __all__ = [
     "select",
     "train",
     "translate",
+    "translate_dataset",
     "write_report",
 ]
 

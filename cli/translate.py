@@ -2,7 +2,6 @@
 
 import json
 import sys
-from pathlib import Path
 from typing import Annotated
 
 from cyclopts import Parameter
@@ -25,7 +24,7 @@ def command(
     source: Annotated[str, Parameter(name="--from")],
     target: Annotated[str, Parameter(name="--to")],
     text: Annotated[str | None, Parameter(allow_leading_hyphen=True)] = None,
-    out: Path | None = None,
+    out: str | None = None,
     details: Details = None,
     summary: Summary = None,
     overwrite: Annotated[bool, Parameter(negative=(), show_default=False)] = False,
@@ -38,7 +37,7 @@ def command(
     Parameters
     ----------
     input
-        A file, a folder, or - for standard input.
+        A file, a folder, an address such as s3://bucket/data, or - for standard input.
     source
         The source language (de, deu_Latn, German), or auto to detect each file's.
     target

@@ -1,6 +1,7 @@
 """Checking what a Python caller passes: paths, names, and lists or columns of texts."""
 
 import os
+import re
 from collections.abc import Iterable, Mapping, Set
 from numbers import Number
 from pathlib import Path
@@ -16,6 +17,11 @@ Column: TypeAlias = Iterable[Any]
 def is_path(value: object) -> bool:
     """Where an argument is a file or a column, a string names a file."""
     return isinstance(value, str | os.PathLike)
+
+
+def is_address(value: object) -> bool:
+    """Whether it names a place in fsspec's way, as `s3://bucket/key` does."""
+    return isinstance(value, str) and bool(re.match(r"[a-z][a-z0-9+]+://", value))
 
 
 def check_path(value: object, name: str) -> Path:

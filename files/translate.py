@@ -8,6 +8,7 @@ from ..core.arguments import Column
 from ..core.languages import region_of
 from ..core.records import Json
 from ..core.settings.load import load_settings
+from ..data_sets.recognising import is_data_set
 from ..pipeline.results import (
     PathLike,
     Translation,
@@ -52,6 +53,15 @@ def translate(
     Raises `InputError` for bad input or settings, before any long work, and `RunFailed` otherwise.
     """
     settings = load_settings(given, "translate")
+    if is_data_set(input, out, settings):
+        from ..data_sets.translate import translate_data_set  # Parquet's library is slow to load.
+
+        languages = check_languages(source, target)
+        beside = {"details": as_path(details, "details"), "summary": as_path(summary, "summary")}
+        places = input if text is None else None, out
+        return translate_data_set(
+            new_run, settings, *places, languages.source, languages.targets, beside, overwrite
+        )
     path, destination = check_input(input, text), as_destination(out)
     languages = check_languages(source, target, destination)
     check_strategy(settings.strategy)

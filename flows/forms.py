@@ -9,6 +9,7 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
+from ..core.arguments import is_address
 from ..core.records import Json
 from ..core.settings import Settings
 from ..core.settings.load import anchor_paths
@@ -60,7 +61,9 @@ def keywords_of_filled(form: Json) -> Json:
 def anchored(keywords: Json, folder: Path) -> Json:
     """A command's keywords, with each relative path starting at `folder`, as a config's do."""
     texts = {key: str(v) if isinstance(v, Path) else v for key, v in keywords.items()}
-    files = [key for key in _FILES if isinstance(texts.get(key), str)]
+    files = [
+        key for key in _FILES if isinstance(texts.get(key), str) and not is_address(texts[key])
+    ]
     own = {key: str(folder / Path(texts[key]).expanduser()) for key in files}
     return anchor_paths(texts, folder) | own
 

@@ -9,15 +9,18 @@ from collections.abc import Callable
 from functools import wraps
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
+from ..core.arguments import is_address
 from ..core.records import Json
 from ..core.registry import Registry
 from ..core.settings import Settings
 from ..core.settings.load import load_settings
 from ..core.settings.training import TrainingSettings
+from ..data_sets.recognising import is_data_set
 from ..files.arguments import check_input, check_languages
 from ..pipeline.run import NewRun, Run
 from ..pipeline.runner import Runner
 from ..pipeline.strategies import check_strategy
+from ..storage.places import Place
 from ..tasks.workers import workers_for
 from . import tracking
 
@@ -81,8 +84,14 @@ def _settings_of(name: str, given: Json) -> Settings:
 def _check_before_a_server_starts(name: str, arguments: Json, settings: Settings) -> None:
     """The commonest typos. The command checks these again, with all the rest, in its flow."""
     if name == "translate":
-        check_input(arguments.get("input"), arguments.get("text"))
-        check_languages(arguments["source"], arguments["target"], arguments.get("out"))
+        input, out = arguments.get("input"), arguments.get("out")
+        if is_data_set(input, out, settings):
+            for address in filter(is_address, [input, out, settings.rejects]):
+                Place.of(address, "a data set")  # Prefect must not store a password.
+            out = None
+        else:
+            check_input(input, arguments.get("text"))
+        check_languages(arguments["source"], arguments["target"], out)
         check_strategy(settings.strategy)
 
 

@@ -54,6 +54,7 @@ _OTHER_SUFFIXES = {
 }  # fmt: skip
 _READ_ONLY_BY = {
     "column": ("csv", "tsv", "jsonl", "json", "yaml"),
+    "skip": ("jsonl",),
     "target_column": ("csv", "tsv", "jsonl"),
     **dict.fromkeys(("delimiter", "skip_rows", "header", "escape_formulas"), ("csv", "tsv")),
     "unwrap": ("text",),
@@ -132,7 +133,7 @@ def check_output_name(path: Path, written: str, flag: str = "out") -> None:
         ending = {"text": "txt", "markdown": "md"}.get(written, written)
         raise InputError(
             f"--{flag} {path} would hold {written}, not what {path.suffix} promises: pivotmt "
-            f"neither converts nor compresses. End the name with .{ending}."
+            f"neither converts nor compresses it. End the name with .{ending}."
         )
 
 

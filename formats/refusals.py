@@ -7,6 +7,7 @@ from functools import cache
 from pathlib import Path
 
 from ..core.languages import CODES, short_code
+from .shards.kinds import kind_of
 
 # Pygments knows source code and most markup by name. These are the formats that it lacks.
 _KINDS = {
@@ -64,6 +65,8 @@ def refusal_of_unknown(path: Path) -> str:
             start = file.read(8000)
     except OSError as error:
         return f"It cannot be read: {error.strerror}."
+    if kind_of(path.name):
+        return "It is a shard of a data set, among documents. Translate it apart from them."
     has_zeros = b"\0" in start and not start.startswith((codecs.BOM_LE, codecs.BOM_BE))
     if has_zeros or _BINARY_SUFFIX.fullmatch(path.suffix.lower()[1:]):
         return "It is a binary file, in a format that is not supported."

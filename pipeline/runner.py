@@ -24,6 +24,10 @@ logger = logging.getLogger("pivotmt")
 class Workers:
     """Where chunks are computed: here, in this process. `RayWorkers` sends them away."""
 
+    are_local = True
+    lost = 0
+    """How many workers have died."""
+
     @property
     def slots(self) -> int:
         """How many chunks may be in flight at once. It is asked only when there is work."""
@@ -31,6 +35,10 @@ class Workers:
 
     def function_for(self, stage: str) -> Compute:
         return CHUNKS.load(stage)
+
+    def run(self, work: Callable[[], Result]) -> Result:
+        """Do a whole job on one worker, such as a data set's unit. The job must pickle."""
+        return work()
 
     def close(self) -> None:
         """Stop whatever was started."""

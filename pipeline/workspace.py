@@ -11,7 +11,8 @@ from ..core.records import Json
 from ..core.settings import Settings
 from ..core.settings.unused import Use, unused_warnings
 from ..memory.library import Library
-from ..storage.database import Database, now
+from ..storage.database import now
+from ..storage.memory_database import open_database
 from ..storage.runs import Outputs
 from .cache import StageCache
 from .llm_ledger import LlmLedger
@@ -35,7 +36,7 @@ class Workspace:
     def __init__(self, command: str, settings: Settings, runner: Runner | None = None) -> None:
         self.command, self.settings = command, settings
         self.runner = runner or Runner(settings.retries)
-        self.database = Database(settings.database_path)
+        self.database = open_database(settings.database_path)
         self.models = Models(self.database, settings.refresh_models)
         self.watchers = Watchers()
         self.library = Library(self.watchers.note)

@@ -9,5 +9,10 @@ def find_card(database: Database, name: str) -> ModelCard | None:
     return ModelCard.model_validate_json(found[0][0]) if found else None
 
 
+def all_cards(database: Database) -> dict[str, ModelCard]:
+    found = database.read("SELECT name, card FROM model_cards")
+    return {name: ModelCard.model_validate_json(card) for name, card in found}
+
+
 def store_card(database: Database, name: str, card: ModelCard) -> None:
     database.write("INSERT OR REPLACE INTO model_cards VALUES (?, ?)", name, card.model_dump_json())

@@ -30,7 +30,7 @@ _OPEN_HERE_SIGN = "file handle conflict"
 _INTERRUPTED = re.compile(
     r"\AQuery interrupted\Z|\AInvalid Input Error: .*(KeyboardInterrupt|TerminationSignal)"
 )
-_CONFIG = {"autoinstall_known_extensions": False}
+CONFIG = {"autoinstall_known_extensions": False}
 # Closing any handle on a file drops the whole process's lock on it, so threads take turns too.
 _TURN = threading.RLock()
 
@@ -45,14 +45,14 @@ def now() -> datetime:
 @functools.lru_cache(maxsize=1)
 def _instance(path: Path) -> DuckDBPyConnection:
     # A large query spills beside the database, not into the working folder.
-    return duckdb.connect(config={**_CONFIG, "temp_directory": f"{path}.tmp"})
+    return duckdb.connect(config={**CONFIG, "temp_directory": f"{path}.tmp"})
 
 
 if hasattr(os, "register_at_fork"):  # DuckDB's threads do not survive a fork.
     os.register_at_fork(before=_instance.cache_clear)
 
 
-class _Kept(threading.local):
+class Kept(threading.local):
     def __init__(self) -> None:
         self.stays_open = False
         self.connection: DuckDBPyConnection | None = None
@@ -64,7 +64,7 @@ class Database:
 
     def __init__(self, path: Path) -> None:
         self.path = path.absolute()
-        self._kept = _Kept()
+        self._kept = Kept()
         with _TURN, _interruptible():
             try:
                 if not self.path.exists() or self.path.stat().st_size == 0:
@@ -181,7 +181,7 @@ class Database:
         target.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(prefix=f".{target.name}.", dir=target.parent) as folder:
             draft = Path(folder) / "draft.duckdb"
-            with duckdb.connect(draft, config=dict(_CONFIG)) as connection:
+            with duckdb.connect(draft, config=dict(CONFIG)) as connection:
                 schema.migrate(connection)
                 connection.execute("CHECKPOINT")
             draft.chmod(0o600)

@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from typing import TypeVar
 
+from prefect.context import TaskRunContext
+
 from ..pipeline.runner import Runner, Workers
 from .stages import TASKS, Work
 
@@ -19,7 +21,9 @@ class PrefectRunner(Runner):
     def call(
         self, stage: str, label: str, work: Callable[[], Result], retry: bool = True
     ) -> Result:
-        if not self._is_connected():  # The work goes on while the server is away.
+        # A unit's chunks are no tasks, since a large data set has millions of them.
+        is_in_unit = (outer := TaskRunContext.get()) and outer.task.fn is TASKS["unit"].fn
+        if is_in_unit or not self._is_connected():  # The work goes on while the server is away.
             return super().call(stage, label, work, retry)
         pauses, held = self.pauses if retry else [], Work(work)
         task = TASKS[

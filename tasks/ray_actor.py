@@ -1,5 +1,7 @@
 """What a cluster's worker process runs. Its models stay loaded from one chunk to the next."""
 
+from collections.abc import Callable
+
 from ..core.errors import PivotmtError
 from ..core.process import tune_process
 from ..core.recipes import Recipe, Runtime
@@ -31,3 +33,10 @@ class Worker:
             return rows, startup.seconds
         except PivotmtError as error:
             return error, 0.0
+
+    def run(self, work: Callable[[], object]) -> object:
+        """Do a whole job, such as a data set's unit. Here too an error for the user is returned."""
+        try:
+            return work()
+        except PivotmtError as error:
+            return error

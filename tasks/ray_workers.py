@@ -1,7 +1,13 @@
-"""Computing chunks on Ray actors. Only rows travel: the database and Prefect stay in the flow."""
+"""Ray actors that compute chunks, or whole units. The database and Prefect stay in the flow.
 
+They are actors and not Ray's tasks, because a loaded model must stay with its GPU. Ray places each
+one, keeps it waiting while there is no room, and tells when it has died.
+"""
+
+import contextlib
 import threading
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from importlib.util import find_spec
@@ -13,7 +19,7 @@ from ..core.records import Json, Row
 from ..core.settings import Settings
 from ..core.startup import started_elsewhere, starting
 from ..core.version import VERSION
-from ..pipeline.runner import Compute, Workers
+from ..pipeline.runner import Compute, Result, Workers
 from . import ray_cluster
 from .ray_actor import Worker
 
@@ -32,6 +38,8 @@ class _Actor:
 
 
 class RayWorkers(Workers):
+    are_local = False
+
     def __init__(self, settings: Settings) -> None:
         if find_spec("ray") is None:
             raise InputError("--runner ray needs Ray. In pivotmt's clone: pip install '.[ray]'.")
@@ -45,21 +53,36 @@ class RayWorkers(Workers):
     def slots(self) -> int:
         if self._placement is None:
             self._start()
+        elif self._settings.workers is None:
+            self._use_new_machines()
         return len(self._actors)
 
     def function_for(self, stage: str) -> Compute:
         return partial(self._compute_on_actor, stage)
 
+    def run(self, work: Callable[[], Result]) -> Result:
+        result = self._call("run", work)
+        if isinstance(result, PivotmtError):
+            raise result
+        return result
+
     def _compute_on_actor(
         self, stage: str, recipe: Recipe, inputs: list[Json], runtime: Runtime
     ) -> list[Row]:
+        rows, startup_seconds = self._call("compute", stage, recipe, inputs, runtime)
+        started_elsewhere(startup_seconds)
+        if isinstance(rows, PivotmtError):
+            raise rows
+        return rows
+
+    def _call(self, method: str, *arguments: object) -> Any:
         import ray
         from ray.exceptions import RayActorError, RayTaskError
 
         with starting():
-            actor = self._take_actor()
+            actor = self._take_living_actor()
         try:
-            answer: Any = ray.get(actor.handle.compute.remote(stage, recipe, inputs, runtime))
+            return ray.get(getattr(actor.handle, method).remote(*arguments))
         except RayTaskError as error:
             raise error.cause from None
         except RayActorError as error:
@@ -68,11 +91,6 @@ class RayWorkers(Workers):
         finally:
             with self._lock:
                 actor.busy -= 1
-        rows, startup_seconds = answer
-        started_elsewhere(startup_seconds)
-        if isinstance(rows, PivotmtError):
-            raise rows
-        return rows
 
     def close(self) -> None:
         with self._lock:
@@ -89,11 +107,14 @@ class RayWorkers(Workers):
     def _start(self) -> None:
         settings = self._settings
         self._owns_connection = ray_cluster.connect(settings.ray_address)
-        import ray
-
-        machines = [node["Resources"] for node in ray.nodes() if node["Alive"]]
-        self._placement = ray_cluster.place(machines, settings.workers, settings.device)
+        self._placement = ray_cluster.place(_machines(), settings.workers, settings.device)
         self._actors = [self._new_actor() for _ in range(self._placement.workers)]
+
+    def _use_new_machines(self) -> None:
+        with contextlib.suppress(InputError):  # For now the cluster may have no machine at all.
+            wanted = ray_cluster.place(_machines(), None, self._settings.device).workers
+            with self._lock:
+                self._actors += [self._new_actor() for _ in range(wanted - len(self._actors))]
 
     def _new_actor(self) -> _Actor:
         import ray
@@ -116,8 +137,22 @@ class RayWorkers(Workers):
 
         with self._lock:
             if dead in self._actors:
+                self.lost += 1
                 ray.kill(dead.handle)  # It may only be out of reach, and still hold its share.
                 self._actors[self._actors.index(dead)] = self._new_actor()
+
+    def _take_living_actor(self) -> _Actor:
+        """Actors that died while idle, as all on a lost machine do, must not use up retries."""
+        import ray
+        from ray.exceptions import RayActorError
+
+        while True:
+            actor = self._take_actor()
+            try:
+                ray.get(actor.handle.version.remote())
+                return actor
+            except RayActorError:
+                self._replace(actor)
 
     def _take_actor(self) -> _Actor:
         """An idle actor, or once all have started the least busy. A late one holds nothing up."""
@@ -158,3 +193,9 @@ class RayWorkers(Workers):
                     "Install the same on every machine."
                 )
             actor.ready = True
+
+
+def _machines() -> list[dict[str, float]]:
+    import ray
+
+    return [node["Resources"] for node in ray.nodes() if node["Alive"]]

@@ -1,4 +1,4 @@
-"""A Prefect task for each stage, and one for training.
+"""A Prefect task for each stage, for training, and for a data set's units.
 
 A task is handed its work ready to run, because the same work also runs without Prefect and on
 Ray's workers. What each one computes is in `models/chunks/`.
@@ -108,6 +108,17 @@ def train(work: Work) -> State | None:
     return work.run()
 
 
-TASKS = {
-    one.name: one for one in (select, recase, generate, ensemble, rank, merge, align, score, train)
-}
+@task(**OPTIONS)
+def unit(work: Work) -> State | None:
+    """Read, translate, check and write one shard of a data set, or one range of a large shard."""
+    return work.run()
+
+
+@task(**OPTIONS)
+def join(work: Work) -> State | None:
+    """Make one file of the units' rows."""
+    return work.run()
+
+
+_STAGES = select, recase, generate, ensemble, rank, merge, align, score
+TASKS = {one.name: one for one in (*_STAGES, train, unit, join)}

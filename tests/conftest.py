@@ -8,7 +8,13 @@ import pytest
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 
-pytest_plugins = ["browser_fixtures", "corpus_fixtures", "document_fixtures", "prefect_fixtures"]
+pytest_plugins = [
+    "browser_fixtures",
+    "corpus_fixtures",
+    "data_set_fixtures",
+    "document_fixtures",
+    "prefect_fixtures",
+]
 
 
 @pytest.fixture(scope="session")

@@ -15,6 +15,7 @@ ROWS = [
     ["flows"],
     ["tasks"],
     ["files", "evaluation", "training"],
+    ["data_sets"],
     ["pipeline"],
     ["models", "memory"],
     ["formats"],

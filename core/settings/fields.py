@@ -68,3 +68,4 @@ Names = Annotated[tuple[str, ...], BeforeValidator(split_commas)]
 UserPath = Annotated[Path, AfterValidator(Path.expanduser)]
 # A hub id or a folder. Not a Path, which would rewrite the id's slash on Windows.
 ModelName = Annotated[str, BeforeValidator(lambda v: str(v) if isinstance(v, Path) else v)]
+PathOrAddress = ModelName  # A Path would drop a slash of `s3://`.

@@ -1,11 +1,12 @@
 """Settings for reading users' files and preparing their text."""
 
+import re
 from typing import Any, Literal, TypeAlias
 
 from pydantic import field_validator
 
-from .changes import DATA, FILES, OUTPUT, TRAINING
-from .fields import Group, setting, split_commas
+from .changes import DATA, FILES, NOTHING, OUTPUT, TRAINING
+from .fields import Group, Names, PathOrAddress, setting, split_commas
 from .panels import COMPUTING, DECODING, TEXT, TRANSLATING
 
 StringFormat: TypeAlias = Literal["auto", "plain", "markdown", "latex", "rst", "po4a", "vue"]
@@ -24,9 +25,17 @@ class FileSettings(Group):
     encoding: str | None = setting(None, TEXT, FILES, *COMPUTING)
     """The encoding, such as cp1252, of any input, memory or glossary that is not Unicode."""
     column: str | None = setting(None, TEXT, FILES)
-    """The column or JSON field to translate, or several, comma-separated. By default `text`."""
+    """What to translate, as in `title,messages[].content`. By default the column `text`."""
     target_column: str | None = setting(None, TEXT, FILES)
     """Keep `--column`, and fill the empty cells of this column or field. It may hold `{lang}`."""
+    skip: Names = setting((), TEXT, FILES)
+    """Leave the turns or rows in which a field has this value, as in `role=system`."""
+    quality_columns: bool = setting(False, TEXT, FILES, only=("translate",))
+    """Give each row of a data set its `pivotmt_flags` and `pivotmt_confidence`."""
+    rejects: PathOrAddress | None = setting(None, TEXT, NOTHING, only=("translate",))
+    """Move a data set's flagged rows to this file or folder."""
+    shard: str | None = setting(None, TEXT, NOTHING, only=("translate",))
+    """Do one share of a data set, as `I/N` from 1: `3/8` is the third of eight."""
     delimiter: str | None = setting(None, TEXT, FILES)
     """What separates a table's cells (one character, or `tab`), if not as detected."""
     skip_rows: int | None = setting(None, TEXT, FILES, ge=0)
@@ -63,6 +72,21 @@ class FileSettings(Group):
         if not all(pattern and language for pattern, _, language in pairs):
             raise ValueError("give GLOB=LANGUAGE, as in '*.fr.txt=fr,*.cs.txt=cs'")
         return {pattern: language for pattern, _, language in pairs}
+
+    @field_validator("skip")
+    @classmethod
+    def _fields_with_values(cls, value: tuple[str, ...]) -> tuple[str, ...]:
+        if not all(one.find("=") > 0 for one in value):
+            raise ValueError("give FIELD=VALUE, or several, as in role=system,role=tool")
+        return value
+
+    @field_validator("shard")
+    @classmethod
+    def _one_of_several(cls, value: str | None) -> str | None:
+        found = re.fullmatch(r"([0-9]{1,9})/([0-9]{1,9})", value or "")
+        if value is not None and not (found and 1 <= int(found[1]) <= int(found[2])):
+            raise ValueError("give I/N, where I counts from 1 to N, as in 3/8")
+        return value
 
     @field_validator("delimiter")
     @classmethod

@@ -11,6 +11,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from ..arguments import is_address
 from ..decoding import decode
 from ..errors import InputError
 from ..records import Json
@@ -121,6 +122,8 @@ def anchor_paths(table: Json, folder: Path) -> Json:
 
 def _is_path(key: str, value: str, folder: Path) -> bool:
     field = Settings.model_fields.get(key)
+    if key == "rejects":
+        return not is_address(value)
     if value.startswith(("./", "../", "~/")) or (field and "pathlib" in repr(field.annotation)):
         return True
     may_be_file = key in _TRAINING_INPUTS or (field and Settings.about()[key].file)

@@ -2,6 +2,7 @@
 
 import unicodedata
 from collections.abc import Sequence
+from functools import lru_cache
 
 DEFAULT_COLUMN = "text"
 
@@ -20,9 +21,10 @@ def list_names(names: Sequence[str]) -> str:
 
 def _positions(wanted: str, names: Sequence[str]) -> list[int]:
     exact = [index for index, name in enumerate(names) if name == wanted]
-    loose = _loosely(wanted)
-    return exact or [index for index, name in enumerate(names) if loose and _loosely(name) == loose]
+    loose = loosely(wanted)
+    return exact or [index for index, name in enumerate(names) if loose and loosely(name) == loose]
 
 
-def _loosely(name: str) -> str:
+@lru_cache(maxsize=1024)
+def loosely(name: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", name).casefold().replace("_", " ").split())

@@ -22,7 +22,7 @@ def test_help_shows_only_a_commands_own_options(command, own, foreign, capsys, m
     text = capsys.readouterr().out
     assert own in text and foreign not in text
     assert text.index("Common settings") < text.rindex(own)
-    assert len(text.splitlines()) < 115
+    assert len(text.splitlines()) < 130
 
 
 def test_hidden_flags_are_still_accepted():

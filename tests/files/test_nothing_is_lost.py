@@ -112,7 +112,8 @@ def test_the_text_of_a_word_file_is_its_words(quick, tmp_path):
 @pytest.mark.parametrize("name", ["x.parquet", "x.jsonl.gz", "x.csv", "x.docx", "x.xlsx", "x.tmx"])
 def test_a_name_that_promises_another_format_is_refused(quick, tmp_path, name):
     (rows := tmp_path / "rows.jsonl").write_text('{"text": "Ein Hund."}\n')
-    for flag in ("out", "details", "summary"):
+    is_shard = name in ("x.parquet", "x.jsonl.gz")
+    for flag in ("details", "summary") if is_shard else ("out", "details", "summary"):
         with pytest.raises(InputError, match="neither converts nor compresses"):
             quick(rows, **{flag: tmp_path / name})
     with pytest.raises(InputError, match="neither converts nor compresses"):

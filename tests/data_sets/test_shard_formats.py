@@ -1,0 +1,160 @@
+"""Each format in and out, with everything but the chosen text kept."""
+
+import bz2
+import datetime
+import decimal
+import gzip
+import io
+import json
+import lzma
+import sys
+
+import duckdb
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+from pivotmt import InputError
+
+ROWS = [{"id": n, "text": f"Ein Hund {'a' * (n % 7)}."} for n in range(40)]
+LOUD = [row | {"text": row["text"].upper()} for row in ROWS]
+
+
+def typed(rows):
+    return "".join(json.dumps(row) + "\n" for row in rows).encode()
+
+
+def read(pattern):
+    return duckdb.sql(f"FROM '{pattern}'").to_arrow_table().to_pylist()
+
+
+def test_parquet_keeps_its_other_columns_types_and_metadata(shouted, tmp_path):
+    turn = pa.struct([("content", pa.large_string()), ("at", pa.timestamp("ns", "UTC"))])
+    columns = {
+        "price": pa.array([decimal.Decimal("1.10"), None, decimal.Decimal("2.00")]),
+        "text": pa.array(["Ja", None, "Nein"]).dictionary_encode(),
+        "turns": pa.array([[{"content": "So", "at": 1}, None], None, []], pa.large_list(turn)),
+        "pair": pa.array([["Gut", "Da"], ["Hier", None], ["", "Oh"]], pa.list_(pa.string(), 2)),
+        "tags": pa.array([[("a", b"\0")], None, []], pa.map_(pa.string(), pa.binary())),
+    }
+    table = pa.table(columns).replace_schema_metadata({"licence": "CC0"})
+    pq.write_table(table, tmp_path / "a.parquet", compression="zstd")
+    shouted(tmp_path / "a.parquet", tmp_path / "b.parquet", column="text,turns[].content,pair[]")
+    before, after = (pq.read_table(tmp_path / name) for name in ("a.parquet", "b.parquet"))
+    assert after.schema.equals(before.schema, check_metadata=True)
+    expected = before.to_pylist()
+    expected[0] |= {"text": "JA", "pair": ["GUT", "DA"]}
+    expected[0]["turns"][0]["content"] = "SO"
+    expected[1]["pair"][0], expected[2]["pair"][1], expected[2]["text"] = "HIER", "OH", "NEIN"
+    assert after.to_pylist() == expected
+    assert pq.read_metadata(tmp_path / "b.parquet").row_group(0).column(0).compression == "ZSTD"
+    assert sorted(p.name for p in (tmp_path / ".pivotmt").iterdir()) == ["b.parquet.mark"]
+
+
+def in_two_members(data):
+    return gzip.compress(data[:100]) + gzip.compress(data[100:])
+
+
+PACKERS = {
+    "jsonl.gz": in_two_members,
+    "json.gz": gzip.compress,
+    "jsonl.bz2": bz2.compress,
+    "jsonl.xz": lzma.compress,
+    "jsonl.zst": lambda data: pa.compress(data, "zstd", asbytes=True),
+}
+
+
+@pytest.mark.parametrize("ending", PACKERS)
+def test_compressed_lines_come_back_as_typed(shouted, tmp_path, small_units, ending):
+    (tmp_path / f"a.{ending}").write_bytes(PACKERS[ending](typed(ROWS)))
+    shouted(tmp_path / f"a.{ending}", out := tmp_path / f"b.{ending}")
+    unpacked = lzma.open(out) if ending.endswith("xz") else pa.input_stream(out)  # noqa: SIM115
+    with unpacked:
+        assert unpacked.read() == typed(LOUD)
+
+
+@pytest.mark.parametrize("name", ["a.parquet", "a.jsonl.gz", "a.jsonl", "a.arrow"])
+def test_a_large_shard_is_divided_with_no_row_lost_or_doubled(shouted, tmp_path, small_units, name):
+    table, path = pa.Table.from_pylist(ROWS), tmp_path / name
+    if name == "a.parquet":
+        pq.write_table(table, path, row_group_size=13)
+    elif name == "a.arrow":
+        with pa.ipc.new_file(path, table.schema) as writer:
+            writer.write_table(table, max_chunksize=7)
+    else:
+        path.write_bytes(gzip.compress(typed(ROWS)) if name.endswith("gz") else typed(ROWS))
+    assert shouted(path, tmp_path / "out", shard="1/1")["units"] > 1
+    shouted(tmp_path / "out", tmp_path / "all.parquet")
+    assert read(tmp_path / "all.parquet") == LOUD
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+def test_lines_from_windows_are_read(shouted, tmp_path, small_units, encoding):
+    content = ('{"text": "Für"}\r\n\r\n' * 30).encode(encoding)
+    (tmp_path / "a.jsonl").write_bytes(content)
+    named = encoding if encoding == "cp1252" else None
+    shouted(tmp_path / "a.jsonl", tmp_path / "b.jsonl.gz", encoding=named)
+    assert read(tmp_path / "b.jsonl.gz") == [{"text": "FÜR"}] * 30
+
+
+def test_a_file_is_converted_to_what_its_name_promises(shouted, tmp_path):
+    (tmp_path / "a.jsonl").write_bytes(typed([*ROWS, {"text": "Ja", "new": [1.5]}]))
+    shouted(tmp_path / "a.jsonl", tmp_path / "b.parquet")
+    assert read(tmp_path / "b.parquet")[-2:] == [
+        LOUD[-1] | {"new": None},
+        {"id": None, "text": "JA", "new": [1.5]},
+    ]
+    table = pa.table({"text": ["Ja"], "day": [datetime.date(2020, 1, 2)]})
+    pq.write_table(table, tmp_path / "c.parquet")
+    shouted(tmp_path / "c.parquet", stream := io.BytesIO())
+    assert stream.getvalue() == b'{"text": "JA", "day": "2020-01-02"}\n'
+    with pytest.raises(InputError, match=r"End --out with \.parquet"):
+        shouted(tmp_path / "c.parquet", tmp_path / "c.csv")
+
+
+def test_standard_input_can_get_quality_columns(shouted, monkeypatch):
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(b'{"text": "Ja"}\n{}\n')))
+    shouted("-", stream := io.BytesIO(), quality_columns=True)
+    first, second = map(json.loads, stream.getvalue().splitlines())
+    assert (first["text"], first["pivotmt_flags"]) == ("JA", [])
+    assert second == {"pivotmt_flags": [], "pivotmt_confidence": None}
+
+
+def test_a_saved_folder_opens_with_datasets(shouted, tmp_path, small_units):
+    from datasets import ClassLabel, Dataset, DatasetDict, load_from_disk
+
+    train = Dataset.from_list([row | {"label": row["id"] % 2} for row in ROWS])
+    train = train.cast_column("label", ClassLabel(names=["no", "yes"]))
+    DatasetDict(train=train, test=train.select([0])).save_to_disk(tmp_path / "in")
+    before = load_from_disk(tmp_path / "in")
+    before["train"].map(lambda row: {"id": 0})  # It leaves a cache file among the shards.
+    shouted(tmp_path / "in", tmp_path / "out", quality_columns=True, rejects=tmp_path / "bad")
+    after = load_from_disk(tmp_path / "out")
+    assert list(after["train"]["text"]) == [row["text"] for row in LOUD] and len(after["test"]) == 1
+    assert after["train"].features["label"] == train.features["label"]
+    assert after["train"][0]["pivotmt_flags"] == []
+    assert after["train"]._fingerprint != before["train"]._fingerprint
+
+
+def test_a_folder_of_shards_opens_with_datasets_and_duckdb(shouted, tmp_path, small_units):
+    from datasets import load_dataset
+
+    (tmp_path / "in/data").mkdir(parents=True)
+    (tmp_path / "in/README.md").write_text("Hunde.\n")
+    for split in ("train", "test"):
+        path = tmp_path / f"in/data/{split}-00000-of-00001.parquet"
+        pq.write_table(pa.Table.from_pylist(ROWS), path)
+    shouted(tmp_path / "in", tmp_path / "out")
+    loaded = load_dataset(str(tmp_path / "out"), cache_dir=tmp_path / "cache")
+    assert loaded["train"].to_list() == loaded["test"].to_list() == LOUD
+    assert read(tmp_path / "out/**/*.parquet") == LOUD * 2
+    shouted(str(tmp_path / "in/data/test-*.parquet"), tmp_path / "test")
+    assert read(tmp_path / "test/*.parquet") == LOUD
+
+
+def test_a_folder_of_documents_stays_one(shouted, tmp_path):
+    (tmp_path / "in").mkdir()
+    (tmp_path / "in/a.txt").write_text("Ja\n")
+    pq.write_table(pa.Table.from_pylist(ROWS), tmp_path / "in/a.parquet")
+    assert shouted(tmp_path / "in", tmp_path / "out") is None
+    assert [path.name for path in (tmp_path / "out").iterdir()] == ["a.txt"]
