@@ -11,7 +11,7 @@ from typing import NamedTuple
 import regex
 
 from ...core.settings.files import StringFormat
-from .findings import Findings
+from .findings import OWN_SPAN, Findings
 
 Match = regex.Match[str]
 
@@ -219,7 +219,11 @@ _RULES = [
         r"@(?:\.[a-z]{1,12})?:(?:\{[^{}\n]{1,200}\}|\([^()\s]{1,200}\))"
         r"|(?a:(?:\{\w+\}|(?<![\w.+-])[\w.+-]{0,64}+)\{ ?'@' ?\}(?:\{\w+\}|[\w-]|\.(?=[\w{]))*+)",
     ),
-    _Rule(_ALL, _aside, r"(?<![\w<])<\p{L}[^<>=/\s]*+ [^<>=/\n]{1,2000}(?<![\s-])>(?![\w>])"),
+    _Rule(
+        _ALL,
+        _aside,
+        rf"(?<![\w<>{OWN_SPAN}])<\p{{L}}[^<>=/\s]*+ [^<>=/\n]{{1,2000}}(?<![\s-])>(?![\w>])",
+    ),
     # What site generators add to Markdown: a heading's `{#id}`, an alert, an admonition's kind.
     _Rule(
         "markdown",
