@@ -7,7 +7,7 @@ from typing import Any, BinaryIO
 
 from ..core.arguments import Column, as_texts, check_path, is_path
 from ..core.errors import InputError
-from ..core.languages import arrow, resolve_direction
+from ..core.languages import arrow, region_of, resolve_direction
 from ..core.settings import Settings
 from ..core.settings.load import load_settings, revise
 from ..formats import check_output_name, read_lines
@@ -59,6 +59,7 @@ def combine(
     out_path = destination if isinstance(destination, Path) else None
     beside = {"details": as_path(details, "details"), "summary": as_path(summary, "summary")}
     settings = _settings(given, has_reference=reference is not None)
+    typed, region = target, region_of(target)
     source, target = resolve_direction(source, target)
     systems = _systems(candidates)
     path, *paths = (_file(lines) for lines in (input, *(lines for _, lines in systems)))
@@ -67,14 +68,14 @@ def combine(
         check_output_name(out_path, "text")
     lines = _read(input, systems, reference, settings)
     translator = Translator.within(run := new_run("combine", settings))
-    run.note_unused(uses_by_strategy(translator.prepare(source, target)))
+    run.note_unused(uses_by_strategy(translator.prepare(source, target, region)))
     file = printable(path.name) if path else "text"
     parameters = {
         "input": path and printable(path),
         "files": [printable(one) for one in paths if one],
         "out": out_path and printable(out_path),
         "source": source,
-        "target": target,
+        "target": typed if region else target,
     }
 
     with run.recorded(f"combine {file} {arrow(source, target)}", parameters):
@@ -82,7 +83,7 @@ def combine(
             Item(line.text, settings.strategy, place, str(place + 1), line.reference, file, line)
             for place, line in enumerate(lines)
         )
-        segments = list(translator.stream(items, len(lines), source, target))
+        segments = list(translator.stream(items, len(lines), source, target, region=region))
         with optional_file(run, beside["details"]) as details_file:
             for segment in segments:
                 write_details(details_file, segment)

@@ -143,6 +143,23 @@ def test_a_catalog_is_reviewed_in_a_workbook(cli, quick, tmp_path):
     assert found["Stop"] == (rows["app.py:4"]["translation"], False) and found["Hello, {name}"][1]
 
 
+def test_an_xliff_units_meaning_and_note_reach_the_sheet(cli, quick, tmp_path):
+    (source := tmp_path / "en.xlf").write_text(
+        '<xliff version="1.2"><file><body><trans-unit id="a"><source>Open</source>'
+        '<note from="description">On a sign</note><note from="meaning">shop</note>'
+        "</trans-unit></body></file></xliff>"
+    )
+    quick(source, source="en", target="fr-CA")
+    cli("review", "export", "--to", "fr", "--out", tmp_path / "sheet.csv")
+    [row] = read(tmp_path / "sheet.csv")
+    assert (row["context"], row["note"], row["target_language"]) == ("shop", "On a sign", "fr-CA")
+
+
+def test_a_broken_row_that_was_typed_into_the_memory_is_flagged(quick, memory_of):
+    memory = memory_of(("de", "en", "Hallo, {name}", "Hello, {Name}"))
+    assert quick(text="Hallo, {name}", memory=memory).segments[0].flags == ["lost_placeholder"]
+
+
 def test_two_keys_with_one_source_keep_their_own_corrections(cli, quick, tmp_path):
     cats = "{n, plural, one {# cat} other {# cats}}"
     (source := tmp_path / "en.json").write_text(json.dumps({"a": "Open", "b": "Open", "c": cats}))
