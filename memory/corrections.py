@@ -18,7 +18,7 @@ class Correction(NamedTuple):
     entry: Entry
     key: str = ""
     """The segment's key in its file."""
-    count: str = ""
+    sample: str = ""
     """For a plural's form, the number that stands for its variable in the memory: `%d = 2`."""
 
 
