@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from .evaluation.score import score as _score
     from .evaluation.select import select as _select
     from .files.combine import combine as _combine
+    from .files.sync import sync as _sync
     from .files.translate import translate as _translate
     from .flows.start import with_tracking
     from .pipeline.translator import Translator
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
     evaluate = with_tracking(_evaluate)
     score = with_tracking(_score)
     select = with_tracking(_select)
+    sync = with_tracking(_sync)
     train = with_tracking(_train)
     translate = with_tracking(_translate)
 
@@ -42,6 +44,7 @@ _COMMANDS = {
     "evaluate": ".evaluation.evaluate",
     "score": ".evaluation.score",
     "select": ".evaluation.select",
+    "sync": ".files.sync",
     "train": ".training.train",
     "translate": ".files.translate",
 }
@@ -55,6 +58,7 @@ __all__ = [
     "evaluate",
     "score",
     "select",
+    "sync",
     "train",
     "translate",
     "translate_dataset",

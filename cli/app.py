@@ -16,6 +16,7 @@ from .terminal import show_error, watching
 
 COMMANDS = {
     "translate": "Translate a file, a folder, standard input or --text.",
+    "sync": "Keep a repository's translations up to date, or check that they are.",
     "combine": "Rank and merge other systems' translations.",
     "review": "Hand flagged segments to a reviewer, and take the corrections back.",
     "select": "Rank the pivot languages for a direction.",

@@ -13,6 +13,7 @@ from ..core.records import Json
 from ..core.settings.load import load_settings, load_systems, read_config
 from ..core.settings.training import split_training_settings
 from ..files.arguments import check_languages
+from ..files.repository import open_repository
 from ..flows.forms import anchored
 from ..pipeline.strategies import check_strategy
 from ..training.spec import with_defaults
@@ -20,6 +21,7 @@ from ..training.spec import with_defaults
 # What each command takes besides settings.
 _REQUIRED = {
     "translate": ("input", "out", "source", "target"),
+    "sync": (),
     "evaluate": (),
     "select": ("source", "target"),
     "distil": ("input", "out", "source", "target"),
@@ -92,7 +94,7 @@ def _deployment(entry: Json, folder: Path) -> Deployment:
         raise InputError("Give `interval` or `cron`, not both.")
     if command == "distil" and "text" in arguments:  # Its flag; the form calls it `input`.
         arguments["input"] = arguments.pop("text")
-    if command == "translate" and isinstance(arguments.get("target"), list):
+    if command in ("translate", "sync") and isinstance(arguments.get("target"), list):
         arguments["target"] = ",".join(map(str, arguments["target"]))
     for key in {*_REQUIRED[command], *(key for key in _OPTIONAL if key in arguments)}:
         if not isinstance(arguments.get(key), str) or not arguments[key]:
@@ -108,6 +110,10 @@ def _spelled(key: str) -> str:
 
 def _check(command: str, arguments: Json) -> None:
     """What can be told without a model, so that a typo does not wait for the night's run."""
+    if command == "sync":
+        given = {key: value for key, value in arguments.items() if key not in ("redo", "summary")}
+        check_strategy(open_repository(**given).settings.strategy)
+        return
     own = (*_REQUIRED[command], "out", "summary", *["outputs"] * (command == "evaluate"))
     given = {key: value for key, value in arguments.items() if key not in own}
     if command == "distil":

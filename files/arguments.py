@@ -10,6 +10,8 @@ from ..core.arguments import PathLike, check_path, wrong_type
 from ..core.errors import InputError
 from ..core.languages import region_of, resolve_direction, resolve_language
 from ..core.settings.fields import split_commas
+from ..core.settings.files import FileSettings
+from ..formats.outputs import holds_its_source
 from ..storage.written_files import printable
 
 AUTO = "auto"
@@ -62,7 +64,18 @@ def check_input(input: PathLike | None, text: object) -> Path | None:
         raise InputError("Give either a file to translate (or - for standard input) or --text.")
     if input is None or (isinstance(input, str) and input == STDIN):
         return None
-    if not os.path.exists(path := check_path(input, "input")):
+    if not os.path.exists(path := check_path(input, "input")) and LANG not in str(path):
         where = "" if path.is_absolute() else f" in {printable(Path.cwd())}"
         raise InputError(f"There is no file or folder {printable(path)}{where}.")
     return path
+
+
+def input_for(input: Path, source: str, target: str, settings: FileSettings) -> Path:
+    """An input with `{lang}` filled in. The languages are as typed.
+
+    A PO or XLIFF file holds its sources, so each target has its own. Otherwise it is the source's
+    file or folder, if there is one.
+    """
+    of_source, of_target = (Path(str(input).replace(LANG, typed)) for typed in (source, target))
+    has_own = holds_its_source(of_target, settings) and of_target.exists()
+    return of_target if has_own or not of_source.exists() else of_source

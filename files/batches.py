@@ -10,17 +10,26 @@ from typing import BinaryIO, Self
 
 from ..core.records import MEMORY, Segment
 from ..formats import Document, Reviewed
+from ..formats.items import ItemsDocument
+from ..formats.outputs import LAYOUT
+from ..formats.tables.columns import list_names
 from ..pipeline import workspace
 from ..pipeline.results import write_details
 from ..pipeline.window import Item
 from ..storage.atomic import check_writable
+from ..storage.records import MACHINE
 from ..storage.written_files import printable
+from .assignment import UP_TO_DATE, Assignment
 from .languages import check_translations, doubt_about_source
+from .merge import BROKEN
+from .remembering import follow_memory
 from .scratch import Scratch
-from .work import Assignment, Work
+from .updates import Update, compare, look_at_output
+from .work import Work
 
 # Each keeps its input and its draft open until the batch is written.
 _MOST_FILES = 256
+_MOST_NOTES = 20
 # Another run might translate a segment with one of these flags better.
 _FAULTS = frozenset({"failed", "llm_fallback"})
 
@@ -32,9 +41,14 @@ class Batch:
     """
 
     def __init__(
-        self, work: Work, documents: dict[Assignment, Document], details: BinaryIO | None
+        self,
+        work: Work,
+        documents: dict[Assignment, Document],
+        updates: dict[Assignment, Update],
+        details: BinaryIO | None,
     ) -> None:
         self._work, self.documents, self._details = work, documents, details
+        self.updates = updates
         first = next(iter(documents))
         self.direction, self.region = first.direction, first.region
         self.count = sum(document.count for document in documents.values())
@@ -69,6 +83,8 @@ class Batch:
         if assignment.out is None:
             assignment.segments.append(segment)
         is_remembered = {sentence.chosen for sentence in segment.sentences} == {MEMORY}
+        if update := self.updates.get(assignment):
+            update.take(segment.flags, is_remembered)
         translation = segment.hidden_translation or segment.translation
         self._kept.write(json.dumps([translation, is_remembered]).encode() + b"\n")
 
@@ -87,6 +103,7 @@ def read_batches(work: Work, details: BinaryIO | None) -> Iterator[Batch]:
     writable: set[Path] = set()
     for alike in dict.fromkeys((one.direction, one.region) for one in work.due()):
         documents: dict[Assignment, Document] = {}
+        updates: dict[Assignment, Update] = {}
         count = 0
         for assignment in [one for one in work.due() if (one.direction, one.region) == alike]:
             with work.this_file_only(assignment.report):
@@ -94,13 +111,17 @@ def read_batches(work: Work, details: BinaryIO | None) -> Iterator[Batch]:
                 if (out := assignment.out_file) and (out.parent not in writable or out.exists()):
                     check_writable(out)
                     writable.add(out.parent)
-                documents[assignment] = document = _open(work, assignment)
+                document, update = _open(work, assignment)
+                if update and not update.filling and work.run.settings.dry_run:
+                    assignment.report["status"] = UP_TO_DATE
+                documents[assignment] = document
+                updates |= {assignment: update} if update else {}
                 count += document.count
             if count >= workspace.WINDOW_SEGMENTS or len(documents) == _MOST_FILES:
-                yield Batch(work, documents, details)
-                documents, count = {}, 0
+                yield Batch(work, documents, updates, details)
+                documents, updates, count = {}, {}, 0
         if documents:
-            yield Batch(work, documents, details)
+            yield Batch(work, documents, updates, details)
 
 
 def progress_of(work: Work) -> Callable[[Batch], contextlib.AbstractContextManager[None]]:
@@ -122,14 +143,43 @@ def progress_of(work: Work) -> Callable[[Batch], contextlib.AbstractContextManag
     return part_for
 
 
-def _open(work: Work, assignment: Assignment) -> Document:
-    with work.reading(assignment.report):
-        document = assignment.open()
-    check_translations(document, assignment.target)
+def _open(work: Work, assignment: Assignment) -> tuple[Document, Update | None]:
+    """What is to be translated. Of an output that has a record, that may be little or nothing."""
+    document, update = work.open(assignment), None
+    if assignment.out_file and (update := _update(work, assignment, document)):
+        document = update.filling or ItemsDocument([])
     for note in [*document.notes, doubt_about_source(document, assignment.source)]:
         if note:
             work.run.note(printable(note))
-    return document
+    return document, update
+
+
+def _update(work: Work, assignment: Assignment, document: Document) -> Update | None:
+    look_at_output(assignment)
+    if (merge := compare(work.keeper, assignment, document)) is None:
+        return None
+    check_translations(merge.output.document, assignment.target)
+    if (memory := work.memory_for(assignment)) is not None:
+        follow_memory(merge, memory, work.typed)
+    if work.redoes:
+        merge.redo(key for key, one in merge.kept.items() if one.whose == MACHINE and key != LAYOUT)
+    out = printable(assignment.path)
+    if merge.removed:
+        assignment.report["removed"] = merge.removed
+        work.run.note(
+            f"{out} keeps people's translations whose source is gone. Delete those that are no "
+            f"longer needed: {list_names(merge.removed)}."
+        )
+    if merge.dropped and merge.output.has_keys:
+        assignment.report["dropped"] = gone = sorted(merge.dropped - set(merge.moved.values()))
+        if gone:
+            work.run.note(f"{out} loses the keys that its source has lost: {list_names(gone)}.")
+    broken = [key for key in merge.kept if merge.problems(key)]
+    for key in broken[:_MOST_NOTES]:
+        name, problems = merge.output.units[key].name, " and ".join(merge.problems(key))
+        work.run.note(f"{out}, {name}: the translation {problems}.")
+    work.run.flags.update([BROKEN] * len(broken))
+    return Update(merge, memory, checks_machine=work.keeper.is_shared)
 
 
 def _size(path: Path | None) -> int:

@@ -5,12 +5,13 @@ import hashlib
 import logging
 import os
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache, partial
 from pathlib import Path
 
 from ..core.errors import InputError
 from ..core.languages import resolve_language
+from ..core.settings import Settings
 from ..formats import Document, format_of, open_document
 from ..formats.folders import NO_DOCUMENTS, list_files, matches
 from ..formats.pages.anchors import anchors_by_page
@@ -19,8 +20,11 @@ from ..pipeline.freshness import file_recipe
 from ..pipeline.results import protected_files
 from ..storage.atomic import check_writable
 from ..storage.written_files import ABOUT_A_RUN, WrittenFiles, digest_of, path_key, printable
+from .assignment import UP_TO_DATE
+from .keepers import DatabaseKeeper
 from .languages import detect_language
-from .work import UP_TO_DATE, Work
+from .updates import look_at_output
+from .work import Work
 
 logger = logging.getLogger("pivotmt")
 _PAGES = ("markdown", "md", "html")
@@ -43,11 +47,11 @@ def assign_folder(
     """`own_files` are those of `--details` and `--summary`, by their flags."""
     settings, work.out_folders = work.run.settings, outs
     work.run.extras["files"] = work.reports
-    files = _files(folder, list(outs.values()), settings.input_format is not None)
+    files = files_in(folder, list(outs.values()), settings.input_format is not None)
     named = _languages_by_glob(work, list(files))
     outputs = [out / relative for out in outs.values() for relative in files]
     own = {flag: path for flag, path in own_files.items() if path}
-    work.written = WrittenFiles(work.run.database, [*outputs, *own.values()], folder)
+    work.keeper = DatabaseKeeper(WrittenFiles(work.run.database, [*outputs, *own.values()], folder))
     work.unreadable |= {
         printable(p.as_posix()) for p, why in files.items() if why and why not in NO_DOCUMENTS
     }
@@ -63,13 +67,7 @@ def assign_folder(
     def detected(path: Path) -> str:
         return detect_language(open_document(path, settings, None))
 
-    def opened(path: Path, *languages: str) -> Document:
-        document = open_document(path, settings, *languages)
-        document.linked_anchors = work.anchors.get(path, frozenset())
-        return document
-
-    pages = (one for one in files if (settings.input_format or format_of(one)) in _PAGES)
-    work.anchors = anchors_by_page([folder / page for page in pages if not files[page]])
+    work.anchors = anchors_in(folder, files, settings)
     for relative, unusable in files.items():
         path = folder / relative
         stated = named.get(relative, work.languages.source)
@@ -87,18 +85,34 @@ def assign_folder(
                 if source == target:
                     work.skip(report, f"It is in {target} already.")
                 else:
-                    opener = partial(opened, path, source, target, typed)
+                    read = partial(open_document, path, settings, source, target, typed)
+                    opener = partial(with_anchors, read, work.anchors.get(path, frozenset()))
                     work.assign(report, source, typed, path, opener, out / relative)
     for assignment, out in work.due_files():
         with work.this_file_only(assignment.report):
             protected.check(out, "out")
+            look_at_output(assignment)
+            _keeper(work).check_owner(assignment)
+
+
+def anchors_in(
+    folder: Path, files: dict[Path, str | None], settings: Settings
+) -> dict[Path, frozenset[str]]:
+    pages = (one for one in files if (settings.input_format or format_of(one)) in _PAGES)
+    return anchors_by_page([folder / page for page in pages if not files[page]])
+
+
+def with_anchors(read: Callable[[], Document], anchors: frozenset[str]) -> Document:
+    document = read()
+    document.linked_anchors = anchors
+    return document
 
 
 def _no_sources(
     work: Work, own: Iterable[Path], folder: Path, files: Iterable[Path]
 ) -> Iterator[tuple[Path, str]]:
     """The files that lie among the sources, but are the run's own, each with the reason."""
-    settings, written = work.run.settings, work.written
+    settings, written = work.run.settings, _keeper(work).written
     ours = [path for path in own if (one := written.unchanged(path)) and one.input == ABOUT_A_RUN]
     reasons = {
         output: "It is a translation that an earlier run wrote."
@@ -122,15 +136,17 @@ def pass_over_up_to_date(work: Work, wants_details: bool) -> None:
         recipe += "#".join(sorted(work.anchors.get(assignment.input, ()))).encode()
         with work.this_file_only(assignment.report):
             assignment.made_from = hashlib.sha256(recipe + digest_of(assignment.input)).digest()
-            wanted = assignment.replaceable, assignment.made_from
-            known = [(old.digest, old.made_from) for old in work.written.versions(out)]
+            wanted = assignment.digest, assignment.made_from
+            known = [(old.digest, old.made_from) for old in _keeper(work).written.versions(out)]
             if wanted in known and not revisit:
                 assignment.report["status"] = UP_TO_DATE
 
 
 def report_files(work: Work) -> None:
     if not work.folder:
-        if changed := [one for one in work.reports if one.keys() & {"edits", "set_aside"}]:
+        if changed := [
+            one for one in work.reports if one.keys() & {"edits", "set_aside", "removed"}
+        ]:
             work.run.extras["files"] = changed
         return
     run, counts = work.run, Counter(report["status"] for report in work.reports)
@@ -149,7 +165,12 @@ def report_files(work: Work) -> None:
         )
 
 
-def _files(folder: Path, outs: list[Path], any_name: bool) -> dict[Path, str | None]:
+def _keeper(work: Work) -> DatabaseKeeper:
+    assert isinstance(work.keeper, DatabaseKeeper)
+    return work.keeper
+
+
+def files_in(folder: Path, outs: list[Path], any_name: bool) -> dict[Path, str | None]:
     """Each file's path within the folder, with the reason if it cannot be translated."""
     real = folder.resolve()
     inside = [out.resolve().relative_to(real) for out in outs if real in out.resolve().parents]
@@ -172,10 +193,10 @@ def _languages_by_glob(work: Work, files: list[Path]) -> dict[Path, str]:
 def _orphans(work: Work) -> list[str]:
     """The outputs in this run's folders whose source is gone."""
     outs = tuple(os.path.join(path_key(out), "") for out in work.out_folders.values())
-    inputs = {work.written.key(one.input) for one in work.assignments if one.input}
+    inputs = {_keeper(work).written.key(one.input) for one in work.assignments if one.input}
     return sorted(
         output
-        for output, input in work.written.from_the_folder()
+        for output, input in _keeper(work).written.from_the_folder()
         if output.startswith(outs) and input not in inputs
         if os.path.exists(output) and not os.path.lexists(input)
     )

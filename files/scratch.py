@@ -1,8 +1,10 @@
 """A temporary file that stays in memory while it is small."""
 
 import contextlib
+import shutil
 import tempfile
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 from ..core.errors import RunFailed
@@ -23,6 +25,15 @@ class Scratch(tempfile.SpooledTemporaryFile[bytes]):
     def flush(self) -> None:
         with self._explained():
             super().flush()
+
+    @contextlib.contextmanager
+    def as_file(self, name: str) -> Iterator[Path]:
+        """A copy under this name, for a reader that needs a path."""
+        with self._explained(), tempfile.TemporaryDirectory() as folder:
+            with (path := Path(folder, name)).open("wb") as copy:
+                self.seek(0)
+                shutil.copyfileobj(self, copy)
+            yield path
 
     @contextlib.contextmanager
     def _explained(self) -> Iterator[None]:

@@ -1,6 +1,7 @@
 """The assignments for one input: a file, standard input, a string or a list."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 
@@ -17,6 +18,7 @@ from ..formats import (
 )
 from ..formats.items import ItemsDocument
 from ..storage.written_files import WrittenFiles, printable
+from .keepers import DatabaseKeeper
 from .languages import check_translations, detect_language
 from .work import Work
 
@@ -50,8 +52,18 @@ def assign_single(
                 check_output_name(out, format_written(document))
             work.run.note_unused(uses_by_format(document))
             check_translations(document, target)
-            work.assign(report, source, typed, path, lambda document=document: document, out)
-    work.written = WrittenFiles(work.run.database, [out for _, out in work.due_files()], None)
+            # A file that is filled in place is read again, as it may have been edited meanwhile.
+            again = partial(open_for, source, typed)
+            work.assign(
+                report,
+                source,
+                typed,
+                path,
+                again if path and out == path else lambda d=document: d,
+                out,
+            )
+    outputs = [out for _, out in work.due_files()]
+    work.keeper = DatabaseKeeper(WrittenFiles(work.run.database, outputs, None))
 
 
 def _opener(

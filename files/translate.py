@@ -5,10 +5,13 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from ..core.arguments import Column
+from ..core.errors import InputError
 from ..core.languages import region_of
 from ..core.records import Json
+from ..core.settings import Settings
 from ..core.settings.load import load_settings
 from ..data_sets.recognising import is_data_set
+from ..formats.outputs import holds_its_source
 from ..pipeline.results import (
     PathLike,
     Translation,
@@ -20,10 +23,10 @@ from ..pipeline.results import (
 )
 from ..pipeline.run import NewRun
 from ..pipeline.strategies import check_strategy
-from ..storage.written_files import printable
-from .arguments import AUTO, LANG, check_input, check_languages
+from ..storage.written_files import path_key, printable
+from .arguments import AUTO, LANG, check_input, check_languages, input_for
 from .batches import progress_of, read_batches
-from .edits import keep_edits
+from .edits import learn_edits
 from .folder import assign_folder, check_out_folder, pass_over_up_to_date, report_files
 from .single import assign_single
 from .work import Work
@@ -67,33 +70,60 @@ def translate(
     check_strategy(settings.strategy)
     beside = {"details": as_path(details, "details"), "summary": as_path(summary, "summary")}
     outs = languages.outputs(destination)
-    folder = path if path and path.is_dir() else None
-    out_files = [one for one in outs.values() if isinstance(one, Path) and not folder]
-    inputs = [path or Path("/dev/stdin")] if text is None else []
+    paths = {typed: _input(path, source, typed, settings) for typed in outs}
+    folder = next((one for one in paths.values() if one and one.is_dir()), None)
+    if folder and len(set(paths.values())) > 1:
+        raise InputError(
+            "translate takes one folder. For one for each language, use `pivotmt sync`."
+        )
+    outs |= {typed: own for typed, own in paths.items() if _is_in_place(own, outs[typed], settings)}
+    others = (one for typed, one in outs.items() if one is not paths[typed])
+    out_files = [one for one in others if isinstance(one, Path) and not folder]
+    inputs = [one or Path("/dev/stdin") for one in paths.values()] if text is None else []
     check_outputs(settings, inputs, out=out_files, **beside)
     folders = {typed: check_out_folder(folder, one) for typed, one in outs.items() if folder}
     work = Work(run := new_run("translate", settings), languages, folder, overwrite)
     if folder:
         assign_folder(work, folder, folders, beside)
-    else:
-        assign_single(work, path, text, outs)
-    work.note_unused()
+    for own in () if folder else dict.fromkeys(paths.values()):
+        assign_single(
+            work, own, text, {typed: outs[typed] for typed in outs if paths[typed] == own}
+        )
+    work.prepare()
 
     with run.recorded(*_described(work, path, destination)):
-        keep_edits(work)
+        learn_edits(work)
         pass_over_up_to_date(work, wants_details=details is not None)
-        part_for = progress_of(work)
-        with optional_file(run, beside["details"]) as details_file:
-            for batch in read_batches(work, details_file):
-                with part_for(batch), batch:
-                    for segment in work.translator.stream(
-                        batch.items(), batch.count, *batch.direction, region=batch.region
-                    ):
-                        batch.keep(segment)
-                    write_batch(work, batch)
+        carry_out(work, beside["details"])
         report_files(work)
         finish(run, beside["summary"])
     return work.result()
+
+
+def carry_out(work: Work, details: Path | None) -> None:
+    """Read, translate and write all that is due."""
+    part_for = progress_of(work)
+    with optional_file(work.run, details) as details_file:
+        for batch in read_batches(work, details_file):
+            if batch.count:  # A `sync` with nothing to translate never looks at a model.
+                work.prepare()
+            with part_for(batch), batch:
+                for segment in work.translator.stream(
+                    batch.items(), batch.count, *batch.direction, region=batch.region
+                ):
+                    batch.keep(segment)
+                write_batch(work, batch)
+
+
+def _input(path: Path | None, source: str, target: str, settings: Settings) -> Path | None:
+    if path is None or path.exists():
+        return path
+    return check_input(input_for(path, source, target, settings), None)
+
+
+def _is_in_place(path: Path | None, out: object, settings: Settings) -> bool:
+    is_same = path and isinstance(out, Path) and path_key(path) == path_key(out)
+    return bool(path and is_same and holds_its_source(path, settings))
 
 
 def _described(work: Work, path: Path | None, out: Path | BinaryIO | None) -> tuple[str, Json]:

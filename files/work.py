@@ -2,66 +2,25 @@
 
 import contextlib
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import BinaryIO
 
 from ..core.errors import InputError
 from ..core.languages import region_of
-from ..core.records import Json, Segment
+from ..core.records import Json, wording
 from ..formats import Document
+from ..memory.lookup import Memory
 from ..pipeline.results import Translation
 from ..pipeline.run import Run
 from ..pipeline.translator import Translator
 from ..pipeline.unread import uses_by_strategy
-from ..storage.atomic import is_stream
 from ..storage.written_files import WrittenFiles, printable
 from .arguments import GivenLanguages
-
-TO_WRITE, WRITTEN, UP_TO_DATE, SKIPPED = "to write", "written", "up to date", "skipped"
-
-
-@dataclass(eq=False)
-class Assignment:
-    """One input, to be translated into one target."""
-
-    source: str
-    target: str
-    spelling: str
-    """The target as it was typed."""
-    input: Path | None
-    open: Callable[[], Document]
-    """A folder's file is read only when its turn comes."""
-    out: Path | BinaryIO | None
-    """With None, nothing is written, and the segments are kept for the result."""
-    report: Json
-    """Its entry under `files` in the summary."""
-    may_set_aside: bool
-    """Whether someone's work at `out` is copied and replaced, rather than left in place."""
-    replaceable: bytes | None = None
-    """The digest of what stands at `out`, if nothing would be lost with it."""
-    made_from: bytes | None = None
-    segments: list[Segment] = field(default_factory=list)
-    document: str | None = None
-    """Without `out`: the file that would have been written, or a binary file's words."""
-
-    @property
-    def name(self) -> str:
-        return self.report["file"]
-
-    @property
-    def direction(self) -> tuple[str, str]:
-        return self.source, self.target
-
-    @property
-    def region(self) -> str:
-        return region_of(self.spelling)
-
-    @cached_property
-    def out_file(self) -> Path | None:
-        """`out`, unless it is a stream, a pipe or a device."""
-        return self.out if isinstance(self.out, Path) and not is_stream(self.out) else None
+from .assignment import SKIPPED, TO_WRITE, Assignment, new_report
+from .keepers import DatabaseKeeper, Keeper
+from .languages import check_translations
 
 
 class Work:
@@ -73,15 +32,20 @@ class Work:
         self.reports: list[Json] = []
         self.out_folders: dict[str, Path] = {}
         """The output folder of each target language."""
-        self.written = WrittenFiles(run.database, [], None)
+        self.keeper: Keeper = DatabaseKeeper(WrittenFiles(run.database, [], None))
+        self.redoes = True
+        """Whether the machine's translations are made again though their sources are the same."""
+        self.typed: set[tuple[str, str]] = set()
+        """See `follow_memory`."""
         self.reads_files = True
+        """False for a string or a list."""
         self.anchors: dict[Path, frozenset[str]] = {}
         """For each of a folder's pages, the anchors in it that the others link to."""
-        """False for a string or a list."""
         self.refused = 0
         self.unreadable: set[str] = set()
         """The names of the files that were refused for their format or content."""
         self.translator = Translator.within(run)
+        self._is_prepared = False
 
     def assign(
         self,
@@ -96,21 +60,57 @@ class Work:
         self.translator.prepare(source, report["target"], region_of(spelling))
         may_set_aside = self.overwrite or not self.folder
         self.assignments.append(
-            Assignment(source, report["target"], spelling, input, open, out, report, may_set_aside)
+            Assignment(
+                source,
+                report["target"],
+                spelling,
+                input,
+                open,
+                out,
+                report,
+                may_set_aside,
+                self.overwrite,
+            )
         )
 
-    def note_unused(self) -> None:
-        """Warn of each setting that the strategy reads in none of the directions."""
+    def prepare(self) -> None:
+        """Check each direction's plan, and warn of settings that the strategy reads in none."""
+        if self._is_prepared:
+            return
+        self._is_prepared = True
         directions = dict.fromkeys((*one.direction, one.region) for one in self.assignments)
         prepared = (self.translator.prepare(*direction) for direction in directions)
         self.run.note_unused(use for one in prepared for use in uses_by_strategy(one))
 
     def new_report(self, name: object, spelling: str) -> Json:
-        target, region = self.languages.targets[spelling], region_of(spelling)
-        report = {"file": printable(name), "target": target, "status": TO_WRITE, "reason": None}
-        report |= {"region": region} if region else {}
-        self.reports.append(report)
+        self.reports.append(report := new_report(name, self.languages.targets[spelling], spelling))
         return report
+
+    def open(self, assignment: Assignment) -> Document:
+        with self.reading(assignment.report):
+            document = assignment.open()
+        check_translations(document, assignment.target)
+        return document
+
+    def memory_for(self, assignment: Assignment) -> Memory | None:
+        if not self.run.settings.memory:
+            return None
+        memory = self.run.library.memory(self.run.settings)
+        regions = frozenset(one for code, one in self._regions if code == assignment.target)
+        return memory.into(*assignment.direction, assignment.region, regions)
+
+    def remembers(self, translation: str) -> bool:
+        return wording(translation) in self._remembered
+
+    @cached_property
+    def _regions(self) -> set[tuple[str, str]]:
+        return {(one.target, one.region) for one in self.assignments}
+
+    @cached_property
+    def _remembered(self) -> set[str]:
+        settings = self.run.settings
+        entries = self.run.library.memory(settings).entries if settings.memory else []
+        return {wording(entry.translation) for entry in entries}
 
     def due(self) -> list[Assignment]:
         return [one for one in self.assignments if one.report["status"] == TO_WRITE]

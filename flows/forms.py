@@ -17,7 +17,7 @@ from ..core.settings.training import TrainingSettings
 from ..storage.runs import storable
 
 # The keywords that name files, and are no settings.
-_FILES = ("input", "out", "outputs", "details", "summary")
+_FILES = ("input", "out", "outputs", "details", "summary", "lock")
 _HOLD_NO_TEXT = {*Settings.model_fields, *TrainingSettings.model_fields, "target"} - {"text"}
 
 

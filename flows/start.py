@@ -32,6 +32,7 @@ FLOWS = Registry(
     __package__,
     {
         "translate": ".translate:translate",
+        "sync": ".sync:sync",
         "combine": ".combine:combine",
         "evaluate": ".evaluate:evaluate",
         "score": ".score:score",

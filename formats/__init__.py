@@ -2,9 +2,10 @@
 
 import logging
 import re
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator, Mapping
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 from ..core.errors import InputError
 from ..core.registry import Registry
@@ -75,6 +76,7 @@ def open_document(
     language: str | None,
     target: str | None = None,
     spelling: str = "",
+    only: Mapping[Hashable, Any] | None = None,
 ) -> Document:
     """Read and check a whole file, or standard input for None.
 
@@ -83,12 +85,12 @@ def open_document(
     """
     named = settings.input_format or (path and format_of(path))
     if settings.input_format or named not in (None, "text"):
-        return _format_named(str(named)).read(path, settings, language, target, spelling)
+        return _format_named(str(named)).read(path, settings, language, target, spelling, only)
     if path and (refusal := refusal_by_name(path)):
         raise InputError(f"{path}: {refusal}")
     source = Source.read(path, settings.encoding)
     return _format_named(_sniff(source, settings, path))(
-        source, settings, language, target, spelling
+        source, settings, language, target, spelling, only
     )
 
 

@@ -3,10 +3,10 @@
 import re
 from abc import ABC, abstractmethod
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, partial
 from pathlib import Path
-from typing import BinaryIO, ClassVar, NamedTuple, Self
+from typing import Any, BinaryIO, ClassVar, NamedTuple, Self
 
 from ..core.errors import InputError
 from ..core.settings.files import FileSettings
@@ -34,6 +34,8 @@ class Slot(NamedTuple):
     """What tells it from another message with the same text, such as gettext's `msgctxt`."""
     note: str = ""
     """What the file tells translators about it."""
+    address: Hashable = None
+    """In a catalog: the message that it is a sentence of."""
 
 
 def written_together(slots: Sequence[Slot], join: Callable[[list[str]], str]) -> list[str | Slot]:
@@ -82,9 +84,11 @@ class Document(ABC):
 
     `language` is its FLORES code. `target` is the one that it will be written in, or None if it is
     only read. `spelling` is how the user typed the target, which may name a region too.
+    `only` limits a catalog to some of its messages: see `Catalog.wants`.
     """
 
     is_binary: ClassVar[bool] = False
+    can_be_read_back: ClassVar[bool] = True
     encoding_declaration: ClassVar[re.Pattern[bytes] | None] = None
     """How a file of this format states its encoding. The first group is the name."""
     output_encoding = "utf-8"
@@ -98,12 +102,14 @@ class Document(ABC):
         language: str | None = None,
         target: str | None = None,
         spelling: str = "",
+        only: Mapping[Hashable, Any] | None = None,
     ) -> None:
         self.source = source
         self.settings = settings
         self.language = language
         self.target = target
-        self._spelling = spelling
+        self.spelling = spelling
+        self.only = only
         self.notes = list(source.notes)
         self.prepare()
         self.count = 0
@@ -124,14 +130,20 @@ class Document(ABC):
         language: str | None,
         target: str | None,
         spelling: str = "",
+        only: Mapping[Hashable, Any] | None = None,
     ) -> Self:
         source = Source.read(path, settings.encoding, cls.encoding_declaration, cls.is_binary)
-        return cls(source, settings, language, target, spelling)
+        return cls(source, settings, language, target, spelling, only)
 
     @property
     def target_tag(self) -> str:
         """The target as a file states it: `de`, `zh-Hant`, `pt-BR`. Empty if there is none."""
-        return language_tag(self.target, self._spelling) if self.target else ""
+        return language_tag(self.target, self.spelling) if self.target else ""
+
+    @property
+    def settings_for_output(self) -> FileSettings:
+        """`--encoding` describes the input, not what was written from it."""
+        return self.settings.model_copy(update={"encoding": None})
 
     def prepare(self) -> None:  # noqa: B027
         """Work out the file's layout, before `parts` is first called."""
@@ -154,7 +166,7 @@ class Document(ABC):
 
     def for_target(self, target: str, spelling: str = "") -> Self:
         """The same file, to be written in another language. A pipe need not be read again."""
-        if (target, spelling) == (self.target, self._spelling):
+        if (target, spelling) == (self.target, self.spelling):
             return self
         return type(self)(self.source, self.settings, self.language, target, spelling)
 
@@ -166,10 +178,8 @@ class Document(ABC):
 
     def reopen(self, output: Path) -> Self | None:
         """An output as a document. None if it can no longer be read in this format."""
-        # `--encoding` describes the input, not what was written from it.
-        settings = self.settings.model_copy(update={"encoding": None})
         try:
-            edited = self.read(output, settings, self.target, None)
+            edited = self.read(output, self.settings_for_output, self.target, None)
         except InputError:
             return None
         # A wrong guess would put garbled text into the memory, and from there into the output.

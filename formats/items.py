@@ -1,16 +1,17 @@
 """A Python caller's list: a segment per item, whatever it holds."""
 
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Self
 
 from ..core.settings.files import FileSettings
-from .base import Document, ReadBack, Slot
+from .base import Document, Slot
 from .source import Source
 
 
 class ItemsDocument(Document):
     """Written out, it has a line per item."""
+
+    can_be_read_back = False  # The lines have lost the items' own line breaks.
 
     def __init__(self, items: list[str]) -> None:
         self._items = items
@@ -24,7 +25,3 @@ class ItemsDocument(Document):
 
     def for_target(self, target: str, spelling: str | None = None) -> Self:
         return self
-
-    def read_back(self, output: Path) -> ReadBack | None:
-        """Its lines have lost the items' own line breaks, so they are no use to a memory."""
-        return None

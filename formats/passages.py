@@ -120,11 +120,11 @@ class PassageDocument(SplicedDocument):
 
     def edits(self) -> Iterator[Edit]:
         changes = sorted(self.changes(), key=lambda change: change.start)
-        self._passages = [change for change in changes if isinstance(change, Passage)]
+        self.passages = [change for change in changes if isinstance(change, Passage)]
         return as_edits(changes, self.line_at)
 
     def frame(self) -> str:
-        in_slot_order = (one for passage in self._passages for one in passage.translatable())
+        in_slot_order = (one for passage in self.passages for one in passage.translatable())
         return super().frame() + repr([markup_of(one) for one in in_slot_order])
 
 

@@ -36,8 +36,8 @@ class SplicedDocument(Document):
         self.is_recoded = not self.source.encoding.startswith("utf-")
         if not self.is_recoded:
             self.output_encoding = self.source.encoding.removesuffix("-sig")
-        mark = whole[: len(whole) - len(self.text)]
-        self._parts = [mark, *splice(self.text, self.edits())]
+        self.mark = whole[: len(whole) - len(self.text)]
+        self._parts = [self.mark, *splice(self.text, self.edits())]
 
     @abstractmethod
     def edits(self) -> Iterable[Edit]:
@@ -48,6 +48,9 @@ class SplicedDocument(Document):
 
     def line_at(self, offset: int) -> int:
         return bisect_right(self._line_starts, offset)
+
+    def line_start(self, offset: int) -> int:
+        return self._line_starts[self.line_at(offset) - 1]
 
     @cached_property
     def _line_starts(self) -> list[int]:

@@ -1,13 +1,13 @@
 """What runs wrote, so that they can tell their own files from people's work.
 
-The records hold hashes and no text, so neither `forget` nor `prune` has to touch them.
+The records hold hashes and keys, so neither `forget` nor `prune` has to touch them.
 """
 
 import hashlib
 import os
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass, fields
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, fields
 from functools import cache
 from pathlib import Path
 
@@ -30,9 +30,13 @@ class Written:
     """A hash of the input and the settings. None where another run might do better."""
     direction: str | None = None
     slots: bytes | None = None
-    """From `pack_slots`. None where the output could not be read back."""
+    """Only in older rows, in place of `segments`. See `slot_hashes`."""
     frame: bytes | None = None
-    """A hash of all that is not in a slot."""
+    """Only in older rows: a hash of all that is not in a slot."""
+    segments: str | None = None
+    """From `pack_records`. None where the output is known only as a whole."""
+    is_whole: bool = True
+    """False once people's work has been merged into it, which no run could make again."""
 
     def slot_hashes(self) -> list[tuple[bytes, bytes]]:
         """For each slot, the hashes of its source and of its translation."""
@@ -71,15 +75,6 @@ def translation_hash(text: str) -> bytes:
     return text_hash(re.sub(r"[ \t\r\n]+", " ", text.strip()))
 
 
-def pack_slots(pairs: Iterable[tuple[str, str]]) -> bytes:
-    """The hashes of each source and its translation. Blank lines come and go, and are left out."""
-    packed = bytearray()
-    for source, translation in pairs:
-        if translation.strip():
-            packed += text_hash(source) + translation_hash(translation)
-    return bytes(packed)
-
-
 class WrittenFiles:
     """The records of the outputs `paths`, and of all that were made from a file in `folder`."""
 
@@ -107,7 +102,7 @@ class WrittenFiles:
         if not (versions := self.versions(path)) or not os.path.isfile(path):
             return None
         digest = digest_of(path)
-        return next((one for one in versions if one.digest == digest), None)
+        return next((one for one in versions if one.digest == digest and one.is_whole), None)
 
     def from_the_folder(self) -> Iterator[tuple[str, str]]:
         """The keys of each output that was made from a file in the folder, and of that file."""
@@ -120,19 +115,10 @@ class WrittenFiles:
         by_key = {self.key(path): versions for path, versions in changes.items()}
         if all(self._known.get(key, []) == versions for key, versions in by_key.items()):
             return
-        rows = [{"path": key} | asdict(one) for key, own in by_key.items() for one in own]
+        rows = [{"path": key} | vars(one) for key, own in by_key.items() for one in own]
         with self._database.transaction() as connection:
             with bulk.batch(connection, path=list(by_key)):
                 connection.execute("DELETE FROM written_files WHERE path IN (FROM batch)")
             columns = {name: [row[name] for row in rows] for name in ("path", *_COLUMNS)}
             bulk.insert(connection, "written_files", columns, {})
         self._known |= by_key
-
-    def earlier_sources(self, hashes: Sequence[bytes]) -> dict[bytes, str]:
-        """The segments with these hashes that any stored run translated."""
-        rows = self._database.read(
-            "SELECT DISTINCT source FROM run_outputs "
-            f"WHERE left(md5(source), {2 * _HASH_BYTES}) IN (SELECT unnest(?))",
-            [one.hex() for one in hashes],
-        )
-        return {text_hash(source): source for (source,) in rows}

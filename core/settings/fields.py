@@ -19,6 +19,8 @@ class About(NamedTuple):
     def belongs_to(self, command: str) -> bool:
         if command == "serve":  # It hands its flags to the commands that it runs.
             return any(map(self.belongs_to, ("translate", "evaluate", "select")))
+        if command == "sync":
+            return self.belongs_to("translate")
         return command in self.commands or command.split()[0] in self.commands
 
 

@@ -23,8 +23,8 @@ from .unused import Use, flag, unused_warnings
 
 logger = logging.getLogger("pivotmt")
 
-# Parts of a config that are not settings: `[[systems]]` is read here, `[[deployments]]` by `serve`.
-_SECTIONS = ("systems", "deployments")
+# Parts of a config that are not settings. `serve` reads `[[deployments]]`, and `sync` `[[files]]`.
+_SECTIONS = ("systems", "deployments", "files")
 # What a `distil` deployment may name, besides settings.
 _TRAINING_INPUTS = ("train", "valid", "base")
 

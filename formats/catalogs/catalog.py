@@ -1,14 +1,16 @@
 """What files of a program's messages have in common: PO, XLIFF, JSON, ARB and YAML."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from functools import partial
 from itertools import islice
 from pathlib import Path
+from typing import NamedTuple, Self
 
 from ...core.errors import InputError
 from ...core.languages import language_name
 from ...text.spans import Parts
-from ..base import ReadBack, Slot, unchanged, written_together
+from ..base import ReadBack, Reviewed, Slot, unchanged, written_together
 from ..splicing import Edit, SplicedDocument, replacing, splice
 from .edited_messages import Held, read_messages
 from .messages import Languages, Message, is_reviewed
@@ -20,6 +22,18 @@ STUB_PREFIX = "__"
 """Symfony's extractor writes this and the source where a translation is still missing."""
 
 
+class Place(NamedTuple):
+    """Where a message's translation belongs."""
+
+    address: Hashable
+    key: str
+    parts: Parts
+    message: Callable[[], Message]
+    """Dividing a message is slow, and most are only compared."""
+    context: str
+    note: str
+
+
 class Catalog(SplicedDocument):
     """Each message has an address, by which its translation is found again in an output."""
 
@@ -29,6 +43,9 @@ class Catalog(SplicedDocument):
     def prepare(self) -> None:
         self._messages: dict[Hashable, Message] = {}
         self._broken_lines: list[int] = []
+        self.places: dict[Hashable, Place] = {}
+        self.missing: set[Hashable] = set()
+        """In a file that holds translations beside its sources: the addresses that lack one."""
         super().prepare()
         if self._broken_lines:
             self.notes.append(
@@ -40,6 +57,22 @@ class Catalog(SplicedDocument):
     @abstractmethod
     def held(self) -> Iterator[Held]:
         """Of an output: its translations."""
+
+    def limited_to(self, only: Mapping[Hashable, Held | None] | None) -> Self:
+        if only == self.only:
+            return self
+        languages = self.language, self.target, self.spelling
+        return type(self)(self.source, self.settings, *languages, only=only)
+
+    def wants(self, address: Hashable, is_missing: bool) -> bool:
+        """Whether to call `translate` for a message that may have a translation already.
+
+        Without `only`, the missing ones are translated. With it, those at its addresses are, or get
+        the translation that it holds for them. If it is empty, all `places` are just listed.
+        """
+        if is_missing:
+            self.missing.add(address)
+        return is_missing if self.only is None else not self.only or address in self.only
 
     def read_back(self, output: Path) -> ReadBack | None:
         if (edited := self.reopen(output)) is None:
@@ -65,14 +98,23 @@ class Catalog(SplicedDocument):
             yield Edit(start, end, render(parts))
             return
         syntax = syntax._replace(string_format=self.settings.string_syntax)
-        message = Message(parts, Languages(self.language, self.target), syntax, samples)
-        self._messages[address] = message
+        make = partial(Message, parts, Languages(self.language, self.target), syntax, samples)
+        self.places[address] = Place(address, key, parts, make, context, note)
+        if self.only is not None and address not in self.only:
+            return
+        if held := self.only and self.only[address]:
+            typed = render(held.value)
+            yield Edit(start, end, Reviewed(typed) if held.is_approved else typed)
+            return
+        self._messages[address] = message = make()
         if message.note:
             self._note_once(message.note)
         if message.is_broken:
             self._broken_lines.append(self.line_at(start))
         described = (
-            one._replace(context=context, note=note) if isinstance(one, Slot) else one
+            one._replace(context=context, note=note, address=address)
+            if isinstance(one, Slot)
+            else one
             for one in message.slots(self.line_at(start), key, render)
         )
         yield from replacing(start, end, described)
@@ -83,12 +125,15 @@ class Catalog(SplicedDocument):
         That depends on the translations, and a mark can stand before them, so the whole entry is
         written at once.
         """
+        if self.only == {}:
+            return []
         places = sorted([*edits, *marks(True), *marks(False)], key=lambda edit: edit[:2])
         span = places[0].start, max(edit.end for edit in places)
         slots = [edit.new for edit in places if isinstance(edit.new, Slot)]
+        has_approved = any(isinstance(edit.new, Reviewed) for edit in edits)
 
         def write(translations: list[str]) -> str:
-            needs_review = not slots or not is_reviewed(slots, translations)
+            needs_review = not (is_reviewed(slots, translations) if slots else has_approved)
             parts = splice(self.text, [*marks(needs_review), *edits], span)
             remaining = iter(translations)
             return "".join(p if isinstance(p, str) else p.render(next(remaining)) for p in parts)

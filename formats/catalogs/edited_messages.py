@@ -62,11 +62,11 @@ def read_messages(
         if isinstance(source, Message):
             return source.read(place.held.value, place.keys)
         is_plain = place.keys == () and all(isinstance(part, str) for part in place.wording)
-        return [(segment, _as_text(place.wording) if is_plain else Wording(place.wording).text)]
+        return [(segment, as_text(place.wording) if is_plain else Wording(place.wording).text)]
 
     return ReadBack(
         translations=[
-            text + _APPROVED if (text := _as_text(one.wording)) and one.held.is_approved else text
+            text + _APPROVED if (text := as_text(one.wording)) and one.held.is_approved else text
             for one in places
         ],
         frame=repr([place.keys for place in places]) + frame,
@@ -74,6 +74,14 @@ def read_messages(
         sources=list(map(segment_of, places)),
         spare=lambda index, segment: next(iter(entries(index, segment)[1:]), None),
     )
+
+
+def branches_of(value: Parts, has_bars: bool) -> list[Parts]:
+    """The whole sentences of a message that has several. They are in the order of `ReadBack`."""
+    if not any("{" in part or "|" in part for part in value if isinstance(part, str)):
+        return []
+    wordings = [wording for _, wording in _wordings(value, has_bars)]
+    return wordings if len(wordings) > 1 else []
 
 
 def _wordings(value: Parts, has_bars: bool) -> list[tuple[Keys, Parts]]:
@@ -85,6 +93,6 @@ def _wordings(value: Parts, has_bars: bool) -> list[tuple[Keys, Parts]]:
     return Message(value, Languages(None, None)).wordings or [(None, value)]
 
 
-def _as_text(wording: Parts) -> str:
+def as_text(wording: Parts) -> str:
     """An element counts by what identifies it, since editors retype its attributes."""
     return "".join(one if isinstance(one, str) else one.element or one.typed for one in wording)

@@ -76,13 +76,13 @@ class KeyedCatalog(Catalog):
         """Type a key in the style of another."""
 
     def is_message(self, entry: Entry) -> bool:
-        return not _is_metadata(entry.path) and not _KEY_OF_CODE.search(_dotted(entry.path))
+        return not is_metadata(entry.path) and not _KEY_OF_CODE.search(dotted(entry.path))
 
     def reads_like_messages(self) -> bool:
         """Whether it seems to hold text for people, rather than a tool's settings."""
-        if self._root or self._columns:
+        if self.root or self._columns:
             return True
-        if any(_KEY_OF_TOOL.search(_dotted(entry.path)) for entry in self.entries):
+        if any(_KEY_OF_TOOL.search(dotted(entry.path)) for entry in self.entries):
             return False
         parents = {entry.path[:-1] for entry in self.entries if entry.path}
         values = [
@@ -102,13 +102,13 @@ class KeyedCatalog(Catalog):
         described = (one for one in self.entries if one.path[1:] == ("description",))
         self._descriptions = {one.path[0]: one.text or "" for one in described}
         root = self._language_root()
-        self._root = root.path if root else None
+        self.root = root.path if root else None
         if root and self.target:
             typed = self.text[slice(*root.key)]
             yield Edit(*root.key, self.write_key(typed, self.stated_tag))
         messages = []
         for entry in self.entries:
-            if self._states_language(entry):
+            if self.states_language(entry):
                 if self.target and not is_language(entry.text or "", self.target):
                     yield Edit(*entry.span, entry.write(self.stated_tag))
             elif entry.text and self.is_message(entry):
@@ -120,7 +120,7 @@ class KeyedCatalog(Catalog):
     @property
     def stated_tag(self) -> str:
         """Programs look a locale up by name, so `zh` and `no` stay as in the output's name."""
-        typed = self._spelling.lower()
+        typed = self.spelling.lower()
         return typed if len(typed) == 2 else self.target_tag
 
     def _in_columns(self, messages: list[Entry]) -> list[Entry]:
@@ -203,7 +203,7 @@ class KeyedCatalog(Catalog):
         samples: tuple[int, ...],
     ) -> Iterator[Edit]:
         address = self._address(path)
-        key = _dotted(address)
+        key = dotted(address)
         note = self._descriptions.get(f"@{path[0]}", "") if path else ""
         syntax = DOUBLED_APOSTROPHES if self._always_doubles or _DOUBLED.search(text) else PLAIN
         return self.translate(
@@ -218,7 +218,7 @@ class KeyedCatalog(Catalog):
         )
 
     def _address(self, path: KeyPath) -> KeyPath:
-        return path[1:] if path[:1] == self._root else path
+        return path[1:] if path[:1] == self.root else path
 
     def _language_root(self) -> Entry | None:
         """The key above all messages, if it names their language, as in Rails."""
@@ -244,7 +244,7 @@ class KeyedCatalog(Catalog):
                 )
         return None
 
-    def _states_language(self, entry: Entry) -> bool:
+    def states_language(self, entry: Entry) -> bool:
         if entry.text is None or not entry.path:
             return False
         is_tag = entry.path[-1] in _LANGUAGE_KEYS and _TAG.fullmatch(entry.text) is not None
@@ -294,11 +294,11 @@ class KeyedCatalog(Catalog):
             yield (*parents, stem + name), wanted
 
 
-def _is_metadata(path: KeyPath) -> bool:
+def is_metadata(path: KeyPath) -> bool:
     return any(isinstance(key, str) and key.startswith("@") for key in path)
 
 
-def _dotted(path: KeyPath) -> str:
+def dotted(path: KeyPath) -> str:
     """As in `menu.items[0]`."""
     steps = (f"[{step}]" if isinstance(step, int) else f".{step}" for step in path)
     return "".join(steps).removeprefix(".")

@@ -40,7 +40,7 @@ class PoDocument(Catalog):
             out.write(text.removeprefix("\ufeff").replace(self.line_end, line_end).encode())
 
     def held(self) -> Iterator[Held]:
-        for entry in self._entries:
+        for entry in self.entries:
             for name, field in entry.translations.items():
                 yield Held(_address(entry, name), [field.text], "fuzzy" not in entry.flags)
 
@@ -49,21 +49,21 @@ class PoDocument(Catalog):
         return repr(
             [
                 (_address(entry, ""), [found["comment"].strip() for found in entry.comment("# ")])
-                for entry in self._entries
+                for entry in self.entries
             ]
         )
 
     def edits(self) -> Iterator[Edit]:
         entries = list(read_entries(self.text, self._syntax_error))
-        self._header = next((entry for entry in entries if entry.is_header), None)
-        self._entries = [entry for entry in entries if not entry.is_header]
+        self.header = next((entry for entry in entries if entry.is_header), None)
+        self.entries = [entry for entry in entries if not entry.is_header]
         self._with_context = {entry.text("msgid") for entry in entries if entry.text("msgctxt")}
         if not entries:
             return
         # `msginit` fills a catalog for the source's own language with copies.
         self._existing = [
             field.text
-            for entry in self._entries
+            for entry in self.entries
             for field in entry.translations.values()
             if field.text.removeprefix(STUB_PREFIX)
             not in ("", entry.text("msgid"), entry.text("msgid_plural"))
@@ -73,11 +73,11 @@ class PoDocument(Catalog):
         changes = self._header_changes()
         self._forms = gettext_forms(changes.get("Plural-Forms", rule)) or ()
         yield from self._header_edits(changes)
-        for entry in self._entries:
+        for entry in self.entries:
             yield from self._entry_edits(entry)
 
     def _stated(self, name: str) -> str:
-        header = self._header and self._header.text("msgstr")
+        header = self.header and self.header.text("msgstr")
         found = re.search(rf"(?mi)^{name}:(.*)", header or "")
         return found[1].strip() if found else ""
 
@@ -89,8 +89,8 @@ class PoDocument(Catalog):
         is_unstated = stated.upper() in ("", "LANGUAGE", "LL", "LL_CC")
         is_source = is_language(stated, self.language) or is_language(stated, ENGLISH)
         if not is_unstated and (self._existing or not is_source):
-            assert self._header
-            raise self.wrong_language(self.line_at(self._header.fields["msgid"].start), stated)
+            assert self.header
+            raise self.wrong_language(self.line_at(self.header.fields["msgid"].start), stated)
         self.keep_unlabelled(self._existing)
         return not self._existing
 
@@ -103,7 +103,7 @@ class PoDocument(Catalog):
             changes["Content-Type"] = "text/plain; charset=UTF-8"
         stated = gettext_forms(self._stated("Plural-Forms"))
         needed = gettext_forms(gettext_rule(target)) or ()
-        has_plurals = any("msgid_plural" in entry.fields for entry in self._entries)
+        has_plurals = any("msgid_plural" in entry.fields for entry in self.entries)
         # A template's rule is that of its source language, and a copy of a template may keep it.
         is_too_short = len(stated or ()) < len(needed) and not self._existing
         is_wrong = stated is None or self._is_template or is_too_short
@@ -113,12 +113,12 @@ class PoDocument(Catalog):
         return changes
 
     def _header_edits(self, changes: dict[str, str]) -> Iterator[Edit]:
-        if self._header is None or "msgstr" not in self._header.fields:
+        if self.header is None or "msgstr" not in self.header.fields:
             lines = "".join(f"{name}: {value}\n" for name, value in changes.items())
             header = ['msgid ""', f"msgstr {write_strings(lines, self.line_end)}", "", ""]
             yield Edit(0, 0, self.line_end.join(header))
             return
-        field = self._header.fields["msgstr"]
+        field = self.header.fields["msgstr"]
         typed = self.text[slice(*field.span)]
         if field.text and not field.text.endswith("\n") and changes:
             typed = typed[:-1] + '\\n"'
@@ -140,7 +140,9 @@ class PoDocument(Catalog):
             wanted
             for wanted in target_forms
             if entry.text(_SOURCE_FIELDS[wanted.source])
-            and (self._is_template or _is_missing(entry, wanted.name))
+            if self.wants(
+                _address(entry, wanted.name), self._is_template or _is_missing(entry, wanted.name)
+            )
         ]
         edits = [edit for wanted in empty for edit in self._fill(entry, wanted, syntax)]
         # A template has two forms, which is one too many for Japanese.

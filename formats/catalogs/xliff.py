@@ -40,7 +40,7 @@ class XliffDocument(Catalog):
     encoding_declaration = XML_ENCODING
 
     def held(self) -> Iterator[Held]:
-        for unit in self._units:
+        for unit in self.units:
             if target := unit.element.find("target"):
                 state = self._state(unit) or ""
                 is_open = state.startswith("needs-") or state in _UNTRANSLATED
@@ -59,10 +59,10 @@ class XliffDocument(Catalog):
 
     def frame(self) -> str:
         """Editors retype a file and change its states, so only sources and notes count."""
-        return repr(([unit.address for unit in self._units], self._remarks))
+        return repr(([unit.address for unit in self.units], self._remarks))
 
     def edits(self) -> Iterator[Edit]:
-        root = parse_xml(self.text, self.source.name)
+        self.root = root = parse_xml(self.text, self.source.name)
         if root.name != "xliff":
             raise self.source.error(root.line, f"this is not XLIFF: its root is <{root.tag}>.")
         self._is_version_2 = (
@@ -71,7 +71,7 @@ class XliffDocument(Catalog):
         self._copies: set[Element] = set()
         self._unlabelled: list[str] = []
         self._seen: Counter[tuple[str, ...]] = Counter()
-        self._units = list(self._find_units(root, (), is_translatable=True, keeps_space=False))
+        self.units = list(self._find_units(root, (), is_translatable=True, keeps_space=False))
         self._remarks = [note.text().split() for note in root.descendants("note")]
         declared = _DECLARED_ENCODING.match(self.text)
         if declared and self.output_encoding == "utf-8" and declared[1].lower() != "utf-8":
@@ -80,7 +80,7 @@ class XliffDocument(Catalog):
             yield from self._state_language(element)
         self.keep_unlabelled(self._unlabelled)
         plurals, added = self._plan_plurals()
-        for unit in self._units:
+        for unit in self.units:
             source = unit.element.find("seg-source") or unit.element.find("source")
             if not (source and source.children and unit.is_translatable):
                 continue
@@ -88,13 +88,15 @@ class XliffDocument(Catalog):
                 yield from self._add_before(unit, source, plural)
             if self._source_segments(unit):
                 yield from self._fill_segments(unit, source)
-            elif self._is_missing(unit, source, unit.element.find("target")):
+            elif self.wants(
+                unit.address, self._is_missing(unit, source, unit.element.find("target"))
+            ):
                 yield from self._fill(unit, source, plurals.get(unit.element))
 
     def _plan_plurals(self) -> tuple[dict[Element, PluralUnit], dict[Element, list[PluralUnit]]]:
         """For Xcode's plurals: what each unit is made from, and the units to add before one."""
         files: dict[Hashable, dict[str, Element]] = defaultdict(dict)
-        for unit in () if self._is_version_2 else self._units:
+        for unit in () if self._is_version_2 else self.units:
             if (source := unit.element.find("source")) and not source.elements():
                 files[unit.address[0][:-2]][unit.key] = unit.element
         plurals, added = {}, defaultdict(list)
@@ -183,9 +185,12 @@ class XliffDocument(Catalog):
         missing = [
             mid
             for mid, segment in segments.items()
-            if is_new or (mid in places and self._is_missing(unit, segment, places[mid]))
+            if is_new or mid in places
             if segment.children
             if mid not in statuses or statuses[mid].attributes.get("locked") != "true"
+            if self.wants(
+                (unit.address, mid), is_new or self._is_missing(unit, segment, places[mid])
+            )
         ]
         if not missing:
             return []
@@ -214,11 +219,13 @@ class XliffDocument(Catalog):
         element, at = unit.element, (unit.element.start, unit.element.start)
         (*file, _, wording), _ = unit.address
         address = (*file, plural.id, wording), 1
+        if not self.wants(address, is_missing=True):
+            return []
         (start, end), tag = _target_place(unit, source)
         head = with_attribute(self._start_tag(element), "id", plural.id)
         head += self.text[element.inner_start : start]
         opening = self._opening(source, element.find("target"), tag)
-        tail = f"</{tag}>{self.text[end : element.end]}{self._space_before(element)}"
+        tail = f"</{tag}>{self.text[end : element.end]}{self.space_before(element)}"
         edits = self._translated(unit._replace(key=plural.id), source, at, address, plural)
         return self.with_marks(
             [*edits, Edit(*at, tail)],
@@ -293,7 +300,7 @@ class XliffDocument(Catalog):
         if target is None:
             space = source.attributes.get("xml:space")
             typed = with_attribute(f"<{tag}>", "xml:space", space) if space else f"<{tag}>"
-            return self._space_before(source) + typed
+            return self.space_before(source) + typed
         typed = self._opened(target)
         stated = target.attributes.get("xml:lang")
         if stated and self.target and not is_language(stated, self.target):
@@ -311,7 +318,7 @@ class XliffDocument(Catalog):
             return part.typed
         return escape_text(typed_text([part])).replace("\n", self.line_end)
 
-    def _space_before(self, element: Element) -> str:
+    def space_before(self, element: Element) -> str:
         """The line break and indentation before an element that starts a line."""
         before = self.text[max(0, element.start - 200) : element.start]
         indent = before[len(before.rstrip(" \t")) :]

@@ -44,7 +44,7 @@ class CellDocument(Document):
             if isinstance(cell, str):
                 yield cell
             elif self._is_wanted(cell):
-                yield from self._slots_of(cell)
+                yield from self.slots_of(cell)
             else:
                 yield cell.typed
 
@@ -55,7 +55,7 @@ class CellDocument(Document):
         if self.settings.target_column is None and not any(map(has_choice, texts)):
             return ReadBack(texts, edited.frame(), self._adopt)
         sources = {
-            place: self._message(cell) or cell.source
+            place: self.message_in(cell) or cell.source
             for place, cell in self._numbered_cells()
             if self._is_wanted(cell)
         }
@@ -94,14 +94,14 @@ class CellDocument(Document):
     def _numbered_cells(self) -> Iterator[tuple[Hashable, Cell]]:
         return enumerate(cell for cell in self.cells() if isinstance(cell, Cell))
 
-    def _slots_of(self, cell: Cell) -> Iterator[str | Slot]:
+    def slots_of(self, cell: Cell) -> Iterator[str | Slot]:
         key = (cell.row_id or str(cell.line)) + (cell.column and f":{cell.column}")
-        if message := self._message(cell):
+        if message := self.message_in(cell):
             yield from message.slots(cell.line, key, lambda new: cell.render(typed_text(new)))
         else:
             yield Slot(cell.line, cell.source, cell.render, key)
 
-    def _message(self, cell: Cell) -> Message | None:
+    def message_in(self, cell: Cell) -> Message | None:
         """The cell as an ICU message, if it is one. Any other text is a single segment."""
         if not (self.settings.preprocess and has_choice(cell.source)) or has_masks([cell.source]):
             return None

@@ -1,10 +1,18 @@
-"""People's edits to outputs: taken into the memory, or else left in place or set aside."""
+"""People's edits to outputs: taken into the memory, and left in place or set aside."""
 
 import pytest
 
 from pivotmt.memory.file import read_memory
+from pivotmt.storage.database import Database
+from pivotmt.storage.written_files import digest_of, text_hash
 
 LINES = "Ein Hund.\n\nEine Katze.\nEin Haus.\n"
+
+
+@pytest.fixture
+def tiny(stand_in):
+    """No model is loaded."""
+    return "none"
 
 
 @pytest.fixture
@@ -30,13 +38,13 @@ def pairs(memory):
 
 
 def test_an_edit_outlasts_changes_to_the_source_and_the_database(
-    quick, run, inbox, out, memory, tmp_path
+    quick, run, inbox, out, memory, stand_in, tmp_path
 ):
     edit(out, 2, "A cat.")
     (inbox / "a.txt").write_text("Neu.\n" + LINES.replace("Haus", "Boot"))
     assert run(memory=memory, dry_run=True) == {"a.txt": "to write"} and not memory.exists()
     summary = quick(inbox, out=out.parent, memory=memory).summary
-    assert summary["stages"]["generate"]["computed"] == 2
+    assert "Eine Katze." not in stand_in.asked[3:]
     assert summary["files"][0]["edits"] == 1
     assert pairs(memory) == {"Eine Katze.": "A cat."}
     assert out.read_text().splitlines()[3] == "A cat."
@@ -50,28 +58,21 @@ def test_an_edit_outlasts_changes_to_the_source_and_the_database(
     assert "--overwrite" in run(memory=memory)["a.txt"]
     assert run(memory=memory, overwrite=True) == {"a.txt": "written"}
     assert out.read_text().splitlines()[3] == "A\u00a0cat."
-    assert list(out.parent.iterdir()) == [out]
 
 
-def test_an_edit_to_a_line_that_has_changed_since_is_kept_for_the_old_line(run, inbox, out, memory):
-    edit(out, 0, "A dog.")
+def test_a_line_that_changed_on_both_sides_stays_and_teaches_nothing(run, inbox, out, memory):
+    edit(out, 0, "A dog. It barks.")
     (inbox / "a.txt").write_text(LINES.replace("Ein Hund.", "Ein Hund. Er bellt."))
-    assert run(memory=memory) == {"a.txt": "written"}
-    assert pairs(memory) == {"Ein Hund.": "A dog."}
-    assert out.read_text().startswith("A dog. ")
+    run(memory=memory)
+    assert out.read_text().startswith("A dog. It barks.") and not memory.exists()
 
 
-@pytest.mark.parametrize("change", ["added", "removed", "shifted"])
-def test_lines_that_no_longer_face_their_sources_are_not_learnt(change, run, out, memory):
+def test_a_line_of_ones_own_is_not_learnt_and_not_lost(run, inbox, out, memory):
     first, _, second, third = out.read_text().splitlines()
-    lines = {
-        "added": [first, "Mine.", second, third],
-        "removed": [first, third],
-        "shifted": ["Mine.", first, second],
-    }[change]
-    out.write_text(mine := "\n".join(lines))
-    assert "edited" in run(memory=memory)["a.txt"]
-    assert out.read_text() == mine
+    out.write_text(mine := "\n".join([first, "Mine.", second, third]))
+    assert run(memory=memory) == {"a.txt": "written"} and out.read_text() == mine
+    (inbox / "a.txt").write_text(LINES + "Neu.\n")
+    assert "edited" in run(memory=memory)["a.txt"] and out.read_text() == mine
     assert run(memory=memory, overwrite=True) == {"a.txt": "written"}
     assert out.with_name("a.edited-1.txt").read_text() == mine
     assert not memory.exists()
@@ -82,35 +83,58 @@ def test_an_edit_outside_the_slots_is_never_lost(run, inbox, memory, tmp_path):
     run()
     out = tmp_path / "out" / "b.csv"
     out.write_text("price,text\n6,A dog.\n")
+    run(memory=memory)
+    assert (tmp_path / "out" / "a.txt").read_text() == "A dog.\n"
+    (inbox / "b.csv").write_text("price,text\n5,Ein Hund.\n7,Eine Katze.\n")
     assert "edited" in run(memory=memory)["b.csv"]
     out.write_bytes(b'\xef\xbb\xbf"price","text"\r\n5,"A dog."\r\n')
-    assert run(memory=memory)["b.csv"] == "written"
-    assert (tmp_path / "out" / "a.txt").read_text() == "A dog.\n"
+    assert run(memory=memory)["b.csv"] == "written" and "5,A dog.\n7," in out.read_text()
 
 
 def test_two_edits_of_one_source_are_both_kept(run, inbox, out, memory):
     (inbox / "b.txt").write_text("Ein Hund.\n")
     run()
     edit(out, 0, "A dog.")
-    edit(out.with_name("b.txt"), 0, "A hound.")
+    edit(other := out.with_name("b.txt"), 0, "A hound.")
     run(memory=memory)
-    assert pairs(memory) == {"Ein Hund.": "A hound."}
-    assert out.with_name("a.edited-1.txt").read_text().startswith("A dog.")
+    assert out.read_text().startswith("A dog.") and other.read_text() == "A hound.\n"
 
 
-def test_a_single_file_run_sets_an_edited_output_aside(quick, inbox, memory, tmp_path, caplog):
+def test_an_edit_stays_without_a_memory_but_not_for_another_input(quick, inbox, tmp_path):
     out = tmp_path / "a.en.txt"
     quick(inbox / "a.txt", out=out)
-    machine = out.read_text()
-    for number, text in enumerate(["A dog.\n", "A hound.\n"], 1):
-        out.write_text(text)
-        quick(inbox / "a.txt", out=out)
-        assert (tmp_path / f"a.en.edited-{number}.txt").read_text() == text
-        assert out.read_text() == machine and f"a.en.edited-{number}.txt" in caplog.text
-    out.write_text("A cur.\n")
-    quick(inbox / "a.txt", out=out, memory=memory)
-    assert out.read_text() == "A cur.\n" and pairs(memory) == {"Ein Hund.": "A cur."}
-    assert len(list(tmp_path.glob("*.edited-*"))) == 2
+    out.write_text("A dog.\n")
+    quick(inbox / "a.txt", out=out, beam=2)
+    assert out.read_text() == "A dog.\n"
+    (inbox / "b.txt").write_text("Eine Katze.\n")
+    quick(inbox / "b.txt", out=out)
+    assert "Katze" in out.read_text()
+    assert (tmp_path / "a.en.edited-1.txt").read_text() == "A dog.\n"
+
+
+@pytest.mark.parametrize(
+    ("name", "source", "output"),
+    [
+        ("a.txt", "Ein Hund.\nEine Katze.\n", "{}\n{}\n"),
+        ("a.json", '{"a": "Ein Hund.", "b": "Eine Katze."}', '{{"a": "{}", "b": "{}"}}'),
+    ],
+)
+@pytest.mark.parametrize("second", ["Old cat.", "My cat."])
+def test_what_an_older_database_knows_of_an_output_is_used(
+    name, source, output, second, quick, memory, tmp_path
+):
+    (path := tmp_path / name).write_text(source)
+    (out := tmp_path / f"en.{name}").write_text(output.format("Old dog.", "Old cat."))
+    written = [("Ein Hund.", "Old dog."), ("Eine Katze.", "Old cat.")]
+    Database(tmp_path / "cache.duckdb").write(
+        "INSERT INTO written_files (path, digest, input, direction, slots) VALUES (?, ?, ?, ?, ?)",
+        *(str(out), digest_of(out), str(path), "deu_Latn:eng_Latn"),
+        b"".join(text_hash(one) + text_hash(other) for one, other in written),
+    )
+    out.write_text(output.format("Old dog.", second))
+    quick(path, out=out, memory=memory)
+    assert "Old" not in out.read_text() and not list(tmp_path.glob("*.edited-*"))
+    assert pairs(memory) == ({"Eine Katze.": second} if second == "My cat." else {})
 
 
 @pytest.mark.parametrize(

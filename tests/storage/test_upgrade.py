@@ -12,7 +12,7 @@ from pivotmt.storage.cards import find_card
 from pivotmt.storage.database import Database
 from pivotmt.storage.rows import find_rows
 from pivotmt.storage.schema import MIGRATIONS, latest_version, stored_version
-from pivotmt.storage.written_files import pack_slots
+from pivotmt.storage.written_files import text_hash, translation_hash
 from pivotmt.text.punctuation import MARKS
 
 # The recipes as those releases spelled them. A key is the hash of the recipe and the input.
@@ -115,7 +115,10 @@ def test_segments_and_outputs_gain_what_is_new(upgraded):
         ("auto", None),
         ("direct", "sub/a.txt"),
     ]
-    slots = pack_slots([("Tür", "dveře"), ("Ein Hund", " ten  pes ")])
+    slots = b"".join(
+        text_hash(source) + translation_hash(translation)
+        for source, translation in [("Tür", "dveře"), ("Ein Hund", " ten  pes ")]
+    )
     assert ask(upgraded, "SELECT direction, slots FROM written_files") == [("de:cs", slots)]
     scores = "SELECT segment, metric, score, translation FROM segment_scores ORDER BY segment"
     assert ask(upgraded, scores) == [(1, "chrf", 9, None), (2, "chrf", 41.5, "pes")]

@@ -1,0 +1,106 @@
+"""Bring a repository's translations up to date. It is `translate`, with the record in a lock."""
+
+import contextlib
+import hashlib
+import logging
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock
+
+from ..core.arguments import PathLike
+from ..core.records import Json
+from ..pipeline.results import as_path, check_outputs, finish
+from ..pipeline.run import NewRun, Run
+from ..pipeline.strategies import check_strategy
+from ..storage.atomic import check_writable
+from ..storage.lock_file import LockFile
+from ..storage.written_files import path_key, printable
+from .arguments import GivenLanguages
+from .edits import learn_edits
+from .keepers import LockKeeper
+from .repository import Repository, open_repository
+from .translate import carry_out
+from .work import Work
+
+logger = logging.getLogger("pivotmt")
+
+
+def sync(
+    new_run: NewRun,
+    input: PathLike | None = None,
+    *,
+    source: str | None = None,
+    target: str | Sequence[str] | None = None,
+    out: PathLike | None = None,
+    lock: PathLike | None = None,
+    redo: bool = False,
+    details: PathLike | None = None,
+    summary: PathLike | None = None,
+    **given: Any,
+) -> Json:
+    """Translate what is new or changed in `input`, or else in the config's `[[files]]`.
+
+    People's translations stay. With `redo`, the machine's are all made again. It gives the summary.
+    Other keywords are the command line's options in snake case.
+
+    Raises `InputError` for bad input or settings, before any long work, and `RunFailed` otherwise.
+    """
+    repository = open_repository(input, source=source, target=target, out=out, lock=lock, **given)
+    settings, assignments = repository.settings, repository.assignments
+    check_strategy(settings.strategy)
+    beside = {"details": as_path(details, "details"), "summary": as_path(summary, "summary")}
+    paths = [path for one in assignments for path in (one.input, one.path)]
+    check_outputs(settings, [*paths, repository.lock.path], **beside)
+    check_writable(repository.lock.path)
+    languages = GivenLanguages(None, {one.spelling: one.target for one in assignments})
+    folder = repository.lock.path.absolute().parent
+    work = Work(run := new_run("sync", settings), languages, folder, overwrite=False)
+    work.assignments, work.redoes = assignments, redo
+    run.extras["files"] = work.reports = [one.report for one in assignments]
+    parameters = {"input": input and printable(input), "out": out and printable(out)}
+    name = f"sync {printable(folder.name)}/ →{languages.arrow.partition('→')[2]}"
+    with run.recorded(name, parameters):
+        with _held(run, repository.lock.path) as lock_file:
+            work.keeper = LockKeeper(lock_file)
+            learn_edits(work)
+            carry_out(work, beside["details"])
+        _report(work, repository, lock_file)
+        finish(run, beside["summary"])
+    return run.summary()
+
+
+@contextlib.contextmanager
+def _held(run: Run, path: Path) -> Iterator[LockFile]:
+    """The lock file, for one run at a time. What was done is saved even if the run fails."""
+    name = hashlib.sha256(path_key(path).encode()).hexdigest()[:16]
+    with FileLock(run.database.path.with_name(f".sync-{name}.lock")):
+        lock = LockFile(path)
+        try:
+            yield lock
+        finally:
+            if not run.settings.dry_run:
+                lock.save()
+
+
+def _report(work: Work, repository: Repository, lock: LockFile) -> None:
+    run, counts = work.run, Counter(report["status"] for report in work.reports)
+    for name, reason in repository.passed_over.items():
+        logger.info(f"Passed over {name}: {reason}")
+    logger.info("Files: %s.", ", ".join(f"{n} {key}" for key, n in counts.items()) or "none")
+    outs = {path_key(one.path) for one in work.assignments}
+    folders = [Path(path_key(folder)) for folder in repository.out_folders]
+    run.extras["orphans"] = sorted(
+        lock.name_of(path)
+        for path in lock.outputs()
+        if path_key(path) not in outs and path.exists()
+        if any(map(path.is_relative_to, folders))
+    )
+    for output in run.extras["orphans"]:
+        run.note(f"The source of {output} is gone. Delete it if it is no longer needed.")
+    if work.refused:
+        run.verdict = run.verdict or (
+            f"{work.refused} of the files could not be brought up to date, for the reasons above."
+        )

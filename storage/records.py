@@ -1,0 +1,68 @@
+"""The record of an output: a line of text for each of its segments, in a database or a lock."""
+
+import json
+import re
+from collections.abc import Iterable
+from typing import Literal, NamedTuple, cast
+
+Whose = Literal["machine", "person", "approved"]
+MACHINE, PERSON, APPROVED = "machine", "person", "approved"
+
+_PAST = "earlier "
+_NONE = "-"
+_WHOSE = {
+    past + one: (one, bool(past)) for one in (MACHINE, PERSON, APPROVED) for past in ("", _PAST)
+}
+_NEEDS_QUOTES = re.compile(r'\A(?:["#<=>|\s]|\Z)|[\0-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]')
+
+
+class Record(NamedTuple):
+    key: str
+    source: str
+    """The hash of the source that the translation was made for."""
+    translation: str
+    """A hash too."""
+    whose: Whose
+    """`approved` is text that a person has passed, or that came from the memory."""
+    flags: tuple[str, ...] = ()
+    memory: str = ""
+    """The hash of what the memory held for it when a run last looked."""
+    is_past: bool = False
+    """It has been replaced. Git can bring it back, and it must not then pass for an edit."""
+
+    def line(self) -> str:
+        whose = _PAST * self.is_past + self.whose
+        flags, memory = ",".join(self.flags) or _NONE, self.memory or _NONE
+        return "\t".join((field(self.key), self.source, self.translation, whose, flags, memory))
+
+    @classmethod
+    def parse(cls, line: str) -> "Record":
+        """Raises `ValueError` or `KeyError` if it is no such line."""
+        key, source, translation, owner, flags, memory = line.split("\t")
+        whose, is_past = _WHOSE[owner]
+        return cls(
+            text_of(key),
+            source,
+            translation,
+            cast(Whose, whose),
+            () if flags == _NONE else tuple(flags.split(",")),
+            "" if memory == _NONE else memory,
+            is_past,
+        )
+
+
+def field(text: str) -> str:
+    """A name as it stands between tabs: in JSON's quotes if it could be misread."""
+    return json.dumps(text) if _NEEDS_QUOTES.search(text) else text
+
+
+def text_of(typed: str) -> str:
+    return json.loads(typed) if typed.startswith('"') else typed
+
+
+def pack_records(records: Iterable[Record]) -> str:
+    return "\n".join(record.line() for record in records)
+
+
+def unpack_records(text: str) -> list[Record]:
+    return [Record.parse(line) for line in text.split("\n") if line]

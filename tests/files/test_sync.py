@@ -1,0 +1,228 @@
+"""`pivotmt sync` and `--check`, as a team uses them."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import pivotmt
+from pivotmt.files.repository import open_repository
+from pivotmt.files.standing import list_segments
+from pivotmt.memory.corrections import save_corrections
+from pivotmt.memory.file import read_memory
+
+CONFIG = """memory = "memory.csv"
+
+[[files]]
+source = "locales/en.json"
+from = "en"
+to = ["de"]
+out = "locales/{lang}.json"
+"""
+EN, DE, LOCK = Path("locales/en.json"), Path("locales/de.json"), Path("pivotmt.lock")
+
+
+@pytest.fixture(autouse=True)
+def repository(tmp_path, monkeypatch, stand_in):
+    (tmp_path / "repo" / "locales").mkdir(parents=True)
+    monkeypatch.chdir(tmp_path / "repo")
+    Path("pivotmt.toml").write_text(CONFIG)
+    change(EN, save="Save {name}", open="Open", quit="Quit")
+
+
+def change(path, **values):
+    """None removes a key."""
+    merged = (read(path) if path.exists() else {}) | values
+    path.write_text(json.dumps({k: v for k, v in merged.items() if v is not None}, indent=2))
+
+
+def read(path):
+    return json.loads(path.read_text())
+
+
+def remembered():
+    return {entry.source: entry.translation for entry in read_memory(Path("memory.csv"), print)}
+
+
+def snapshot():
+    return {path: path.read_bytes() for path in Path().rglob("*") if path.is_file()}
+
+
+def test_a_new_clone_does_no_work_and_only_redo_rewrites_the_machines(cli, stand_in, tmp_path):
+    change(DE, open="Öffnen")
+    assert cli("sync").code == 0
+    assert len(stand_in.take_asked()) == 2
+    before, stand_in.version, stand_in.prepared = snapshot(), "b", 0
+    assert cli("sync", "--db", tmp_path / "other.duckdb", "--beam", 2).code == 0
+    assert snapshot() == before and not stand_in.prepared
+    assert cli("sync", "--redo").code == 0
+    assert read(DE) == {"save": "Ωdeb Save {name}", "open": "Öffnen", "quit": "Ωdeb Quit"}
+
+
+def test_check_names_each_problem_and_writes_nothing(cli):
+    change(EN, loop="It goes again and again")
+    assert "locales/de.json: the file is missing" in cli("sync", "--check").out
+    cli("sync")
+    assert cli("sync", "--check").code == 0
+    assert "loop: flagged (loop) and not approved" in cli("sync", "--check", "--strict").out
+    change(EN, open="Open it", new="New")
+    change(DE, save="{Name} speichern", loop="Immer wieder")
+    before, result = snapshot(), cli("sync", "--check", "--strict")
+    assert result.code == 1 and snapshot() == before
+    assert result.out.splitlines() == [
+        "locales/de.json: save: the translation lacks {name} "
+        "and has {Name}, which the source lacks",
+        "locales/de.json: open: stale, since its source has changed",
+        "locales/de.json: new: missing",
+    ]
+    cli("sync")
+    assert remembered() == {"It goes again and again": "Immer wieder"}
+    assert [one["key"] for one in json.loads(cli("sync", "--check", "--json").out)["problems"]] == [
+        "save"
+    ]
+
+
+def test_check_needs_no_model_database_or_server(tmp_path):
+    pivotmt.sync()
+    script = (
+        "import sys; from pivotmt.cli.app import run_command; "
+        "assert run_command(['sync', '--check', '--tracking', '--db', 'none.duckdb']) == 0; "
+        "assert not {'torch', 'prefect'} & set(sys.modules)"
+    )
+    subprocess.run([sys.executable, "-c", script], check=True)
+    assert not Path("none.duckdb").exists()
+
+
+def test_renamed_keys_keep_their_translations_and_removed_ones_are_listed(stand_in):
+    change(DE, open="Öffnen", quit="Beenden")
+    change(EN, help="Help")
+    pivotmt.sync()
+    stand_in.take_asked()
+    change(EN, open=None, file={"open": "Open"}, save=None, store="Save {name}")
+    change(EN, quit=None, help=None)
+    [report] = pivotmt.sync()["files"]
+    assert read(DE) == {"quit": "Beenden", "file": {"open": "Öffnen"}, "store": "Ωdea Save {name}"}
+    assert (report["removed"], report["dropped"], stand_in.asked) == (["quit"], ["help"], [])
+
+
+def test_a_persons_old_wording_is_kept_and_may_be_put_back():
+    change(DE, open="Öffnen")
+    pivotmt.sync()
+    change(EN, open="Open…")
+    pivotmt.sync()
+    assert read(DE)["open"] == "Ωdea Open…"
+    assert "locales/de.json,open,Öffnen" in Path("pivotmt.replaced.csv").read_text()
+    change(DE, open="Öffnen")
+    pivotmt.sync()
+    assert read(DE)["open"] == "Öffnen" and not remembered()
+
+
+def test_an_older_output_does_not_undo_a_correction_in_the_memory():
+    pivotmt.sync()
+    older = DE.read_bytes()
+    change(DE, open="Öffnen")
+    pivotmt.sync()
+    DE.write_bytes(older)
+    pivotmt.sync()
+    assert remembered() == {"Open": "Öffnen"} and read(DE)["open"] == "Öffnen"
+
+
+def test_an_old_copy_of_the_memory_does_not_undo_an_edit():
+    pivotmt.sync()
+    change(DE, open="Auf")
+    pivotmt.sync()
+    open_in_a_spreadsheet = Path("memory.csv").read_bytes()
+    change(DE, open="Öffnen")
+    pivotmt.sync()
+    Path("memory.csv").write_bytes(open_in_a_spreadsheet)
+    pivotmt.sync()
+    assert read(DE)["open"] == "Öffnen"
+
+
+def test_an_edit_reaches_the_machines_keys_but_not_other_peoples():
+    change(EN, door="Open", shop="Open")
+    change(DE, shop="Geöffnet")
+    pivotmt.sync()
+    for key, text in [("open", "Öffnen"), ("door", "Offen")]:
+        change(DE, **{key: text})
+        pivotmt.sync()
+        assert read(DE)["door"] == text
+    pivotmt.sync()
+    assert (read(DE)["open"], read(DE)["shop"]) == ("Öffnen", "Geöffnet")
+
+
+def test_only_the_edited_branch_of_a_plural_is_learnt():
+    change(EN, cats="{n, plural, one {# cat sleeps} other {# cats sleep}}")
+    pivotmt.sync()
+    change(DE, cats=read(DE)["cats"].replace("Ωdea cats sleep", "Katzen schlafen"))
+    pivotmt.sync()
+    assert [text[-15:] for text in remembered().values()] == ["Katzen schlafen"]
+
+
+def test_corrections_and_approvals_in_the_memory_are_used_and_marked(cli):
+    change(EN, loop="It goes again and again")
+    change(DE, quit="Schluss")
+    pivotmt.sync()
+
+    def segments():
+        return {one.key: one for one in list_segments(open_repository())}
+
+    listed = segments()
+    assert (listed["loop"].whose, listed["loop"].flags) == ("machine", ("loop",))
+    with pytest.raises(pivotmt.InputError, match="lacks"):
+        listed["save"].corrections("Speichern")
+    texts = {"open": "Öffnen", "quit": "Beenden", "loop": listed["loop"].translation}
+    made = [one for key, text in texts.items() for one in listed[key].corrections(text)]
+    assert not save_corrections(Path("memory.csv"), made)
+    pivotmt.sync()
+    now = segments()
+    assert {key: (now[key].translation, now[key].whose) for key in texts} == {
+        key: (text, "approved") for key, text in texts.items()
+    }
+    assert cli("sync", "--check", "--strict").code == 0
+
+
+def test_a_run_killed_before_it_saved_the_lock_leaves_no_text_unknown(monkeypatch):
+    pivotmt.sync()
+    change(EN, open="Open it")
+    with monkeypatch.context() as patch:
+        patch.setattr("pivotmt.storage.lock_file.LockFile.save", lambda _: None)
+        pivotmt.sync()
+    LOCK.write_text(LOCK.read_text() + "locales/de.json\tde\thalf a li")
+    pivotmt.sync()
+    assert {one.whose for one in list_segments(open_repository())} == {"machine"}
+    assert "half" not in LOCK.read_text()
+
+
+@pytest.mark.parametrize(
+    ("path", "content", "code", "message"),
+    [
+        (LOCK, "# pivotmt lock, format 99\n", 2, "Upgrade"),
+        (LOCK, "[[package]]\n", 2, "no lock file"),
+        (DE, '<<<<<<< HEAD\n{"open": "Auf"}', 1, "not valid JSON"),
+        (Path("pivotmt.toml"), CONFIG + "beam = 2\n", 2, "top of the file"),
+        (Path("pivotmt.toml"), CONFIG.replace("{lang}", "en"), 2, "where the translations"),
+        (Path("pivotmt.toml"), CONFIG + CONFIG.partition("\n")[2], 2, "two translations"),
+    ],
+)
+def test_bad_input_is_named_and_nothing_is_lost(cli, path, content, code, message):
+    path.write_text(content)
+    for flags in ([], ["--check"]):
+        result = cli("sync", *flags)
+        assert result.code == code and message in result.err + result.out
+    assert path.read_text() == content
+
+
+def test_a_table_is_filled_in_place_for_each_language(cli):
+    (table := Path("strings.csv")).write_text("id,en,de\nopen,Open,Öffnen\nquit,Quit,\n")
+    arguments = table, "--from", "en", "--to", "de,fr", "--column", "en"
+    assert cli("sync", *arguments, "--target-column", "{lang}").code == 0
+    table.write_text(table.read_text().replace("quit,Quit", "quit,Leave"))
+    assert cli("sync", *arguments, "--target-column", "{lang}").code == 0
+    assert table.read_text().splitlines() == [
+        "id,en,de,fr",
+        "open,Open,Öffnen,Ωfra Open",
+        "quit,Leave,Ωdea Leave,Ωfra Leave",
+    ]
