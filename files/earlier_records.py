@@ -13,7 +13,7 @@ _UNKNOWN = "unknown"
 
 
 def from_slots(document: Document, out: Path, written: Written) -> list[Record]:
-    """The records for an output that has been edited since. The next run stores them by key."""
+    """The records for an output, which may have been edited since it was written."""
     if not (slots := written.slot_hashes()) or (read := document.read_back(out)) is None:
         return []
     if has_keys(document):

@@ -126,11 +126,20 @@ class DatabaseKeeper(Keeper):
 class LockKeeper(Keeper):
     is_shared = True
 
-    def __init__(self, lock: LockFile) -> None:
-        self.lock = lock
+    def __init__(self, lock: LockFile, written: WrittenFiles | None = None) -> None:
+        """With `written`, what `translate` has just written does not pass for a person's work."""
+        self.lock, self._written = lock, written
 
     def records(self, assignment: Assignment, document: Document) -> list[Record]:
-        return self.lock.records(assignment.path, assignment.tag)
+        records = self.lock.records(assignment.path, assignment.tag)
+        known = {record[:3] for record in records}
+        for one in self._written.versions(assignment.path) if self._written else ():
+            if one.digest == assignment.digest and _language(one) == assignment.target:
+                own = unpack_records(one.segments or "") or from_slots(
+                    document, assignment.path, one
+                )
+                records += (new for new in own if not new.is_past and new[:3] not in known)
+        return records
 
     def is_whole(self, assignment: Assignment) -> bool:
         return False

@@ -17,7 +17,7 @@ from ..pipeline.run import NewRun, Run
 from ..pipeline.strategies import check_strategy
 from ..storage.atomic import check_writable
 from ..storage.lock_file import LockFile
-from ..storage.written_files import path_key, printable
+from ..storage.written_files import WrittenFiles, path_key, printable
 from .arguments import GivenLanguages
 from .edits import learn_edits
 from .keepers import LockKeeper
@@ -64,7 +64,8 @@ def sync(
     name = f"sync {printable(folder.name)}/ →{languages.arrow.partition('→')[2]}"
     with run.recorded(name, parameters):
         with _held(run, repository.lock.path) as lock_file:
-            work.keeper = LockKeeper(lock_file)
+            written = WrittenFiles(run.database, [one.path for one in assignments], None)
+            work.keeper = LockKeeper(lock_file, written)
             learn_edits(work)
             carry_out(work, beside["details"])
         _report(work, repository, lock_file)

@@ -96,9 +96,11 @@ class Update:
             key
             for key, origin in merge.origins.items()
             if origin.whose != MACHINE and origin.translation not in hashes
-            # Text from the memory follows the memory.
-            if origin.whose == PERSON or merge.wanted.get(key) != AGAIN
         ]
+
+    def follows_memory(self, key: str) -> bool:
+        """Whether the key's text came from the memory, and gives way to a newer entry there."""
+        return self.merge.origins[key].whose == APPROVED and self.merge.wanted.get(key) == AGAIN
 
     def records(self) -> list[Record]:
         current = [self._record(key) for key in self.written.found]

@@ -124,7 +124,7 @@ def _needs_copy(work: Work, assignment: Assignment, update: Update) -> bool:
     if kept_in := work.keeper.keep_replaced(out, texts):
         assignment.report["replaced"] = len(texts)
         work.run.note(
-            f"{printable(out)}: people's translations that no longer fit their source are now in "
+            f"{printable(out)}: people's translations that were replaced are now in "
             f"{printable(kept_in)}: {len(texts):,}."
         )
-    return kept_in is None
+    return kept_in is None and not all(update.follows_memory(key) for key, _ in texts)

@@ -226,3 +226,23 @@ def test_a_table_is_filled_in_place_for_each_language(cli):
         "open,Open,Öffnen,Ωfra Open",
         "quit,Leave,Ωdea Leave,Ωfra Leave",
     ]
+
+
+def test_what_translate_wrote_stays_the_machines(stand_in):
+    for stand_in.version in "ab":
+        pivotmt.translate(EN, source="en", target="de", out=DE)
+        pivotmt.sync()
+        assert {one.whose for one in list_segments(open_repository())} == {"machine"}
+    assert not remembered()
+
+
+def test_a_folder_may_hold_its_own_translations(cli):
+    (page := Path("docs/a.md")).parent.mkdir()
+    page.write_text("# Title\n\nSome text.\n")
+    arguments = "sync", "docs", "--from", "en", "--to", "de,fr", "--out", "docs/{lang}"
+    assert [cli(*arguments).code, cli(*arguments).code] == [0, 0]
+    assert len(list(Path("docs").rglob("*.md"))) == 3
+    page.write_text("# Title\n\nSome text.\n\n    new code\n")
+    assert "docs/de/a.md: stale" in cli(*arguments, "--check").out
+    page.rename("docs/b.md")
+    assert "The source of docs/fr/a.md is gone" in cli(*arguments).err
