@@ -10,9 +10,8 @@ from typing import Any
 
 from filelock import FileLock
 
-from ..core.arguments import PathLike
 from ..core.records import Json
-from ..pipeline.results import as_path, check_outputs, finish
+from ..pipeline.results import PathLike, as_path, check_outputs, finish
 from ..pipeline.run import NewRun, Run
 from ..pipeline.strategies import check_strategy
 from ..storage.atomic import check_writable

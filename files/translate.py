@@ -76,8 +76,11 @@ def translate(
         raise InputError(
             "translate takes one folder. For one for each language, use `pivotmt sync`."
         )
-    outs |= {typed: own for typed, own in paths.items() if _is_in_place(own, outs[typed], settings)}
-    others = (one for typed, one in outs.items() if one is not paths[typed])
+    in_place = {
+        typed: own for typed, own in paths.items() if _is_in_place(own, outs[typed], settings)
+    }
+    others = [one for typed, one in outs.items() if typed not in in_place]
+    outs |= in_place
     out_files = [one for one in others if isinstance(one, Path) and not folder]
     inputs = [one or Path("/dev/stdin") for one in paths.values()] if text is None else []
     check_outputs(settings, inputs, out=out_files, **beside)

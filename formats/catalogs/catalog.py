@@ -102,7 +102,7 @@ class Catalog(SplicedDocument):
         self.places[address] = Place(address, key, parts, make, context, note)
         if self.only is not None and address not in self.only:
             return
-        if held := self.only and self.only[address]:
+        if self.only and (held := self.only[address]):
             typed = render(held.value)
             yield Edit(start, end, Reviewed(typed) if held.is_approved else typed)
             return

@@ -4,6 +4,7 @@ from abc import abstractmethod
 from collections.abc import Collection, Hashable, Iterable, Iterator
 from pathlib import Path
 
+from ..catalogs.catalog import Catalog
 from ..catalogs.edited_messages import Held
 from ..splicing import Edit
 from .base import Changes, Filling
@@ -14,10 +15,10 @@ class BilingualOutput(MessagesOutput[Kind]):
     def __init__(self, document: Kind, path: Path | None) -> None:
         super().__init__(document, path)
         source = self._source
-        is_source = path is None or path == Path(source.source.name)
-        output = source if is_source else self._open(path, source.language, source.target)
-        self.document = output
-        self._base = output if is_source else edited(output, self.new_sources(output))
+        self.document = self._base = output = source
+        if path and path != Path(source.source.name):
+            self.document = output = self._open(path, source.language, source.target)
+            self._base = edited(output, self.new_sources(output))
         for address, key in self.keys_in(self._base).items():
             if self.is_in_source(address, key):
                 self._add_unit(key, self._base.places[address])
@@ -55,6 +56,6 @@ class BilingualOutput(MessagesOutput[Kind]):
         return Filling(document, self._keyed_slots(document), document.write)
 
 
-def _translations(document: Kind) -> Iterator[Held]:
+def _translations(document: Catalog) -> Iterator[Held]:
     held = (one for one in document.held() if one.address in document.places)
     return (one for one in held if one.address not in document.missing)

@@ -162,7 +162,7 @@ def _beside_others(
 
 def _into_empty(old: ValueTree, fresh: ValueTree, parent: KeyPath, new: list[KeyPath]) -> Edit:
     start, end, line_end = old.entries[parent].span[0], old.end(parent), old.document.line_end
-    outer = (parent and old.indent(parent)) or ""
+    outer = (old.indent(parent) or "") if parent else ""
     indent = outer + (_step(old) or _step(fresh) or "  ")
     is_json = not isinstance(old.document, YamlDocument)
     is_flow = is_json or (bool(parent) and old.is_flow(parent[:-1]))
@@ -213,4 +213,4 @@ def _on_one_line(tree: ValueTree, address: KeyPath) -> str:
 def _step(tree: ValueTree) -> str:
     """One level of the file's indentation."""
     first = tree.children.get((), [])[:1]
-    return (first and tree.indent(first[0])) or ""
+    return (tree.indent(first[0]) or "") if first else ""

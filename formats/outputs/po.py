@@ -23,7 +23,7 @@ class PoOutput(BilingualOutput[PoDocument]):
         return address[:2] in self._in_source
 
     @cached_property
-    def _in_source(self) -> dict[Hashable, PoEntry]:
+    def _in_source(self) -> dict[tuple[str | None, str | None], PoEntry]:
         return {_message(entry): entry for entry in self._source.entries}
 
     def new_sources(self, output: PoDocument) -> Iterator[Edit]:
