@@ -43,7 +43,10 @@ def test_only_our_own_unchanged_file_is_replaced_without_a_copy(writers, tmp_pat
         assert copies() == [MINE] and path.read_text() != MINE
     path.write_text(edited := path.read_text() + MINE)
     writers[name](path)
-    assert copies() == [MINE, edited]
+    if name == "out.txt":  # A translation that needs no change stays as it was edited.
+        assert copies() == [MINE] and path.read_text() == edited
+    else:
+        assert copies() == [MINE, edited]
 
 
 def test_an_empty_placeholder_needs_no_copy(quick, inbox, tmp_path):
