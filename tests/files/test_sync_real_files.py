@@ -31,7 +31,8 @@ def structure(page):
 
 
 def replace(name, old, new):
-    assert old in (text := Path(name).read_text())
+    text = Path(name).read_text()
+    assert old in text
     Path(name).write_text(text.replace(old, new, 1))
 
 
