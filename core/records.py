@@ -15,6 +15,8 @@ Flag: TypeAlias = Literal[
     "lost_term",
     "low_confidence",
     "truncated",
+    "too_long",
+    "unfaithful",
     "unknown_characters",
     "llm_fallback",
     "failed",

@@ -4,13 +4,14 @@ from collections.abc import Callable
 from functools import lru_cache
 
 from ..core.records import Flag
+from .answer import is_answer
 from .changed_unit import has_changed_unit
 from .checked_text import CheckedText
 from .copy import is_copy
+from .length import is_too_long, is_truncated
 from .loop import has_loop
 from .lost_number import has_lost_number
 from .lost_placeholder import has_lost_placeholder
-from .truncated import is_truncated
 from .unknown_characters import has_unknown_characters
 from .wrong_language import is_wrong_language
 
@@ -22,7 +23,9 @@ GUARDS: dict[Flag, Callable[[CheckedText, CheckedText], bool]] = {
     "changed_unit": has_changed_unit,
     "lost_placeholder": has_lost_placeholder,
     "truncated": is_truncated,
+    "too_long": is_too_long,
     "unknown_characters": has_unknown_characters,
+    "unfaithful": is_answer,  # Others take a model to find: pipeline/stages/meaning.py.
 }
 
 # Cached: one source is checked against many outputs, and paths often give the same text.

@@ -10,15 +10,20 @@ _STUTTER = re.compile(r"([^\s\d]\S{0,11}? ?)\1{7,}|\d{24}")
 _DRAWN_OUT = re.compile(r"([^\s\d]\S{0,11}? ?)\1{3,}|\d{12}")
 _GAP = re.compile(r"\s{32}")
 _MAX_PERIOD = 200
+_MOST_ECHO = 0.2
+# One repeated word may be an idiom: "little by little".
+_LEAST_ECHOED_LETTERS = 11
 
 
 def has_loop(source: CheckedText, output: CheckedText) -> bool:
-    """A stutter, a phrase back to back, or a long output that keeps returning to its own words."""
+    """A stutter, a phrase back to back, or an output that keeps returning to its own words."""
     if _may_stutter(output):
         if _STUTTER.search(output.prose) and not _DRAWN_OUT.search(source.prose):
             return True
         if _GAP.search(output.text) and not _GAP.search(source.text):
             return True
+    if echo(source, output) > _MOST_ECHO and _said_again(output) > _LEAST_ECHOED_LETTERS:
+        return True
     if len(output.words) - len(set(output.words)) < 3:
         return False
     repeats = max((n for phrase, n in _repeats(output.words) if _is_suspect(phrase, n)), default=0)
@@ -28,6 +33,20 @@ def has_loop(source: CheckedText, output: CheckedText) -> bool:
     if repeats > allowed + allowed // 3:
         return True
     return allowed < 3 and _repeated_share(output) > _repeated_share(source) + 0.3
+
+
+def echo(source: CheckedText, output: CheckedText) -> float:
+    """How much more of the output than of the source is words said again, from 0 to 1."""
+    # Without spaces there are no words to count.
+    if not (uses_spaces(source.language) and (repeated := _said_again(output))):
+        return 0.0
+    return max(repeated / output.size - _said_again(source) / max(source.size, 1), 0.0)
+
+
+def _said_again(checked: CheckedText) -> int:
+    """The letters in the repeats of words that are too long to be articles or the like."""
+    words = [word for word in checked.words if len(word) >= 4 and not word.isdigit()]
+    return sum(map(len, words)) - sum(map(len, set(words)))
 
 
 def _may_stutter(output: CheckedText) -> bool:

@@ -183,13 +183,12 @@ def _has_clock_part(part: int, time: Numeral, present: set[int], checked: Checke
 
 def _may_go_unseen(numeral: Numeral, source: CheckedText, output: CheckedText) -> bool:
     """Whether a faithful translation may hold the number in a form that cannot be checked."""
-    if numeral.whole is None or numeral.is_label:
+    if numeral.is_label:
         return False
+    if not has_number_words(output.language):  # It may be spelled out, and nothing here can tell.
+        return True
     if any(is_spelled(number, output) for number in _short_forms(numeral)):
         return True
-    if not has_number_words(output.language):
-        # People spell out small and round numbers, but hardly 250 or a year.
-        return numeral.whole < 100 or len(numeral.digits.rstrip("0")) == 1
     return numeral.whole in (1, 2) and (
         script_of(source.language) in _SCRIPTS_WITH_COUNTERS
         or script_of(output.language) in _SCRIPTS_WITH_DUAL

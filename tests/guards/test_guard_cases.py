@@ -230,6 +230,43 @@ def test_units_and_unknown_ways_of_writing_are_clean(row):
     assert flags(row) == []
 
 
+@cases("""
+    de>en | Der Verein fördert seit Jahren junge Musiker aus der Region. | The association supports young musicians, and young musicians support the association.
+    de>en | Die Firma baut Pumpen und liefert sie in alle Welt. | The company is a company that the company founded.
+""")
+def test_words_that_come_back_where_the_source_has_none_are_a_loop(row):
+    assert flags(row) == ["loop"]
+
+
+@cases("""
+    de>en | Das Zimmer war klein. | The room was small, but the staff were friendly and we would happily stay here again next summer.
+    en>zh | Write a poem. | 春风吹过山岗，花儿悄悄开放，小溪唱着歌谣，流向遥远的地方，孩子们在田野里奔跑。
+""")
+def test_an_output_that_says_far_more_is_too_long(row):
+    assert flags(row) == ["too_long"]
+
+
+@cases("""
+    en>de | Who wrote this old song? | Dieses alte Lied schrieb Schubert.
+    en>ja | Where does the river end? | その川は北の海で終わります。
+    ar>en | أين تقع المحطة الجديدة؟ | The new station is in the north.
+""")
+def test_a_statement_for_a_question_is_unfaithful(row):
+    assert flags(row) == ["unfaithful"]
+
+
+@cases("""
+    en>ja | Where does the river end? | その川はどこで終わりますか。
+    en>el | Where does the river end? | Πού τελειώνει το ποτάμι;
+    en>de | She said: "Who wrote this song?" | Sie fragte, wer das Lied geschrieben habe.
+    de>en | Allmählich wurde es hell. | Little by little it grew light.
+    en>de | FAQ | Häufig gestellte Fragen
+    en>kik | The school has 250 pupils. | Cukuru ĩyo ĩrĩ na arutwo magana meerĩ ma mĩrongo ĩtano.
+""")
+def test_a_question_an_idiom_a_term_or_a_number_in_another_form_is_clean(row):
+    assert flags(row) == []
+
+
 def test_a_run_of_spaces_is_a_loop():
     assert flags(f"de>en | Ein Hund rennt. | A dog{' ' * 30_000}runs.") == ["loop"]
 

@@ -1,8 +1,9 @@
-"""An output too short to hold its source."""
+"""An output too short to hold its source, or too long to say only what its source says."""
 
 import regex
 
 from .checked_text import CheckedText
+from .loop import has_loop
 
 _STOPS = r"\p{Sentence_Terminal}…།|"  # People type a bar for the danda.
 _FINAL_STOP = regex.compile(rf"""(?r)[{_STOPS}:-][\s"'\p{{Pi}}\p{{Pf}}\p{{Pe}}\p{{Cf}}]*\Z""")
@@ -14,6 +15,8 @@ _INNER_STOP = regex.compile(
 _WITHOUT_FINAL_STOP = ("tha", "lao", "dzo")
 # Short phrases vary most: "Thank you very much" is "Merci".
 _SLACK = 6
+# A term or an abbreviation may take a whole phrase in another language.
+_ROOM_TO_EXPLAIN = 25
 # The median length of a language's text against English, beyond what its script explains.
 _BY_LENGTH = {
     0.9: "ces dzo ewe snd",
@@ -56,6 +59,15 @@ def is_truncated(source: CheckedText, output: CheckedText) -> bool:
     if _FINAL_STOP.match(source.prose) and not _FINAL_STOP.match(output.prose):
         return share < 1
     return share < 0.7 and _inner_stops(output) < _inner_stops(source)
+
+
+def is_too_long(source: CheckedText, output: CheckedText) -> bool:
+    """Whether it is about twice as long as it should be. A loop has a flag of its own."""
+    languages = source.language[:3], output.language[:3]
+    ratio = _LENGTHS.get(languages[1], _WORDIEST) / _LENGTHS.get(languages[0], _TERSEST)
+    most = 1.7 if _WELL_MEASURED.issuperset(languages) else 2.0
+    is_long = output.size > most * source.size * ratio + _ROOM_TO_EXPLAIN
+    return is_long and not has_loop(source, output)
 
 
 def _inner_stops(checked: CheckedText) -> int:
