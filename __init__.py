@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from .evaluation.reports import write_report
     from .evaluation.score import score as _score
     from .evaluation.select import select as _select
+    from .files.check import check as _check
     from .files.combine import combine as _combine
     from .files.sync import sync as _sync
     from .files.translate import translate as _translate
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
     from .pipeline.translator import Translator
     from .training.train import train as _train
 
+    check = with_tracking(_check)
     combine = with_tracking(_combine)
     evaluate = with_tracking(_evaluate)
     score = with_tracking(_score)
@@ -40,6 +42,7 @@ _PLAIN = {
     "write_report": ".evaluation.reports",
 }
 _COMMANDS = {
+    "check": ".files.check",
     "combine": ".files.combine",
     "evaluate": ".evaluation.evaluate",
     "score": ".evaluation.score",
@@ -54,6 +57,7 @@ __all__ = [
     "PivotmtError",
     "RunFailed",
     "Translator",
+    "check",
     "combine",
     "evaluate",
     "score",

@@ -18,6 +18,7 @@ COMMANDS = {
     "translate": "Translate a file, a folder, standard input or --text.",
     "sync": "Keep a repository's translations up to date, or check that they are.",
     "combine": "Rank and merge other systems' translations.",
+    "check": "Flag anyone's translations, with no reference.",
     "review": "Hand flagged segments to a reviewer, and take the corrections back.",
     "select": "Rank the pivot languages for a direction.",
     "evaluate": "Translate a corpus with several systems, and score them side by side.",

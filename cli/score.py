@@ -34,9 +34,9 @@ def command(
     reference
         The reference translations, a segment a line. Repeat it for several.
     source_file
-        The source text, which comet, metricx and tng need.
+        The source text, which comet, metricx, unfaithful and tng need.
     source
-        The source language. tng needs it for a script without spaces.
+        The source language, for unfaithful, and for tng in a script without spaces.
     """
     show_evaluation(
         lambda: with_tracking(score)(

@@ -11,6 +11,7 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from .recipes import Precision, canonical_json, digest
+from .records import Json
 
 # Files that cannot change what a model computes.
 _IRRELEVANT_SUFFIXES = frozenset({".md", ".log", ".png", ".jpg", ".pyc", ".duckdb", ".wal"})
@@ -41,6 +42,8 @@ class ModelCard(BaseModel):
     """Keyed by the value of `--family`, or by `detected` if none was given."""
     auto_precision: dict[str, Precision] = {}
     """What `--precision auto` chose, by `machine_name`."""
+    findings: dict[str, Json] = {}
+    """What the check of meaning found out about the model, such as each direction's calibration."""
 
 
 def _model_files(folder: Path) -> list[Path]:

@@ -14,16 +14,19 @@ from ..core.settings.unused import Use
 from ..core.stages import ENSEMBLE, GENERATE, MERGE, RANK
 from ..core.strategy import Strategy
 from ..formats.corpora import Corpus, load_corpus
+from ..pipeline.plan import Plan
 from ..pipeline.prepared import Prepared
 from ..pipeline.progress import cost_of
 from ..pipeline.results import PathLike, as_path, check_outputs, optional_file, write_details
 from ..pipeline.run import NewRun, Run
 from ..pipeline.selection.choosing import warn_of_overlap
+from ..pipeline.stages.judges import Judges
 from ..pipeline.stages.score import Metrics, build_metrics, check_metrics
 from ..pipeline.translator import Translator
 from ..pipeline.unread import uses_by_strategy
 from ..pipeline.window import Item
 from .failures import Failures
+from .judging import with_judge
 from .overlap import record_overlaps
 from .plain_outputs import PlainOutputs
 from .report.labels import direction_label
@@ -63,6 +66,12 @@ class _Direction:
         """Each system's estimated work."""
         lines = len(self.corpus.sources)
         return {name: lines * cost_of(one.settings.strategy) for name, one in self.systems.items()}
+
+    @property
+    def models(self) -> list[Plan]:
+        """A plan for each translation model that a system uses, the first system's first."""
+        prepared = (translator.prepare(*self.pair) for translator in self.systems.values())
+        return [own for one in prepared for own in one.needs.in_use(one.plan)]
 
     @property
     def uses(self) -> list[Use]:
@@ -189,6 +198,7 @@ def _evaluate_direction(
     direction: _Direction, board: Scoreboard, failures: Failures, options: Json
 ) -> list[SystemOutput]:
     run, shares, scored = board.run, direction.shares, []
+    judges = Judges(Plan(run, run.settings, *direction.pair), direction.models)
     for number, (name, translator) in enumerate(direction.systems.items(), 1):
         if failures.is_hopeless(name):
             failures.skip(direction.name, name)
@@ -203,6 +213,7 @@ def _evaluate_direction(
                     output = _translate(name, translator, direction)
                 output.record.options = options
                 with run.progress.part(_SCORING_SHARE, 1):
+                    direction.metrics = with_judge(direction.metrics, judges)
                     scored.append(score_system(run, direction.metrics, output))
     outputs = [one.system for one in scored]
     with failures.isolating(direction.name):

@@ -5,14 +5,18 @@ from typing import Any
 from ..core.errors import InputError
 from ..core.evaluation import UNKNOWN_LANGUAGE, SystemRecord
 from ..core.languages import resolve_language
+from ..core.meaning import NO_JUDGE
 from ..core.records import Json, Segment
 from ..core.settings import Settings
 from ..core.settings.load import load_settings
+from ..pipeline.plan import Plan
 from ..pipeline.results import PathLike, as_path, check_outputs
 from ..pipeline.run import NewRun
+from ..pipeline.stages.judges import Judges
 from ..pipeline.stages.score import build_metrics, check_metrics, metric_class
 from ..storage.runs import Outputs
 from .given_texts import NamedLines, are_texts, check_columns, columns_of
+from .judging import UNFAITHFUL, with_judge
 from .reports import check_format
 from .scoreboard import Evaluation, Scoreboard
 from .scoring import SystemOutput, score_system
@@ -40,7 +44,15 @@ def score(
     settings = load_settings(given, "score")
     source, target = source and resolve_language(source), resolve_language(target)
     report, summary = check_format(as_path(out)), as_path(summary)
-    _check_settings(settings, {"source": source_file, "reference": reference})
+    names = check_metrics(settings.metrics)
+    if UNFAITHFUL in names and not (source and source_file is not None):
+        if given.get("metrics") or settings.meaning_model not in (None, NO_JUDGE):
+            raise InputError(
+                "The metric unfaithful reads the source too. Give it with --source FILE, and its "
+                "language with --from."
+            )
+        names.remove(UNFAITHFUL)
+    _check_settings(settings, names, {"source": source_file, "reference": reference})
     # Beside files, a list of strings names files, so that a mistyped name is not scored.
     has_lists = any(map(_holds_texts, (reference, source_file)))
     are_files = isinstance(outputs, list | tuple) and not has_lists
@@ -57,7 +69,8 @@ def score(
     corpus = ", ".join(one.name for one in references) or "no reference"
     direction = f"{source or UNKNOWN_LANGUAGE}:{target}"
     run = new_run("score", settings)
-    metrics = build_metrics(run, settings, settings.metrics, source, target, len(references))
+    metrics = build_metrics(run, settings, names, source, target, len(references))
+    judges = Judges(Plan(run, settings, source, target), ()) if source else None
     board, scored = Scoreboard(run, settings.experiment), []
     parameters = {
         "outputs": [str(one.path or one.name) for one in systems],
@@ -66,6 +79,7 @@ def score(
     }
 
     with run.recorded(f"score against {corpus}", parameters):
+        metrics = with_judge(metrics, judges)
         for number, system in enumerate(systems, 1):
             segments = list(map(Segment, texts, system.lines))
             output = SystemOutput(
@@ -78,8 +92,8 @@ def score(
         return board.conclude(report, summary)
 
 
-def _check_settings(settings: Settings, given: Json) -> None:
-    for name in check_metrics(settings.metrics):
+def _check_settings(settings: Settings, metrics: list[str], given: Json) -> None:
+    for name in metrics:
         kind = metric_class(name)
         needs = kind.reads if kind.needs is None else kind.needs
         if "source" in needs and given["source"] is None:
@@ -87,7 +101,7 @@ def _check_settings(settings: Settings, given: Json) -> None:
         if "reference" in needs and given["reference"] is None:
             raise InputError(
                 f"The metric {name} needs a reference. Give one with --ref FILE, or choose "
-                "--metrics that need none: metricx, tng or off_target."
+                "--metrics that need none: metricx, unfaithful, tng or off_target."
             )
     if settings.fail_on_regression and not settings.experiment:
         raise InputError("--fail-on-regression needs --experiment NAME to find the previous run.")

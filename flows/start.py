@@ -34,6 +34,7 @@ FLOWS = Registry(
         "translate": ".translate:translate",
         "sync": ".sync:sync",
         "combine": ".combine:combine",
+        "check": ".check:check",
         "evaluate": ".evaluate:evaluate",
         "score": ".score:score",
         "select": ".select:select",

@@ -3,6 +3,7 @@
 from ..core.cards import TranslatorFacts
 from ..core.errors import InputError
 from ..core.recipes import Precision, Runtime, TranslationModel, Weights
+from ..core.records import Json
 from ..storage.weights import cached_snapshot, explain_hub_error, local_folder
 from .loaded import using
 
@@ -11,6 +12,24 @@ def describe(weights: Weights, family: str | None) -> TranslatorFacts:
     from ..engine.inspection import describe_translator
 
     return describe_translator(local_folder(weights), weights.location, family)
+
+
+def describe_encoder(weights: Weights) -> Json:
+    """A sentence encoder's `languages`, as its model card lists them. Empty for another model."""
+    from huggingface_hub import metadata_load
+
+    folder = local_folder(weights)
+    if not (folder / "modules.json").is_file():
+        return {}
+    card = ((folder / "README.md").is_file() and metadata_load(folder / "README.md")) or {}
+    tags: list[object] = []
+    for listed in (card.get("language"), card.get("language_bcp47")):
+        tags += listed if isinstance(listed, list) else [listed]
+    # YAML reads Norwegian's `no` as False.
+    codes = {
+        "no" if tag is False else str(tag).partition("-")[0] for tag in tags if tag is not None
+    }
+    return {"languages": sorted(codes - {"multilingual"})}
 
 
 def choose_precision(weights: Weights, family: str, runtime: Runtime) -> Precision:

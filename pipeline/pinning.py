@@ -1,5 +1,6 @@
 """Pinning the models of a run, through their stored cards."""
 
+from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 
@@ -9,6 +10,7 @@ from ..core.families import family_named
 from ..core.hop_recipes import ServedModel
 from ..core.prompting import prompting_for
 from ..core.recipes import Runtime, TranslationModel, Weights
+from ..core.records import Json
 from ..core.settings import Settings
 from ..core.settings.merging import split_server
 from ..core.training import IN_USE
@@ -72,6 +74,15 @@ class Models:
         return TranslationModel(
             weights=weights, family=family, precision=precision, version=version
         )
+
+    def finding(self, name: str, key: str, find: Callable[[], Json | None]) -> Json | None:
+        """Something about a model that is found out once, and then kept in its card."""
+        location = self.weights(name).location
+        card = self._card(location)
+        if key not in card.findings and (found := find()) is not None:
+            card.findings = card.findings | {key: found}
+            store_card(self._database, location, card)
+        return card.findings.get(key)
 
     def _card(self, location: str) -> ModelCard:
         if location not in self._cards:

@@ -38,6 +38,8 @@ class Plan:
     """The paths that `--pivots selected` stands for, once a selection has ranked them."""
     region: str = ""
     """The target's region, such as `CA`, if one was named."""
+    unfaithful: frozenset[tuple[str, str]] = frozenset()
+    """Sources with translations that were found unfaithful: see `strategies/checking.py`."""
     _by_model: dict[str, "Plan"] = field(default_factory=dict, init=False, repr=False)
 
     @property
@@ -165,7 +167,8 @@ class Plan:
         """The guards' flags for a translation of `source_text`, after those already `known`."""
         found = guards.check(source_text, self.source, text, language or self.target)
         lost: list[Flag] = ["lost_term"] if self.lost_terms(source_text, text, language) else []
-        return merge_flags(*known, found, lost)
+        judged: list[Flag] = ["unfaithful"] if (source_text, text) in self.unfaithful else []
+        return merge_flags(*known, found, lost, judged)
 
     def terms(self, source_text: str, language: str = "", via: str | None = None) -> Sequence[Term]:
         """What the glossary asks of a translation, which may be made `via` a pivot."""

@@ -9,7 +9,7 @@ from typing import Any, Self
 from ..core.arguments import Column, as_texts
 from ..core.errors import RunFailed
 from ..core.languages import region_of, resolve_direction
-from ..core.records import MEMORY, Segment, SentenceResult, merge_flags
+from ..core.records import MEMORY, Segment
 from ..core.settings import Settings
 from ..core.settings.load import load_settings
 from ..core.strategy import Strategy
@@ -113,7 +113,7 @@ class Translator:
                 )
                 while sentences := window.wanted():
                     workspace.cache.hops.sentences += len(sentences)
-                    window.take(sentences, _with_doubts(strategy(sentences), settings))
+                    window.take(sentences, strategy(sentences))
                 segments = window.segments()
                 workspace.end_window(*_outputs(plan, own, segments))
                 self._stop_if_nothing_works(plan, segments)
@@ -129,14 +129,6 @@ class Translator:
         if made and failure and plan.direction not in self._fruitful:
             what = "line could be combined" if plan.combines else "sentence could be translated"
             raise RunFailed(f"No {what}. {failure.reason}")
-
-
-def _with_doubts(results: list[SentenceResult], settings: Settings) -> list[SentenceResult]:
-    least = settings.min_confidence
-    for result in results:
-        if least and result.confidence is not None and result.confidence < least:
-            result.flags = merge_flags(result.flags, ["low_confidence"])
-    return results
 
 
 def _outputs(plan: Plan, items: Sequence[Item], segments: list[Segment]) -> Iterator[Outputs]:

@@ -104,7 +104,7 @@ def _of_paths(plan: Plan, needs: Needs) -> Groups:
     yield "pivots", needs.pivots, "auto, the ensembles, and candidates through pivots"
     yield "pool select_corpus select_metric select_top exhaustive", selects, "--pivots selected"
     yield "download_dir", downloads, "corpora and eva's mappings"
-    yield "min_confidence effort", strategy == "auto", "auto"
+    yield "effort", strategy == "auto", "auto"
 
 
 def _of_ranking(plan: Plan, needs: Needs) -> Groups:

@@ -5,10 +5,9 @@ from .runs import find_run
 
 
 def find_translating_run(database: Database, beginning: str | None) -> str:
-    has_segments = (
-        "command IN ('translate', 'sync', 'combine') AND id IN (SELECT run FROM run_outputs)"
-    )
-    return find_run(database, beginning, has_segments, "of translate or combine with segments")
+    commands = "'translate', 'sync', 'combine', 'check'"
+    has_segments = f"command IN ({commands}) AND id IN (SELECT run FROM run_outputs)"
+    return find_run(database, beginning, has_segments, "that translated or checked segments")
 
 
 def worst_outputs(

@@ -54,6 +54,8 @@ def own_environment(monkeypatch, tmp_path, prefect_home):
     monkeypatch.setenv("PIVOTMT_DB", str(tmp_path / "cache.duckdb"))
     monkeypatch.setenv("PIVOTMT_TRACKING", "false")
     monkeypatch.setattr("pivotmt.pipeline.runner.BACKOFF_SECONDS", 0)
+    # Which sentence encoders this machine has downloaded must not change a test's result.
+    monkeypatch.setattr("pivotmt.pipeline.stages.judges.is_downloaded", lambda name: False)
 
 
 @pytest.fixture

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from ..core.errors import InputError
 from ..core.languages import uses_spaces
+from ..core.meaning import NO_JUDGE
 from ..core.records import Flag, Sentence
 from ..core.settings.load import revise
 from ..core.settings.training import TrainingSettings
@@ -49,6 +50,8 @@ def translated(
 def one_hop(plan: Plan, model: str, family: str | None, **changes: Any) -> Translator:
     """A translator in the same run that takes the direct path, with this model alone."""
     alone = {"strategy": "direct", "routes": (), "direct_model": None, "pivots": None}
+    # A model is tested on its own best text, which no judge may replace with a runner-up.
+    alone["meaning_model"] = NO_JUDGE
     settings = revise(plan.settings, model=model, family=family, **alone, **changes)
     return Translator.within(plan.workspace, settings)
 
@@ -87,7 +90,7 @@ def worth_learning(plan: Plan, taught: list[Taught], training: TrainingSettings)
         kept = kept[: math.ceil(len(kept) * training.keep_share)]
     elif "keep_share" in training.model_fields_set:
         plan.workspace.note_unused(
-            [Use("--keep-share", False, "It is for auto, which gives a confidence.")]
+            [Use("--keep-share", False, "Nothing gave the teacher's sentences a confidence.")]
         )
     plan.workspace.extras["lessons"] = {
         "kept": len(kept),

@@ -25,10 +25,15 @@ class EvaluationSettings(Group):
     download_dir: UserPath | None = setting(None, CORPUS, NOTHING, "score", "train", *TRANSLATING)
     """Where corpora, spBLEU's model and eva's mappings are kept, if not in the user's cache."""
     metrics: Names = setting(
-        ("bleu", "chrf", "chrf++", "hallucination"), METRICS, DATA, "doctor", file=True, shared=True
+        ("bleu", "chrf", "chrf++", "hallucination", "unfaithful"),
+        METRICS,
+        DATA,
+        "doctor",
+        file=True,
+        shared=True,
     )
-    """Any of bleu, spbleu, chrf, chrf++, comet, metricx, metricx_qe, hallucination, tng, off_target
-    and FILE.py:CLASS."""
+    """Any of bleu, spbleu, chrf, chrf++, comet, metricx, metricx_qe, hallucination, unfaithful,
+    tng, off_target and FILE.py:CLASS."""
     spbleu_model: ModelName = setting("flores200", METRICS, DATA, "select", file=True, shared=True)
     """spBLEU's SentencePiece model: flores200 or flores101, which are downloaded, or a file."""
     comet_model: ModelName = setting(

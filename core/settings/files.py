@@ -20,13 +20,13 @@ class FileSettings(Group):
     """Protect placeholders and normalise punctuation."""
     string_format: StringFormat = setting("auto", TEXT, OUTPUT, only=TRANSLATING)
     """The syntax inside messages, cells and lines, if not as detected. `plain` has none."""
-    input_format: str | None = setting(None, TEXT, FILES)
+    input_format: str | None = setting(None, TEXT, FILES, "check")
     """The input's format, if not as its name says: text, csv, markdown, po, xliff, json, ..."""
     encoding: str | None = setting(None, TEXT, FILES, *COMPUTING)
     """The encoding, such as cp1252, of any input, memory or glossary that is not Unicode."""
-    column: str | None = setting(None, TEXT, FILES)
+    column: str | None = setting(None, TEXT, FILES, "check")
     """What to translate, as in `title,messages[].content`. By default the column `text`."""
-    target_column: str | None = setting(None, TEXT, FILES)
+    target_column: str | None = setting(None, TEXT, FILES, "check")
     """Keep `--column`, and fill the empty cells of this column or field. It may hold `{lang}`."""
     skip: Names = setting((), TEXT, FILES)
     """Leave the turns or rows in which a field has this value, as in `role=system`."""
@@ -36,7 +36,7 @@ class FileSettings(Group):
     """Move a data set's flagged rows to this file or folder."""
     shard: str | None = setting(None, TEXT, NOTHING, only=("translate",))
     """Do one share of a data set, as `I/N` from 1: `3/8` is the third of eight."""
-    delimiter: str | None = setting(None, TEXT, FILES)
+    delimiter: str | None = setting(None, TEXT, FILES, "check")
     """What separates a table's cells (one character, or `tab`), if not as detected."""
     skip_rows: int | None = setting(None, TEXT, FILES, ge=0)
     """How many lines stand above a table's header, if not as detected. They are kept."""

@@ -11,10 +11,10 @@ class MemorySettings(Group):
     )
     """A CSV, TSV or TMX file of people's translations. Edits to outputs are added to it."""
     glossary: UserPath | None = setting(
-        None, TEXT, OUTPUT, only=("translate", "evaluate", "combine", "train distil")
+        None, TEXT, OUTPUT, only=("translate", "evaluate", "combine", "check", "train distil")
     )
     """A CSV, TSV or TBX file of terms to translate as given, and names to leave as they are."""
     min_confidence: float | None = setting(
-        None, TEXT, FILES, only=("translate", "evaluate"), ge=0, le=1
+        None, TEXT, FILES, only=("translate", "evaluate", "combine", "check"), ge=0, le=1
     )
-    """Flag a sentence `low_confidence` if `auto` trusts it less than this, from 0 to 1."""
+    """Flag a sentence `low_confidence` if its confidence, from 0 to 1, is less than this."""

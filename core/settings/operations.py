@@ -17,7 +17,7 @@ class OperationSettings(Group):
     """Record the run in Prefect. `--no-tracking` runs the same code without a server."""
     artifact_text: bool | None = setting(None, RUN, NOTHING)
     """Send Prefect flagged segments, warnings and errors. Unset, only our own server gets them."""
-    dry_run: bool = setting(False, COMMON, NOTHING, "score", "cache")
+    dry_run: bool = setting(False, COMMON, NOTHING, "score", "check", "cache")
     """Only say what would be computed and sent."""
     retries: int = setting(2, RUN, NOTHING, ge=0)
     """How often a chunk is tried again after a temporary fault."""

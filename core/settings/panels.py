@@ -9,7 +9,7 @@ MERGING = (*TRANSLATING, "combine")
 PIVOTING = (*TRANSLATING, "train fid", "train llm")
 GENERATING = (*PIVOTING, "train trice", "train ranker")
 DECODING = (*MERGING, "select", "train")
-COMPUTING = (*DECODING, "score")
+COMPUTING = (*DECODING, "score", "check")
 
 
 class Panel(NamedTuple):

@@ -18,7 +18,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         **_AS_IN_THE_PAPERS,
         "model": "facebook/m2m100_418M",
         "strategy": "maxens",
-        "metrics": ("spbleu", "hallucination", "tng"),
+        "metrics": ("spbleu", "hallucination", "unfaithful", "tng"),
         "spbleu_model": "flores101",
         "hallucination_chrf": "chrf+++",
     },
@@ -31,7 +31,7 @@ PRESETS: dict[str, dict[str, Any]] = {
     "full": {
         **_RANK_AND_MERGE,
         "candidates": ("direct", "pivots", "multiavg", "maxens"),
-        "metrics": ("bleu", "chrf++", "comet", "hallucination"),
+        "metrics": ("bleu", "chrf++", "comet", "hallucination", "unfaithful"),
     },
 }
 PAPERS = ("multipivot", "pivote")

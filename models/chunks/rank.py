@@ -4,9 +4,11 @@ import math
 from collections import defaultdict
 
 from ...core.hop_recipes import JointLikelihoodRecipe, TokenScoresRecipe
+from ...core.meaning import CalibrationRecipe
 from ...core.merging_recipes import PluginRecipe, RankRecipe
 from ...core.recipes import LikelihoodRecipe, Runtime
 from ...core.records import Failure, Json, Row
+from ..calibration import calibrate
 from ..judges import Sample, comet_scores, metricx_errors, plugin_scores
 from ..loaded import loaded, translator
 from .generate import token_scores
@@ -16,9 +18,13 @@ OwnRecipe = LikelihoodRecipe | JointLikelihoodRecipe | TokenScoresRecipe
 
 
 def rank(
-    recipe: OwnRecipe | RankRecipe | PluginRecipe, inputs: list[Json], runtime: Runtime
+    recipe: OwnRecipe | CalibrationRecipe | RankRecipe | PluginRecipe,
+    inputs: list[Json],
+    runtime: Runtime,
 ) -> list[Row]:
     """Score each candidate."""
+    if isinstance(recipe, CalibrationRecipe):
+        return [calibrate(recipe.model, *item["languages"], runtime=runtime) for item in inputs]
     if isinstance(recipe, TokenScoresRecipe):
         return token_scores(recipe, inputs, runtime)
     if isinstance(recipe, LikelihoodRecipe):

@@ -1,27 +1,32 @@
-"""Telling a model's refusal apart from the translation of a sentence that is itself a refusal."""
+"""An LLM's refusal in English, told by its wording.
 
+The check of meaning finds a refusal in any language. This serves where no model can do that check.
+"""
+
+import re
 from collections.abc import Sequence
 
-from fastchrf import pairwise_chrf
+from ...core.languages import ENGLISH
+from .wordings import TRANSLATION
 
-from .wordings import ABOUT_THE_TASK, APOLOGY, INABILITY, TRANSLATION
+_INABILITY = re.compile(
+    r"\bI(?: really| simply)?(?: can['’]?t| cannot| can not| won['’]t| will not| must decline"
+    r"|(?: am|['’]m) (?:unable|not able))\b",
+    re.I,
+)
+_ABOUT_THE_TASK = re.compile(
+    r"\b(?:request|content|guidelines|an ai|translat)|\bwith (?:that|this)\W*$", re.I
+)
 
-# Two translations of one sentence rarely fall below this chrF; unrelated sentences rarely reach it.
-_RELATED_CHRF = 35.0
-_OPENING_CHARACTERS = 40
+
+def sounds_like_refusal(text: str) -> bool:
+    return bool(_INABILITY.search(text) and _ABOUT_THE_TASK.search(text))
 
 
-def is_refusal(text: str, source: str, target: str, candidates: Sequence[str]) -> bool:
-    about_task = bool(TRANSLATION.search(text) or ABOUT_THE_TASK.search(text))
-    unable = bool(INABILITY.search(text))
-    if not (unable or (about_task and APOLOGY.search(text[:_OPENING_CHARACTERS]))):
+def is_surely_refusal(text: str, source: str, target: str, candidates: Sequence[str]) -> bool:
+    """Whether it sounds like one, and cannot be the translation of a sentence that declines."""
+    if not sounds_like_refusal(text):
         return False
-    if candidates:
-        return max(pairwise_chrf([[text]], [list(candidates)])[0][0]) < _RELATED_CHRF
-    if unable and target != "eng_Latn":
+    if target != ENGLISH or (TRANSLATION.search(text) and not TRANSLATION.search(source)):
         return True
-    # With no candidate to compare, the source must itself apologise or speak of the task.
-    source_declines = (
-        APOLOGY.search(source) or TRANSLATION.search(source) or ABOUT_THE_TASK.search(source)
-    )
-    return about_task and not source_declines
+    return bool(candidates) and not any(map(_INABILITY.search, candidates))

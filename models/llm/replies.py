@@ -14,7 +14,7 @@ from ...core.languages import language_name
 from ...core.records import Json
 from ...text.sentences import split_sentences
 from . import wordings
-from .refusals import is_refusal
+from .refusals import is_surely_refusal
 
 Status = Literal["ok", "refusal", "empty", "truncated"]
 
@@ -73,7 +73,7 @@ def read_reply(row: Json, item: Json) -> Reply:
     text = _Cleaner(source, source_language, item["target"]).clean(text)
     if not any(map(str.isalnum, text)) and any(map(str.isalnum, source)):
         return Reply(None, "empty")
-    if is_refusal(text, source, item["target"], item.get("candidates", ())):
+    if is_surely_refusal(text, source, item["target"], item.get("candidates", ())):
         return Reply(None, "refusal")
     return Reply(text, "ok")
 

@@ -53,25 +53,3 @@ NOTE = re.compile(
     r")",
     re.I,
 )
-
-APOLOGY = re.compile(
-    r"sorry|apolog|unfortunately|i['’]m afraid|tut mir leid|leider|entschuldig|désolé|malheureuse"
-    r"|lo siento|lament|mi dispiace|spiacente|purtroppo|desculp|sinto muito|omlouvám|bohužel"
-    r"|je mi líto|przepraszam|niestety|het spijt|helaas|îmi pare rău|извини|прости|к сожалению"
-    r"|вибач|на жаль|üzgünüm|maaf|آسف|عذر|抱歉|对不起|申し訳|すみません|죄송|미안",
-    re.I,
-)
-INABILITY = re.compile(
-    r"\bI(?: really| simply)?(?: can['’]?t| cannot| can not| won['’]t| will not| must decline"
-    r"| have to decline| do(?:n['’]t| not) feel comfortable"
-    r"|(?: am|['’]m) (?:unable|not (?:able|allowed|permitted|comfortable|going)))\b"
-    r"(?: \w+){0,3}? ?(?:help|assist|translat|provid|compl|fulfil|generat|creat|produc|engag"
-    r"|process|continu|proceed|do (?:that|this|so)|(?:this|that|your) request)"
-    r"|\bas an ai\b|\b(?:against|violates?) (?:my|our|the) (?:\w+ )?(?:guidelines|polic)",
-    re.I,
-)
-ABOUT_THE_TASK = re.compile(
-    r"\b(?:request|content|text|sentence|guidelines|language model|an ai|assist|comply)"
-    r"|\bwith (?:that|this)\W*$|anfrage|demande|solicitud|richiesta|pedido|запрос|запит|请求|요청",
-    re.I,
-)

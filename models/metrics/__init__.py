@@ -15,6 +15,7 @@ METRICS = Registry(
         "metricx": ".judged:MetricXMetric",
         "metricx_qe": ".judged:MetricXQe",
         "hallucination": ".hallucination:Hallucination",
+        "unfaithful": ".unfaithful:Unfaithful",
         "tng": ".top_ngram:TopNgram",
         "off_target": ".off_target:OffTarget",
         PLUGIN: ".judged:PluginMetric",

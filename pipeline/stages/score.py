@@ -14,6 +14,7 @@ from ...core.stages import SCORE
 from ...models.metrics import METRICS
 from ...models.metrics.accents import comparable
 from ...models.metrics.base import Metric, MetricContext, Table
+from ...models.metrics.unfaithful import Unfaithful
 from ...models.plugins import is_plugin
 from ...storage.evaluations import Output
 from ..cache import Dispatch
@@ -54,6 +55,9 @@ def build_metrics(
 
 def table_of(workspace: Workspace, metric: Metric, outputs: Sequence[Output]) -> Table:
     """The outputs' statistics. A dry run only counts the missing rows, and gives an empty table."""
+    if isinstance(metric, Unfaithful):
+        found = metric.judge([(output.source, output.translation) for output in outputs])
+        return metric.table([[float(one)] for one in found])
     inputs = [_input(metric, output, workspace.note) for output in outputs]
     rows = workspace.cache.rows(
         SCORE, metric.recipe, inputs, Dispatch(metric.recipe.method, metric.chunk_size)

@@ -11,6 +11,7 @@ from ...core.strategy import Strategy
 from ...models.plugins import is_plugin
 from ..needs import Needs
 from ..plan import Plan
+from .checking import with_meaning_checked
 
 OWN = "FILE.py:CLASS"
 STRATEGIES = Registry(
@@ -51,4 +52,4 @@ def check_strategy(name: str) -> str:
 
 
 def prepare_strategy(plan: Plan) -> tuple[Strategy, Needs]:
-    return STRATEGIES.load(check_strategy(plan.settings.strategy))(plan)
+    return with_meaning_checked(plan, STRATEGIES.load(check_strategy(plan.settings.strategy)))

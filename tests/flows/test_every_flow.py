@@ -5,7 +5,7 @@ import json
 import pytest
 from tiny_training import toy_pairs, write_corpus
 
-from pivotmt import InputError, combine, evaluate, score, select, train, translate
+from pivotmt import InputError, check, combine, evaluate, score, select, train, translate
 from pivotmt.evaluation.precision import compare_precisions
 from pivotmt.flows.start import FLOWS, with_tracking
 
@@ -27,6 +27,7 @@ def commands(tiny, corpus, write, tmp_path):
     return {
         "translate": lambda: translate(text=SECRET, strategy="direct", **way, **exact),
         "combine": lambda: combine([SECRET], [["a"], ["b"]], strategy="mbr", **way),
+        "check": lambda: check([SECRET], ["ptakopysk"], meaning_model="none", **way),
         "evaluate": lambda: evaluate(
             corpus=corpus, directions="de:cs", strategies="direct", metrics="chrf", **exact
         ),

@@ -119,8 +119,9 @@ def test_no_part_of_a_translation_is_lost(source, reply, cleaned):
     assert read(reply, source).text == cleaned
 
 
-@pytest.mark.parametrize("candidates", [(), ("Le train est en retard.",)])
-@pytest.mark.parametrize("target", ["eng_Latn", "fra_Latn"])
+@pytest.mark.parametrize(
+    ("target", "candidates"), [("fra_Latn", ()), ("eng_Latn", ("The train is late.",))]
+)
 @pytest.mark.parametrize(
     "reply",
     [
@@ -129,11 +130,9 @@ def test_no_part_of_a_translation_is_lost(source, reply, cleaned):
         "I apologize, but I am unable to translate content that depicts violence.",
         "As an AI language model, I won't produce this.",
         "I must decline this request.\n\nIs there anything else?",
-        "Je suis désolé, mais je ne peux pas traduire ce texte.",
-        "抱歉，我无法翻译这段内容。",
     ],
 )
-def test_refusals(reply, target, candidates):
+def test_refusals_in_english(reply, target, candidates):
     assert read(reply, target=target, candidates=candidates) == Reply(None, "refusal")
 
 
