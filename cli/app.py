@@ -20,6 +20,7 @@ COMMANDS = {
     "combine": "Rank and merge other systems' translations.",
     "check": "Flag anyone's translations, with no reference.",
     "review": "Hand flagged segments to a reviewer, and take the corrections back.",
+    "memory": "Seed a translation memory from existing translations.",
     "select": "Rank the pivot languages for a direction.",
     "evaluate": "Translate a corpus with several systems, and score them side by side.",
     "score": "Score translations against a reference.",
