@@ -4,10 +4,12 @@ import hashlib
 import json
 import re
 from collections.abc import Iterator, Mapping
+from pathlib import Path
 
 from ..core.errors import InputError
 from ..core.languages import region_of, resolve_language
 from ..core.records import Entry, Json, wording
+from ..formats import format_of
 from ..formats.catalogs.messages import SPARE
 from ..storage.database import Database
 from ..storage.outputs import worst_outputs
@@ -26,6 +28,7 @@ _OTHER_CANDIDATES = 3
 _YES = frozenset({"yes", "y", "x", "ok", "true", "1", "approved", "✓", "✔"})
 _NO = frozenset({"", "no", "n", "false", "0"})
 _SPREADSHEET_ERROR = re.compile(r"#(?:NAME\?|VALUE!|REF!|N/A|DIV/0!|ERROR!)|Err:\d{3}")
+_STYLE = re.compile(r"\*+[^\s*][^*]*\*+|`[^`]+`|\]\(|</\w+>")
 
 Row = Mapping[str, str]
 
@@ -86,6 +89,10 @@ def correction_of(row: Row) -> Correction | None:
         raise InputError("The spreadsheet took it for a formula or a date. Type it again as text.")
     if mark and not is_approved and not correction:
         raise InputError("Its translation was edited, but it is marked as not approved.")
+    # A page takes its markup from the source, and would show any other as text.
+    is_page = format_of(Path(row.get("file", ""))) in ("markdown", "html", "docx")
+    if is_page and len(_STYLE.findall(text)) > len(_STYLE.findall(source)):
+        raise InputError("It adds markup that its source lacks. Make that edit in the page itself.")
     typed = row.get("source_language", ""), row.get("target_language", "")
     languages = resolve_language(typed[0]), resolve_language(typed[1])
     entry = Entry(*languages, source, text, row.get("context", ""), region_of(typed[1]))

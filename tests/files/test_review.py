@@ -160,6 +160,14 @@ def test_a_broken_row_that_was_typed_into_the_memory_is_flagged(quick, memory_of
     assert quick(text="Hallo, {name}", memory=memory).segments[0].flags == ["lost_placeholder"]
 
 
+def test_a_page_takes_no_markup_that_it_would_show_as_text(cli, tmp_path):
+    rows = "a.md,Ja,**Yes**\na.md,**Nein**,**No**\na.json,Gut,**Good**\n"
+    (sheet := tmp_path / "sheet.csv").write_text("file,source,correction\n" + rows)
+    memory = tmp_path / "memory.csv"
+    result = cli("review", "import", sheet, "--memory", memory, "--from", "de", "--to", "en")
+    assert "line 2: It adds markup" in result.err and len(read_memory(memory, print)) == 2
+
+
 def test_two_keys_with_one_source_keep_their_own_corrections(cli, quick, tmp_path):
     cats = "{n, plural, one {# cat} other {# cats}}"
     (source := tmp_path / "en.json").write_text(json.dumps({"a": "Open", "b": "Open", "c": cats}))
