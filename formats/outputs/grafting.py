@@ -108,7 +108,8 @@ def _additions(old: ValueTree, fresh: ValueTree, put: Collection[KeyPath]) -> It
             starts = (address[:depth] for depth in range(1, len(address) + 1))
             new = next(start for start in starts if start not in old.entries)
             missing[new[:-1]].add(new)
-    for parent, new in missing.items():
+    # A mapping can end where the one around it does, and its new values then come first.
+    for parent, new in sorted(missing.items(), key=lambda item: -len(item[0])):
         if parent in old.children:
             yield from _beside_others(old, fresh, parent, new)
         elif old.is_flow(parent) or old.value(parent) in ("", "null", "~"):
@@ -165,7 +166,7 @@ def _into_empty(old: ValueTree, fresh: ValueTree, parent: KeyPath, new: list[Key
     outer = (old.indent(parent) or "") if parent else ""
     indent = outer + (_step(old) or _step(fresh) or "  ")
     is_json = not isinstance(old.document, YamlDocument)
-    is_flow = is_json or (bool(parent) and old.is_flow(parent[:-1]))
+    is_flow = is_json or (old.is_flow(parent[:-1]) if parent else old.text.startswith("{"))
     pieces = [line_end + indent + _typed(old, fresh, child, indent, is_flow) for child in new]
     if not is_flow:
         return Edit(len(old.text[:start].rstrip(" ")), end, "".join(pieces))

@@ -37,16 +37,17 @@ class KeyedOutput(MessagesOutput[KeyedCatalog]):
             else:
                 self.units[key] = Unit(key, value := source.value(address), short_hash(value))
         if self._tree:
-            self._find_values(self._tree, set(leaves))
+            self._find_values(self._tree, source, set(leaves))
 
-    def _find_values(self, tree: ValueTree, leaves: set[KeyPath]) -> None:
+    def _find_values(self, tree: ValueTree, source: ValueTree, leaves: set[KeyPath]) -> None:
         for key, address in self._addresses.items():
             if address not in leaves:
                 continue
             text, value = tree.entries[address].text, tree.value(address)
             is_blank = not value.strip() or (text is None and value in _NO_VALUE)
             unit = self.units.get(key)
-            if is_blank and not (unit and value == unit.source):
+            is_to_fill = value != unit.source if unit else address in source.children
+            if is_blank and is_to_fill:
                 continue
             if text is None:
                 self.found[key] = Found(value, short_hash(value))
