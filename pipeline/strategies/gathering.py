@@ -3,18 +3,26 @@
 The numbers here were chosen on development data, and are the same for every model and direction.
 """
 
+import math
 from collections import Counter
 from dataclasses import dataclass, field, replace
 from itertools import islice
+
+from fastchrf import pairwise_chrf
 
 from ...core.languages import ENGLISH
 from ...core.records import DIRECT, Candidate, Sentence, SentenceResult, View, base_path
 from ..plan import DEFAULT_PIVOTS, Plan
 from ..stages.generate import ensemble_candidates, path_candidates, second_views, views_of
+from ..stages.hops import beam_margin
 
 RUNNERS_UP = 3
 FEW_RUNNERS_UP = 2
+AGREEING_CHRF = 65
+"""Where the first two paths are this much alike, further ones hardly improve the choice."""
 WIDE_BEAM = 12
+# A wide beam is there for its less likely texts, so its margin is this many times the usual one.
+WIDE_MARGIN = 4
 # The ensemble decodes every view at once. A narrow beam keeps most of its gain, at 2/5 of the cost.
 ENSEMBLE_BEAM = 2
 SPARE_PIVOTS = (*DEFAULT_PIVOTS, "por_Latn", "deu_Latn", "ita_Latn", "rus_Cyrl", "ces_Latn")
@@ -43,18 +51,58 @@ class Gathered:
         return sorted(self.sound.values(), key=lambda view: view.language not in approved)
 
 
-def along(plan: Plan, sentences: list[Sentence], paths: list[str]) -> list[Gathered]:
+def along(
+    plan: Plan, sentences: list[Sentence], paths: list[str], runners_up: int = FEW_RUNNERS_UP
+) -> list[Gathered]:
     """The first few texts of each path's beam, and nothing else."""
     views = views_of(plan, sentences, list(dict.fromkeys([DIRECT, *paths])))
     sound = list(map(_soundest, views))
-    pools = _paths(plan, [sentence.text for sentence in sentences], sound, FEW_RUNNERS_UP)
+    pools = _paths(plan, [sentence.text for sentence in sentences], sound, runners_up)
     return list(map(Gathered, sentences, views, sound, pools))
 
 
 def as_usual(plan: Plan, sentences: list[Sentence]) -> list[Gathered]:
+    """The direct path and the first pivot's, and all paths where those two disagree."""
+    pivots = chosen_pivots(plan)
+    if plan.settings.dry_run or not _takes_shortcuts(plan, pivots):
+        return _along_all_paths(plan, sentences)
+    gathered = along(plan, sentences, pivots[:1], RUNNERS_UP)
+    # A person's translation is always worth its path.
+    places = [i for i, one in enumerate(gathered) if one.sentence.views or not _agree(one.pool)]
+    more = _along_all_paths(plan, [sentences[place] for place in places])
+    for place, one in zip(places, more, strict=True):
+        gathered[place] = one
+    return gathered
+
+
+def _takes_shortcuts(plan: Plan, pivots: list[str]) -> bool:
+    """A run that keeps every beam takes none. Nor does one that chooses by its paths' votes."""
+    return beam_margin(plan.settings) < math.inf and plan.can_score(pivots)
+
+
+def _agree(pool: list[Candidate]) -> bool:
+    firsts = _firsts(pool)
+    if len(firsts) < 2 or any(candidate.flags for candidate in firsts):
+        return False
+    [[[likeness]]] = pairwise_chrf([[firsts[0].text]], [[firsts[1].text]])
+    return likeness >= AGREEING_CHRF
+
+
+def _all_views(plan: Plan, sentences: list[Sentence], pivots: list[str]) -> list[Views]:
+    """The last of several pivots gives no candidates of its own, so its hop can be greedy."""
+    if len(pivots) < 2 or not _takes_shortcuts(plan, pivots):
+        return views_of(plan, sentences, [DIRECT, *pivots])
+    searched = views_of(plan, sentences, [DIRECT, *pivots[:-1]])
+    greedy = views_of(plan.revised(beam=1), sentences, pivots[-1:])
+    return [first | last for first, last in zip(searched, greedy, strict=True)]
+
+
+def _along_all_paths(plan: Plan, sentences: list[Sentence]) -> list[Gathered]:
+    if not sentences:
+        return []
     texts = [sentence.text for sentence in sentences]
     pivots = chosen_pivots(plan)
-    views = views_of(plan, sentences, [DIRECT, *pivots])
+    views = _all_views(plan, sentences, pivots)
     sound = list(map(_soundest, views))
     if plan.can_score(pivots):
         # The last pivot adds as much in the ensemble and the score alone as with its own path.
@@ -70,21 +118,22 @@ def as_usual(plan: Plan, sentences: list[Sentence]) -> list[Gathered]:
 
 
 def widely(plan: Plan, sentences: list[Sentence]) -> list[Gathered]:
-    """As usual, and then wide beams from the source and from the first pivot.
+    """All paths, and then wide beams from the source and from the first pivot.
 
     That pivot also gives a path through its second-best wording, and `logavg` with the source,
     which keeps what both views allow.
     """
-    gathered, beam = as_usual(plan, sentences), plan.settings.beam
+    gathered, beam = _along_all_paths(plan, sentences), plan.settings.beam
     unsettled = [one for one in gathered if one.pool and not _is_settled(one.pool)]
     texts = [one.sentence.text for one in unsettled]
     sources = [{DIRECT: one.sound[DIRECT]} for one in unsettled]
     firsts = [dict(islice(pivots_among(one.sound).items(), 1)) for one in unsettled]
     pairs = [first and source | first for source, first in zip(sources, firsts, strict=True)]
     wide = max(WIDE_BEAM, 2 * beam)
+    widened = {"beam": wide, "beam_margin": WIDE_MARGIN * beam_margin(plan.settings)}
     for found in (
-        path_candidates(plan.direct.revised(beam=wide), texts, sources, wide),
-        path_candidates(plan.revised(beam=wide), texts, firsts, wide),
+        path_candidates(plan.direct.revised(**widened), texts, sources, wide),
+        path_candidates(plan.revised(**widened), texts, firsts, wide),
         path_candidates(plan, texts, second_views(plan, texts, firsts), beam),
         ensemble_candidates(plan, texts, pairs, "logavg", beam),
     ):

@@ -16,6 +16,7 @@ HOPS = {
 }
 GOOD = "Deux femmes boivent 12 tasses de thé dans un petit jardin."
 OTHER = GOOD.replace("petit", "joli")
+UNLIKE = "Dans un jardinet, 12 thés sont bus par une paire de dames."
 SHORT_OF_A_NUMBER = GOOD.replace("12", "des")
 
 
@@ -49,7 +50,7 @@ def scripted(tiny, monkeypatch):
         monkeypatch.setattr(LoadedModel, "translate", fake_translate)
         monkeypatch.setattr(LoadedModel, "likelihoods", fake_likelihoods)
         result = translate(text=SOURCE, source="de", target="fr", model=tiny, **options)
-        return result.segments[0], result.summary
+        return result.segments and result.segments[0], result.summary
 
     return run
 
@@ -68,7 +69,7 @@ def test_the_best_score_wins_among_clean_candidates(scripted):
     ],
 )
 def test_english_comes_first_and_the_last_pivot_is_only_a_view(scripted, pivots, views, paths):
-    outputs = {"deu_Latn": GOOD, "eng_Latn": OTHER, "spa_Latn": OTHER}
+    outputs = {"deu_Latn": GOOD, "eng_Latn": UNLIKE, "spa_Latn": UNLIKE}
     (sentence,) = scripted(outputs, pivots=pivots)[0].sentences
     assert [view.language[:3] for view in sentence.views] == ["deu", *views]
     found = {candidate.path for candidate in sentence.candidates}
@@ -145,6 +146,33 @@ def test_paths_that_agree_end_the_work_early(scripted):
     assert segment.confidence > 0.9
 
 
+@pytest.mark.parametrize(
+    ("english", "options", "hops"),
+    [
+        (OTHER, {}, 3),
+        (UNLIKE, {}, 7),
+        (SHORT_OF_A_NUMBER, {}, 7),
+        (OTHER, {"precision": "fp32"}, 7),
+        (OTHER, {"dry_run": True}, 7),
+    ],
+)
+def test_a_second_pivot_is_spared_where_the_first_nearly_agrees(scripted, english, options, hops):
+    _, summary = scripted({"deu_Latn": GOOD, "eng_Latn": english}, **options)
+    assert summary["hops"]["needed"] == hops
+
+
+def test_the_pivot_that_is_only_a_view_is_reached_greedily(tiny, monkeypatch):
+    beams, search = {}, LoadedModel.translate
+
+    def noting(self, recipe, inputs, batch_size):
+        beams.setdefault(inputs[0]["target"], recipe.beam)
+        return search(self, recipe, inputs, batch_size)
+
+    monkeypatch.setattr(LoadedModel, "translate", noting)
+    translate(text="Ein Mann geht.", source="de", target="fr", model=tiny, pivots="en,es")
+    assert (beams["eng_Latn"], beams["spa_Latn"]) == (5, 1)
+
+
 def test_other_strategies_pass_over_a_flagged_candidate_too(scripted):
     options = {"strategy": "best", "candidates": "direct,pivots", "favourite": SOURCE}
     outputs = {"deu_Latn": SOURCE, "eng_Latn": GOOD}
@@ -188,6 +216,7 @@ def test_auto_beats_the_english_pivot_on_a_real_model(mini, shared, tmp_path):
     ("direct", "english", "hops", "expected"),
     [
         ({GOOD: -0.5, OTHER: -0.6}, OTHER, 1, GOOD),
+        (GOOD, OTHER, 1, GOOD),
         ({GOOD: -0.5, SHORT_OF_A_NUMBER: -0.51}, OTHER, 3, OTHER),
         ({SHORT_OF_A_NUMBER: -0.5, GOOD: -0.9}, OTHER, 3, OTHER),
         (SHORT_OF_A_NUMBER, SHORT_OF_A_NUMBER.replace("petit", "joli"), 7, GOOD),
