@@ -27,6 +27,7 @@ COMMANDS = {
     "train": "Fine-tune or distil the direct model, or train a merger or ranker.",
     "report": "Write a run's report.",
     "serve": "Run a config's schedules, with the Prefect UI.",
+    "web": "Serve translations over HTTP, and pages to translate and review.",
     "cache": "Look into the database, export from it, or shrink it.",
     "doctor": "Say what is installed, reachable and missing.",
     "languages": "List the language codes, or those that a model knows.",

@@ -53,6 +53,7 @@ _OTHER_SUFFIXES = {
     **dict.fromkeys(("md", "mdown", "mkd", "rmd", "qmd"), "markdown"),
     "htm": "html", "xhtml": "html", "docm": "docx", "dotx": "docx",
 }  # fmt: skip
+SUFFIXES = sorted(f".{suffix}" for suffix in [*FORMATS.entries, *_OTHER_SUFFIXES])
 _READ_ONLY_BY = {
     "column": ("csv", "tsv", "jsonl", "json", "yaml"),
     "skip": ("jsonl",),

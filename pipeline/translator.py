@@ -72,13 +72,18 @@ class Translator:
         Raises `InputError` for bad input or settings, before any long work, and else `RunFailed`.
         """
         texts = [texts] if isinstance(texts, str) else as_texts(texts, "texts")
+        items = [Item(text, "", place, str(place + 1)) for place, text in enumerate(texts)]
+        return self.translate_items(items, *resolve_direction(source, target), region_of(target))
+
+    def translate_items(
+        self, items: Sequence[Item], source: str, target: str, region: str = ""
+    ) -> Translation:
+        """One call, with counts and faults of its own. The languages are FLORES codes."""
         workspace = self.workspace.afresh()
         call = self.within(workspace, self.settings)
-        direction, region = resolve_direction(source, target), region_of(target)
-        workspace.note_unused(uses_by_strategy(call.prepare(*direction, region)))
-        items = (Item(text, "", place, str(place + 1)) for place, text in enumerate(texts))
+        workspace.note_unused(uses_by_strategy(call.prepare(source, target, region)))
         with workspace.database.staying_open():
-            segments = list(call.stream(items, len(texts), *direction, region=region))
+            segments = list(call.stream(items, len(items), source, target, region=region))
         raise_if_failed(workspace)
         return Translation(workspace.summary(), segments)
 

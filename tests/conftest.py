@@ -14,6 +14,7 @@ pytest_plugins = [
     "data_set_fixtures",
     "document_fixtures",
     "prefect_fixtures",
+    "web_fixtures",
     "stand_in",
 ]
 

@@ -10,7 +10,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[1]
 # Each row may import only the rows below it.
 ROWS = [
-    ["cli"],
+    ["cli", "web"],
     ["deployments"],
     ["flows"],
     ["tasks"],
@@ -24,7 +24,10 @@ ROWS = [
     ["core"],
 ]
 ROW_OF = {folder: number for number, row in enumerate(ROWS) for folder in row}
+# The one import inside a row: the command that starts the service.
+STARTS_THE_SERVICE = ("cli.web", "web.server")
 ONLY_IN = {
+    "fastapi": {"web"},
     "prefect": {"deployments", "flows", "tasks"},
     "duckdb": {"storage"},
     "torch": {"engine", "models", "training"},
@@ -66,7 +69,7 @@ def test_imports_go_down_the_table():
         for module in FILES
         for name in own_imports(module)
         for own, other in [(enclosing(module, ROW_OF), enclosing(name, ROW_OF))]
-        if own != other and ROW_OF[own] >= ROW_OF[other]
+        if own != other and ROW_OF[own] >= ROW_OF[other] and (module, name) != STARTS_THE_SERVICE
     ]
     assert not wrong
 

@@ -21,6 +21,8 @@ class About(NamedTuple):
             return any(map(self.belongs_to, ("translate", "evaluate", "select")))
         if command == "sync":
             return self.belongs_to("translate")
+        if command == "web":
+            return self.belongs_to("translate")
         return command in self.commands or command.split()[0] in self.commands
 
 

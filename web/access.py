@@ -1,0 +1,60 @@
+"""How a route gets the service, reads its fields, and checks the key."""
+
+import secrets
+from typing import Annotated, Any
+
+from fastapi import Depends, HTTPException, Request
+from pydantic_core import from_json
+
+from ..core.errors import InputError
+from . import limits
+from .service import Service
+
+NO_KEY = "This service needs its key, which `pivotmt web` printed or PIVOTMT_WEB_KEY holds."
+
+
+async def _service(request: Request) -> Service:
+    return request.app.state.service
+
+
+Served = Annotated[Service, Depends(_service)]
+
+
+def check_key(request: Request, field: object = None, missing_status: int = 403) -> None:
+    """The key follows any scheme in `Authorization`, or else is an API's own `field`."""
+    if (key := request.app.state.service.key) is None:
+        return
+    sent = request.headers.get("authorization", "").partition(" ")[2].strip()
+    given = [one for one in (sent, field) if one and isinstance(one, str)]
+    if not given:
+        raise HTTPException(missing_status, NO_KEY)
+    if not any(secrets.compare_digest(one.encode(), key.encode()) for one in given):
+        raise HTTPException(403, "The key is wrong.")
+
+
+async def _require_key(request: Request) -> None:
+    check_key(request)
+
+
+KEYED = Depends(_require_key)
+
+
+async def read_fields(request: Request) -> dict[str, Any]:
+    """Clients send fields as JSON, as a form or in the query. A repeated one becomes a list."""
+    pairs: list[tuple[str, Any]] = list(request.query_params.multi_items())
+    kind, body = request.headers.get("content-type", "").lower(), {}
+    if "form" in kind:
+        form = await request.form(max_files=1, max_fields=2 * limits.TEXTS)
+        pairs += form.multi_items()
+    elif content := await request.body():
+        try:
+            body = from_json(content.removeprefix(b"\xef\xbb\xbf"))
+        except ValueError as error:
+            raise InputError(f"The body is not valid JSON: {error}.") from None
+        if not isinstance(body, dict):
+            raise InputError("The body must be a JSON object.")
+    lists: dict[str, list[Any]] = {}
+    for name, value in pairs:
+        lists.setdefault(name, []).append(value)
+    fields = {name: own if len(own) > 1 else own[0] for name, own in lists.items()} | body
+    return {name: value for name, value in fields.items() if value is not None}
