@@ -43,7 +43,7 @@ def check(
 ) -> Translation:
     """Give each segment of `translation` its flags and its confidence, in the result's `segments`.
 
-    `input` and `translation` are two files, or two lists or columns of texts. A file
+    `input` and `translation` are two files of one format, or two lists or columns of texts. A file
     that holds both, such as a memory or an XLIFF file, is given alone. The other arguments and the
     errors are those of `translate`.
     """

@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 from ..core.arguments import as_texts, check_path, is_path
 from ..core.errors import InputError
-from ..formats import read_lines
+from ..formats import format_of, open_document, read_lines
 from ..formats.corpora.corpus import check_aligned
+from ..formats.outputs import LAYOUT, WHOLE, holds_its_source, read_output
 from ..memory.file import read_memory
 from ..pipeline.plan import Plan
 from ..text.placeholders import find_placeholders
@@ -35,11 +36,14 @@ def file_of(lines: object) -> Path | None:
 
 
 def read_pairs(plan: Plan, input: Lines, translation: Lines | None) -> list[Given]:
-    path, other = file_of(input), file_of(translation)
+    settings, path, other = plan.settings, file_of(input), file_of(translation)
     if translation is None:
         if path is None:
             raise InputError("After the list of sources, give the list of their translations.")
-        pairs = _of_memory(plan, path)
+        is_bilingual = holds_its_source(path, settings)
+        pairs = _of_documents(plan, path, path) if is_bilingual else _of_memory(plan, path)
+    elif path and other and (settings.input_format or format_of(path)) not in (None, "text"):
+        pairs = _of_documents(plan, path, other)
     else:
         pairs = _of_lines(plan, {"input": input, "translation": translation})
     if not pairs:
@@ -75,6 +79,28 @@ def _of_memory(plan: Plan, path: Path) -> list[Given]:
         for number, entry in enumerate(entries, 1)
         if (entry.source_language, entry.target_language) == (plan.source, plan.target)
     ]
+
+
+def _of_documents(plan: Plan, path: Path, translated: Path) -> list[Given]:
+    """Messages are paired by their keys, and a page's paragraphs by their order."""
+    if not translated.is_file():
+        raise InputError(f"There is no file {translated}.")
+    document = open_document(path, plan.settings, plan.source, plan.target)
+    output = read_output(document, translated)
+    if WHOLE in output.found or not all(found.is_placed for found in output.found.values()):
+        raise InputError(
+            f"{translated} is laid out differently from {path}, so their segments cannot be "
+            "paired. Give both as plain text, with a segment a line."
+        )
+    pairs = []
+    for key, unit in output.units.items():
+        if key == LAYOUT or not output.slots(key):
+            continue
+        wordings = output.wordings(key, key) if key in output.found else []
+        own = [pair for wording in wordings for pair in wording.pairs()]
+        whole = output.found[key].text if key in output.found else ""
+        pairs += [Given(unit.name, *pair) for pair in own or [(unit.source, whole)]]
+    return pairs
 
 
 def _without_placeholders(text: str) -> str:

@@ -74,3 +74,31 @@ def test_what_cannot_be_paired_is_refused(way, write):
         check(GERMAN, ENGLISH[:2], **way)
     with pytest.raises(InputError, match="Name its translation"):
         check(write("de.txt", GERMAN), **way)
+
+
+def po(pairs):
+    header = 'msgid ""\nmsgstr "Content-Type: text/plain; charset=UTF-8\\n"\n'
+    return [header, *(f'msgid "{source}"\nmsgstr "{text}"\n' for source, text in pairs)]
+
+
+def test_messages_are_paired_by_key_and_a_missing_one_is_flagged(way, write):
+    german = write("de.json", [json.dumps({"a": GERMAN[0], "b": GERMAN[1], "c": GERMAN[4]})])
+    english = write("en.json", [json.dumps({"b": ENGLISH[1], "a": ENGLISH[0]})])
+    found = {segment.key: segment.flags for segment in check(german, english, **way).segments}
+    assert found == {"a": [], "b": ["unfaithful"], "c": ["failed"]}
+
+
+def test_a_file_that_holds_both_sides_is_checked_alone(way, write):
+    catalog = write("en.po", po(zip(GERMAN[:2], ENGLISH[:2], strict=True)))
+    assert [segment.flags for segment in check(catalog, **way).segments] == FLAGS[:2]
+    table = write("mined.tsv", ["de\ten", *map("\t".join, zip(GERMAN[:2], ENGLISH, strict=False))])
+    segments = check(table, column="de", target_column="en", **way).segments
+    assert [segment.flags for segment in segments] == FLAGS[:2]
+
+
+def test_a_pages_paragraphs_are_paired_in_order(way, write):
+    german = write("de.md", [f"# {GERMAN[0]}", "", f"*{GERMAN[1]}*"])
+    english = write("en.md", [f"# {ENGLISH[0]}", "", f"*{ENGLISH[1]}*"])
+    assert [segment.flags for segment in check(german, english, **way).segments] == FLAGS[:2]
+    with pytest.raises(InputError, match="cannot be paired"):
+        check(german, write("short.md", [ENGLISH[0]]), **way)
