@@ -9,7 +9,14 @@ from ...core.recipes import canonical_json
 from ...storage.evaluations import PastScore, StoredRun
 from .charts import BarChart, HeatMap, LineChart, bar_chart, heat_map, line_chart
 from .labels import direction_label, path_label
+from .shared_directions import comparable_directions, scope
 from .tables import grouped
+
+_COSTS = [
+    ("Seconds", "seconds", "{:,.1f}"),
+    ("Tokens decoded", "tokens", "{:,.0f}"),
+    ("LLM tokens", "llm_tokens", "{:,.0f}"),
+]
 
 
 def path_maps(run: StoredRun) -> list[HeatMap]:
@@ -55,32 +62,27 @@ def _only_path(record: SystemRecord) -> str:
 
 
 def failure_rates(run: StoredRun) -> list[BarChart]:
-    """The metrics that count bad segments, as means over each system's directions."""
-    rates = [score for score in run.scores if score.lower_is_better]
-    return [
-        bar_chart(
-            label,
-            {
-                system: fmean(score.score for score in own)
-                for system, own in grouped(scores, lambda score: score.system).items()
-            },
-            "{:.1f}",
-        )
-        for label, scores in grouped(rates, lambda score: score.label).items()
-    ]
+    """The metrics that count bad segments, as means over directions that the systems share."""
+    charts = []
+    for directions in comparable_directions(run.scores):
+        rates = [one for one in run.scores if one.lower_is_better and one.direction in directions]
+        for label, scores in grouped(rates, lambda score: score.label).items():
+            systems = grouped(scores, lambda score: score.system)
+            means = {name: fmean(score.score for score in own) for name, own in systems.items()}
+            charts.append(bar_chart(label + scope(directions, run.scores), means, "{:.1f}"))
+    return charts
 
 
 def costs(run: StoredRun) -> list[BarChart]:
-    systems = grouped(run.systems, lambda record: record.system)
+    """Totals over directions that the systems share."""
     charts = []
-    for title, field, form in [
-        ("Seconds", "seconds", "{:,.1f}"),
-        ("Tokens decoded", "tokens", "{:,.0f}"),
-        ("LLM tokens", "llm_tokens", "{:,.0f}"),
-    ]:
-        totals = {name: sum(getattr(one, field) for one in own) for name, own in systems.items()}
-        if any(totals.values()):
-            charts.append(bar_chart(title, totals, form))
+    for directions in comparable_directions(run.systems):
+        records = [record for record in run.systems if record.direction in directions]
+        systems = grouped(records, lambda record: record.system)
+        for title, field, form in _COSTS:
+            totals = {name: sum(getattr(r, field) for r in own) for name, own in systems.items()}
+            if any(totals.values()):
+                charts.append(bar_chart(title + scope(directions, run.systems), totals, form))
     return charts
 
 

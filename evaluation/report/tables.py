@@ -8,6 +8,7 @@ from typing import TypeVar
 from ...core.evaluation import Comparison, Movement, Score, Selection, SystemRecord
 from ...formats.exports import Cell, Table
 from .labels import direction_label, path_label
+from .shared_directions import EMPTY_CELL, scope, shared_directions
 
 Item = TypeVar("Item")
 
@@ -37,8 +38,17 @@ def score_tables(scores: Sequence[Score]) -> list[Table]:
     else:
         tables = [_across_directions(own) for own in grouped(scores, lambda s: s.metric).values()]
     published = any(score.published is not None for score in scores)
-    legend = f"{_LEGEND} {_PUBLISHED}" if published else _LEGEND
+    legend = " ".join(filter(None, [_LEGEND, _PUBLISHED * published, _about_gaps(scores)]))
     return [*tables[:-1], replace(tables[-1], note=legend)]
+
+
+def _about_gaps(scores: Sequence[Score]) -> str:
+    """Empty if every system ran every direction."""
+    shared = shared_directions(scores)
+    if not shared:
+        return f"{EMPTY_CELL} No direction has every system, so there is no average."
+    where = scope(shared, scores)
+    return where and f"{EMPTY_CELL} The average is taken only{where}, where every system ran."
 
 
 def direction_metric_tables(scores: Sequence[Score]) -> list[Table]:
@@ -96,8 +106,8 @@ def model_mean_tables(scores: Sequence[Score], systems: Sequence[SystemRecord]) 
             for direction, runs in grouped(group, lambda score: score.direction).items():
                 if len(runs) == len(models):
                     cells[direction_label(direction), strategy] = _mean_cell(runs)
-            if len(group) == len(models) * len({score.direction for score in own}):
-                cells["Average", strategy] = _mean_cell(group)
+            if shared := shared_directions(own):
+                cells["Average", strategy] = _mean_cell([s for s in group if s.direction in shared])
         title = f"{_heading(own[0])}, mean of the {len(models)} models"
         tables.append(_grid(title, "Direction", cells))
     return tables
@@ -192,10 +202,9 @@ def _across_directions(scores: Sequence[Score]) -> Table:
     cells = {(direction_label(score.direction), score.system): _cell(score) for score in scores}
     count = len({score.direction for score in scores})
     systems = grouped(scores, lambda score: score.system)
-    # An average over fewer directions would not be comparable.
-    cells |= {
-        ("Average", name): _mean_cell(own) for name, own in systems.items() if len(own) == count
-    }
+    if shared := shared_directions(scores):
+        for name, own in systems.items():
+            cells["Average", name] = _mean_cell([one for one in own if one.direction in shared])
     if count > len(systems):
         return _grid(_heading(scores[0]), "Direction", cells)
     flipped = {(column, row): cell for (row, column), cell in cells.items()}

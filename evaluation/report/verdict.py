@@ -5,33 +5,44 @@ from statistics import fmean
 
 from ...core.evaluation import Comparison, Score, SystemRecord
 from .labels import direction_label
+from .shared_directions import comparable_directions, scope
 from .tables import grouped
+
+_MOST_CLAIMS = 3
 
 
 def winner(scores: Sequence[Score], systems: Sequence[SystemRecord]) -> str:
-    """By the lead metric, among the systems that ran the most directions."""
+    """By the lead metric, on directions where the same systems ran."""
     lead = [score for score in scores if score.metric == systems[0].lead_metric]
+    groups = comparable_directions(lead)
+    claims = [
+        _claim([score for score in lead if score.direction in group], scope(group, lead))
+        for group in groups[:_MOST_CLAIMS]
+    ]
+    if len(groups) > 1:
+        return " ".join(["No direction has every system.", *claims])
+    if scope(groups[0], lead):
+        claims.append("The other directions lack a system, so they do not count here.")
+    return " ".join(claims)
+
+
+def _claim(lead: Sequence[Score], where: str) -> str:
     by_system = grouped(lead, lambda score: score.system)
-    most = max(map(len, by_system.values()))
-    fullest = next(own for own in by_system.values() if len(own) == most)
-    directions = {score.direction for score in fullest}
-    means = {
-        name: fmean(score.score for score in own)
-        for name, own in by_system.items()
-        if {score.direction for score in own} == directions
-    }
+    means = {name: fmean(score.score for score in own) for name, own in by_system.items()}
+    directions = len({score.direction for score in lead})
     best = (min if lead[0].lower_is_better else max)(means, key=means.__getitem__)
     figure = f"{lead[0].label} {means[best]:.2f}"
-    figure += f" on average over {most} directions" if most > 1 else ""
+    if directions > 1:
+        figure += " on average" if where else f" on average over {directions} directions"
     if len(means) == 1:
-        return f"{best} scores {figure}."
+        return f"{best} scores {figure}{where}."
     if len(set(means.values())) == 1:
-        return f"All systems score {figure}."
+        return f"All systems score {figure}{where}."
     runner_up = min(means.keys() - {best}, key=lambda n: (abs(means[n] - means[best]), n))
     baseline = next(iter(means))
     rival = runner_up if baseline == best else baseline
-    claim = f"{best} scores best: {figure}, against {means[rival]:.2f} for {rival}."
-    return f"{claim} {_certainty(lead, best, most)}"
+    claim = f"{best} scores best{where}: {figure}, against {means[rival]:.2f} for {rival}."
+    return f"{claim} {_certainty(lead, best, directions)}"
 
 
 def _certainty(lead: Sequence[Score], best: str, directions: int) -> str:
