@@ -14,7 +14,7 @@ definitions:
         DO_NOT_TRACK: "1"
   one_at_a_time: &one_at_a_time
     limit: 1
-    collision_strategy: CANCEL_NEW
+    collision_strategy: ENQUEUE
 
 deployments:
   - name: inbox
@@ -45,8 +45,7 @@ deployments:
       strategies: [direct, "pivot:en", maxens]
       fail_on_regression: true
       out: reports/nightly.html
-      settings:
-        limit: 200
+      limit: 200
 
   - name: weekly-pivots
     entrypoint: pivotmt.flows.deployable.select

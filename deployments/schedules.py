@@ -55,7 +55,7 @@ class Deployment:
     def description(self) -> str:
         """For the UI, as Markdown."""
         when = f"at `{self.cron}` (cron, {self.timezone})" if self.cron else self.when
-        overlap = " A run that falls due while another is at work is cancelled."
+        overlap = " A scheduled run that falls due while another is at work is dropped."
         command = "train distil" if self.command == "distil" else self.command
         return f"Runs `pivotmt {command}` {when}." + overlap * bool(self.cron or self.interval)
 

@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import logging
+import os
 import signal
 import socket
 from collections.abc import Callable, Collection, Sequence
@@ -15,7 +16,6 @@ from ..core.errors import InputError, PivotmtError, RunFailed
 from ..core.records import Json
 from ..core.settings import Settings
 from ..core.settings.load import load_settings
-from ..flows.start import FLOWS
 from ..flows.tracking.home import PASSWORD_VARIABLE, is_our_server, password_file
 from ..flows.tracking.server import (
     LocalServer,
@@ -109,6 +109,12 @@ async def _serve(
 ) -> None:
     from prefect.runner import Runner
 
+    from .turns import drop_overlapping_runs
+
+    if not {"PREFECT_LOGGING_LEVEL", "PREFECT_DEBUG_MODE"} & set(os.environ):
+        # These speak of each run's process, under an id or a name that the run does not keep.
+        for name in ("prefect.runner.state_proposer", "prefect.flow_runs.runner"):
+            logging.getLogger(name).setLevel(logging.WARNING)
     # A run that is fetched ahead of its time would take the deployment's one slot early.
     runner = Runner(name="pivotmt", prefetch_seconds=0, limit=None)
     ids = [await runner.aadd_deployment(await _for_prefect(one)) for one in deployments]
@@ -119,7 +125,9 @@ async def _serve(
     keeping = asyncio.create_task(server.keep()) if server else None
     if keeping:
         keeping.add_done_callback(lambda task: task.cancelled() or runner.handle_sigterm())
+    dropping = asyncio.create_task(drop_overlapping_runs(ids))
     await runner.start()
+    dropping.cancel()
     if keeping and not keeping.cancel():
         keeping.result()
 
@@ -129,7 +137,9 @@ async def _for_prefect(deployment: Deployment) -> "RunnerDeployment":
     from prefect.schedules import Cron, Interval
     from prefect.types.entrypoint import EntrypointType
 
-    flow, schedules = FLOWS.load(deployment.command), []
+    from ..flows import deployable
+
+    flow, schedules = getattr(deployable, deployment.command), []
     if deployment.cron:
         schedules.append(Cron(deployment.cron, timezone=deployment.timezone))
     elif deployment.interval:
@@ -139,9 +149,8 @@ async def _for_prefect(deployment: Deployment) -> "RunnerDeployment":
         description=deployment.description,
         parameters=_parameters(flow.parameters.properties, deployment.arguments),
         schedules=schedules,
-        # Queueing instead would pile up a run per tick behind a long one.
         concurrency_limit=ConcurrencyLimitConfig(
-            limit=1, collision_strategy=ConcurrencyLimitStrategy.CANCEL_NEW
+            limit=1, collision_strategy=ConcurrencyLimitStrategy.ENQUEUE
         ),
         entrypoint_type=EntrypointType.MODULE_PATH,
     )

@@ -9,7 +9,7 @@ from ..files.combine import combine as work
 from .tracking.outcome import FLOW_OPTIONS, run_command
 
 
-@flow(name="pivotmt-combine", flow_run_name="combine {source}→{target}", **FLOW_OPTIONS)
+@flow(name="pivotmt-combine", **FLOW_OPTIONS)
 def combine(
     input: str,
     candidates: list[str],

@@ -9,7 +9,7 @@ from ..evaluation.evaluate import evaluate as work
 from .tracking.outcome import FLOW_OPTIONS, run_command
 
 
-@flow(name="pivotmt-evaluate", flow_run_name="evaluate", **FLOW_OPTIONS)
+@flow(name="pivotmt-evaluate", **FLOW_OPTIONS)
 def evaluate(
     config: str | None = None,
     experiment: str | None = None,
@@ -17,6 +17,8 @@ def evaluate(
     directions: list[str] | None = None,
     strategies: list[str] | None = None,
     model: str | None = None,
+    metrics: list[str] | None = None,
+    limit: int | None = None,
     fail_on_regression: bool | None = None,
     out: str | None = None,
     summary: str | None = None,
@@ -31,9 +33,11 @@ def evaluate(
         directions: Each as SOURCE:TARGET, such as de:cs.
         strategies: The strategies to compare; the first is the baseline.
         model: A Hugging Face id or a folder.
+        metrics: The metrics to score with, such as bleu and chrf++.
+        limit: The most lines of the corpus to use.
         fail_on_regression: Fail the run if a score dropped significantly.
         out: A report to write: .html, .md, .csv or .tex. {run} in its name is the run's id.
         summary: A JSON file to write, with what was computed and cached.
-        settings: Any other settings by name, such as {"limit": 100}.
+        settings: Any other settings by name, such as {"beam": 4}.
     """
     return run_command(work, locals())

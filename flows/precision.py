@@ -9,7 +9,7 @@ from ..evaluation.precision import compare_precisions
 from .tracking.outcome import FLOW_OPTIONS, run_command
 
 
-@flow(name="pivotmt-precision", flow_run_name="precision {source}→{target}", **FLOW_OPTIONS)
+@flow(name="pivotmt-precision", **FLOW_OPTIONS)
 def precision(
     input: str, source: str, target: str, settings: dict[str, Any] | None = None
 ) -> State | None:

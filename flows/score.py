@@ -9,7 +9,7 @@ from ..evaluation.score import score as work
 from .tracking.outcome import FLOW_OPTIONS, run_command
 
 
-@flow(name="pivotmt-score", flow_run_name="score", **FLOW_OPTIONS)
+@flow(name="pivotmt-score", **FLOW_OPTIONS)
 def score(
     outputs: list[str], reference: str, target: str, settings: dict[str, Any] | None = None
 ) -> State | None:

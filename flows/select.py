@@ -9,13 +9,15 @@ from ..evaluation.select import select as work
 from .tracking.outcome import FLOW_OPTIONS, run_command
 
 
-@flow(name="pivotmt-select", flow_run_name="select {source}→{target}", **FLOW_OPTIONS)
+@flow(name="pivotmt-select", **FLOW_OPTIONS)
 def select(
     source: str,
     target: str,
     config: str | None = None,
     corpus: str | None = None,
     pool: list[str] | None = None,
+    limit: int | None = None,
+    select_top: int | None = None,
     model: str | None = None,
     out: str | None = None,
     summary: str | None = None,
@@ -29,9 +31,11 @@ def select(
         config: A TOML file of settings.
         corpus: The parallel corpus to rank on.
         pool: The pivot languages to rank.
+        limit: The most lines of the corpus to use.
+        select_top: How many paths to select.
         model: A Hugging Face id or a folder.
         out: A report to write: .html, .md, .csv or .tex.
         summary: A JSON file to write, with what was computed and cached.
-        settings: Any other settings by name, such as {"select_top": 3}.
+        settings: Any other settings by name, such as {"exhaustive": true}.
     """
     return run_command(work, locals())

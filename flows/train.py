@@ -11,7 +11,7 @@ from ..training.train import train as work
 from .tracking.outcome import FLOW_OPTIONS, run_command
 
 
-@flow(name="pivotmt-train", flow_run_name="train {method} {source}→{target}", **FLOW_OPTIONS)
+@flow(name="pivotmt-train", **FLOW_OPTIONS)
 def train(
     method: str,
     source: str,
@@ -24,7 +24,7 @@ def train(
     return run_command(work, locals())
 
 
-@flow(name="pivotmt-train-ranker", flow_run_name="train ranker {source}→{target}", **FLOW_OPTIONS)
+@flow(name="pivotmt-train-ranker", **FLOW_OPTIONS)
 def train_ranker(
     source: str, target: str, train: str, out: str, settings: dict[str, Any] | None = None
 ) -> State | None:
@@ -32,7 +32,7 @@ def train_ranker(
     return run_command(fit_ranker, locals())
 
 
-@flow(name="pivotmt-distil", flow_run_name="distil {source}→{target}", **FLOW_OPTIONS)
+@flow(name="pivotmt-distil", **FLOW_OPTIONS)
 def distil(
     input: str,
     out: str,
@@ -41,6 +41,7 @@ def distil(
     config: str | None = None,
     model: str | None = None,
     valid: str | None = None,
+    epochs: int | None = None,
     summary: str | None = None,
     settings: dict[str, Any] | None = None,
 ) -> State | None:
@@ -54,7 +55,8 @@ def distil(
         config: A TOML file of settings.
         model: A Hugging Face id or a folder.
         valid: A corpus with references, to compare the models on.
+        epochs: The most passes over the text.
         summary: A JSON file to write, with what was computed and decided.
-        settings: Any other settings by name, such as {"epochs": 3}.
+        settings: Any other settings by name, such as {"max_steps": 500}.
     """
     return run_command(teach, locals())

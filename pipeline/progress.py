@@ -1,7 +1,8 @@
 """How far a run is: one figure that never falls, and the time that the rest will take.
 
 A command divides its run into parts, and those into smaller ones. In the smallest, such as a
-window, each chunk that the cache computes moves the figure by its estimated share of the work.
+window, each chunk that the cache computes moves the figure by its estimated share of the work that
+was left to do. Cached rows have no share there, or a resumed run's rows would hardly move it.
 """
 
 import contextlib
@@ -14,12 +15,12 @@ from ..core.stages import ENSEMBLE, GENERATE, MERGE, RANK, SCORE, SELECT, Stage
 # A row's work, in hops.
 _ROW_WORK = {GENERATE: 1.0, ENSEMBLE: 2.0, RANK: 0.1, MERGE: 3.0, SCORE: 0.01}
 # For each kind of part: a sentence's work in its first stage and in all, with three pivots.
-_WORK = {"direct": (1, 1), "llm-direct": (3, 3), "score": (1, 1), "auto": (3, 10)}
+_WORK = {"direct": (1, 1), "llm-direct": (3, 3), "score": (1, 1), "auto": (3, 12)}
 _WORK |= dict.fromkeys(["pivot", "select"], (1, 2))
 _WORK |= dict.fromkeys(["multiavg", "maxens", "logavg"], (3, 5))
 _MERGERS_WORK = (1, 10)
 # Kept in hand, since a strategy may always ask for one more stage.
-_RESERVE = 0.02
+_RESERVE = 0.05
 
 
 def _work_of(kind: str) -> tuple[int, int]:
@@ -70,6 +71,8 @@ class _Part:
     kind: str | None = None
     first_work: float = 0.0
     work: float = 0.0
+    """Of the stages so far, in hops. `missing_work` is the part of it that was not cached."""
+    missing_work: float = 0.0
 
 
 class Progress:
@@ -124,13 +127,13 @@ class Progress:
         """One request to the cache. Gives a function to call with each chunk's number of rows."""
         start, done = self._fraction, 0
         width = self._width(stage, cached, missing)
-        each = width / max(cached + missing, 1)
+        each = width / max(missing, 1)
 
         def advance(rows: int) -> None:
             nonlocal done
             done += rows
             self._stage = f"{label}: {done:,} of {missing:,}" if done < missing else ""
-            self._move(start + each * (cached + done), is_free=not done)
+            self._move(start + each * done)
 
         # A selection is made of other stages, and divides its own share among them.
         with self._inside(_Part(start, start + width)) if width else contextlib.nullcontext():
@@ -144,12 +147,14 @@ class Progress:
             return 0.0
         if stage == SELECT:
             return left / 2 if missing else 0.0
-        work = _ROW_WORK.get(stage, 1.0) * (cached + missing)
-        part.first_work = part.first_work or work
-        part.work += work
+        row = _ROW_WORK.get(stage, 1.0)
+        work = row * missing
+        part.first_work = part.first_work or row * (cached + missing)
+        part.work += row * (cached + missing)
+        part.missing_work += work
         first, whole = _work_of(part.kind)
         guess = self._guesses.get(part.kind, whole / first)
-        ahead = max(guess * part.first_work - part.work, _RESERVE * part.work)
+        ahead = max(guess * part.first_work - part.work, _RESERVE * part.missing_work)
         return left * work / (work + ahead) if work else 0.0
 
     @contextlib.contextmanager

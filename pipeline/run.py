@@ -16,6 +16,8 @@ class Run(Workspace):
     def __init__(self, command: str, settings: Settings, runner: Runner | None = None) -> None:
         super().__init__(command, settings, runner)
         self.worst: list[Flagged] = []
+        self.checked = 0
+        """The segments that are done, and whose flags have been counted."""
 
     @contextlib.contextmanager
     def recorded(self, name: str, parameters: Json) -> Iterator[None]:
@@ -32,11 +34,15 @@ class Run(Workspace):
             with contextlib.closing(self.runner):
                 yield
             self.end_window()
-        except BaseException:
+        except BaseException as error:
             with contextlib.suppress(PivotmtError):  # The first error is the one to tell.
-                end_run(self.database, self.id, "failed", self.summary())
+                end_run(self.database, self.id, self.status_after(error), self.summary())
             raise
         end_run(self.database, self.id, "completed", self.summary())
+
+    def status_after(self, error: BaseException) -> str:
+        """What the table `runs` says of a run that this ended. Ctrl-C and signals are no faults."""
+        return "failed" if isinstance(error, Exception) else "cancelled"
 
     def end_window(self, *outputs: Outputs) -> None:
         """A run also records the outputs, and which rows led to them."""
@@ -45,6 +51,7 @@ class Run(Workspace):
             record_window(self.database, self.id, used, *outputs)
             for each in outputs:
                 self.worst = worst(self.worst, each)
+                self.checked += len(each.segments)
         super().end_window(*outputs)
 
 

@@ -7,6 +7,7 @@ import threading
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 
+from prefect.client.schemas.objects import FlowRun
 from prefect.events.clients import PrefectEventsClient
 from prefect.events.worker import EventsWorker, emit_events_to_cloud
 from prefect.exceptions import FailedRun, TerminationSignal
@@ -15,6 +16,9 @@ from prefect.settings import PREFECT_CLIENT_MAX_RETRIES, temporary_settings
 
 _DRAIN_SECONDS = 10
 _PREFECT_LOGGERS = ("prefect", "prefect._internal", "EventsWorker", "APILogWorker")
+_RUN_LOGGERS = ("prefect.flow_runs", "prefect.task_runs")
+# All but the last come while the run still has the random name that Prefect gave it.
+_NO_NEWS = ("Beginning flow run", "Beginning subflow run", "View at", "Finished in state")
 
 # Loggers and services belong to the process: the first run changes them, and the last undoes it.
 _lock = threading.Lock()
@@ -42,15 +46,31 @@ def sending_to(url: str) -> Iterator[None]:
                     _undo.close()
 
 
-def keep_logs_short(is_deployment: bool) -> None:
+def keep_logs_short() -> None:
     """Leave out of our runs' logs what their states show already, or what we say more clearly."""
-    for name in ("prefect.flow_runs", "prefect.task_runs"):
-        logging.getLogger(name).addFilter(_is_news if is_deployment else _is_news_or_not_ours)
+    for name in _RUN_LOGGERS:
+        logging.getLogger(name).addFilter(_is_news_or_not_ours)
+
+
+def log_as(flow_run: FlowRun) -> None:
+    """In a process that has this run alone: every line is ours, and bears its current name."""
+
+    def named(record: logging.LogRecord) -> bool:
+        record.flow_run_name = flow_run.name
+        return _is_news(record)
+
+    for name in _RUN_LOGGERS:
+        logging.getLogger(name).addFilter(named)
+
+
+def send_logs() -> None:
+    """Whoever opens a run's page once it has ended should find the whole log there."""
+    APILogWorker.drain_all(_DRAIN_SECONDS)
 
 
 def _is_news(record: logging.LogRecord) -> bool:
     is_repeated = record.exc_info and isinstance(record.exc_info[1], FailedRun | TerminationSignal)
-    return not (is_repeated or str(record.msg).startswith("Finished in state"))
+    return not (is_repeated or str(record.msg).startswith(_NO_NEWS))
 
 
 def _is_news_or_not_ours(record: logging.LogRecord) -> bool:

@@ -9,6 +9,7 @@ from ...core.errors import InputError, PivotmtError
 from ...core.records import Json
 from ...core.settings.load import load_settings
 from ...storage.written_files import printable
+from ..forms import in_words_of_form
 from .home import may_quote_text
 from .run_summary import WITHHELD
 
@@ -26,6 +27,8 @@ def failed_state(error: BaseException, form: Json, is_raised_later: bool) -> Sta
         message = f"{type(error).__name__}. {WITHHELD}"
         if not is_raised_later:
             logger.error("%s", printable(error), exc_info=error if is_bug else None)
+    if not is_raised_later:  # With no caller waiting, the request came from a form.
+        message = in_words_of_form(form, message)
     get_run_logger().error("%s", message)
     return Failed(message=message)
 

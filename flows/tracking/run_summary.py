@@ -2,12 +2,13 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 from ...core.records import Json
 from ...formats.exports import Cell, Table, as_markdown_text, to_markdown
 from ...pipeline.flagged import Flagged
+from ...pipeline.run import Run
 
 WITHHELD = (
     "The message may quote your text, so only the process that ran it has printed it. "
@@ -24,31 +25,37 @@ class Artifact(NamedTuple):
     """For its card, which has room for about 30 characters."""
 
 
-def run_artifacts(summary: Json, notes: Sequence[str], with_text: bool) -> dict[str, Artifact]:
+def run_artifacts(
+    summary: Json, notes: Sequence[str], with_text: bool, worded: Callable[[str], str]
+) -> dict[str, Artifact]:
     artifacts = {"stages": stages_artifact(summary)}
     if "files" in summary:
-        artifacts["files"] = _files(summary["files"], with_text)
+        artifacts["files"] = _files(summary["files"], with_text, worded)
     if notes:
-        text = verbatim("\n".join(notes)) if with_text else WITHHELD
+        text = verbatim("\n".join(map(worded, notes))) if with_text else worded(WITHHELD)
         artifacts["notes"] = Artifact(text, f"Warnings: {len(notes):,}")
     return artifacts
 
 
-def flags_artifact(flags: Mapping[str, int], worst: Sequence[Flagged], with_text: bool) -> Artifact:
-    if not flags:
-        return Artifact("No flags.", "No flags")
+def flags_artifact(run: Run, with_text: bool, worded: Callable[[str], str]) -> Artifact:
+    if not (flags := run.flags):
+        text = f"No flags in {run.checked:,} segment{'s' * (run.checked != 1)}"
+        return Artifact(f"{text}.", text)
     counts = [[Cell(flag), Cell(f"{count:,}")] for flag, count in flags.items()]
-    table = Table("Flags", ["Flag", "Segments"], counts, "--details FILE lists every segment.")
-    records = [_record(flagged, with_text) for flagged in worst]
-    markdown = "\n".join([to_markdown([table]), "### The worst segments", "", *records])
+    table = to_markdown([Table("Flags", ["Flag", "Segments"], counts)])
+    note = worded("The file of --details lists every segment.")
+    # A corpus has a segment on each line, and the report counts them as lines.
+    unit = "line" if run.command in ("evaluate", "score") else "segment"
+    records = [_record(flagged, unit, with_text) for flagged in run.worst]
+    markdown = "\n".join([table, note, "", "### The worst segments", "", *records])
     return Artifact(markdown, counted(flags))
 
 
-def _record(flagged: Flagged, with_text: bool) -> str:
+def _record(flagged: Flagged, unit: str, with_text: bool) -> str:
     """No table, since the UI does not wrap its cells."""
     origin, number, segment = flagged
     key = (with_text and segment.key) or str(number)  # A key can be text too, as a PO context is.
-    place = f"{origin}, {'line' if key.isdigit() and key == segment.key else 'segment'} {key}"
+    place = f"{origin}, {'line' if key.isdigit() and key == segment.key else unit} {key}"
     confidence = "" if segment.confidence is None else f"; confidence {segment.confidence:.2f}"
     lines = [f"- **{_shortened(place)}**: {', '.join(segment.flags)}{confidence}"]
     if with_text:
@@ -82,18 +89,22 @@ def stages_artifact(summary: Json) -> Artifact:
     return Artifact(markdown, f"{computed:,} computed, {cached:,} cached")
 
 
-def _files(files: Sequence[Json], with_text: bool) -> Artifact:
+def _files(files: Sequence[Json], with_text: bool, worded: Callable[[str], str]) -> Artifact:
     counts = counted(Counter(entry["status"] for entry in files)) or "No files"
-    news = [entry for entry in files if entry["status"] != "up to date"]
+    news = [
+        entry | {"reason": worded(entry.get("reason") or "")}
+        for entry in files
+        if entry["status"] != "up to date"
+    ]
     news.sort(key=lambda entry: entry["status"] != "skipped")
     columns = {"File": "file", "Into": "target", "Status": "status"}
     columns |= {"Reason": "reason"} if with_text else {}  # It may quote the file.
     rows = [
         [Cell(entry.get(name) or "") for name in columns.values()] for entry in news[:_MOST_FILES]
     ]
-    note = "--summary FILE lists them all." if len(rows) < len(files) else ""
-    table = Table(counts, list(columns), rows, note, text_columns=len(columns))
-    return Artifact(to_markdown([table]) if rows else counts, counts)
+    note = worded("\nThe file of --summary lists them all.") if len(rows) < len(files) else ""
+    table = Table(counts, list(columns), rows, text_columns=len(columns))
+    return Artifact(to_markdown([table]) + note if rows else counts, counts)
 
 
 def _shortened(text: str) -> str:

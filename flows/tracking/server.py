@@ -153,6 +153,8 @@ def _full_server_settings(port: int) -> dict[str, str]:
         "PREFECT_SERVER_UI_SHOW_PROMOTIONAL_CONTENT": "false",
         # By default the UI is copied into Prefect's installed package, which may be read-only.
         "PREFECT_UI_STATIC_DIRECTORY": str(get_current_settings().home / "ui"),
+        # By default a run that waits for its turn asks only every 30 s.
+        "PREFECT_SERVER_DEPLOYMENTS_CONCURRENCY_SLOT_WAIT_SECONDS": "5",
         # With leases in memory, a deployment that was running at a crash stays blocked for good.
         "PREFECT_SERVER_CONCURRENCY_LEASE_STORAGE": (
             "prefect.server.concurrency.lease_storage.filesystem"

@@ -29,6 +29,13 @@ if TYPE_CHECKING:
 _BUSY_ATTEMPTS = 30
 _SHUTDOWN_SECONDS = 8
 _FINAL_STATES = ["COMPLETED", "FAILED", "CRASHED"]
+# Prefect's UI fetches a run's artifacts once, and its log only while it sees the run at work. But
+# it fetches all that it shows when its tab comes back into view, which this script pretends.
+_REFRESH = """<script>
+setInterval(() => {
+  if (location.pathname.includes("/runs/flow-run/")) dispatchEvent(new Event("visibilitychange"));
+}, 4000);
+</script>"""
 
 
 class _Parent:
@@ -161,6 +168,15 @@ async def _report(run: str, scope: "Scope") -> "Response":
         return HTMLResponse(page.read_bytes(), headers=headers)
 
 
+def _keep_run_pages_fresh() -> None:
+    """Add our script to the copy of the UI that Prefect has just made for this server."""
+    from prefect.settings import PREFECT_HOME
+
+    for page in (PREFECT_HOME.value() / "ui/v2").glob("index.html"):
+        if _REFRESH not in (html := page.read_text(encoding="utf-8")):
+            page.write_text(html.replace("</body>", f"{_REFRESH}</body>"), encoding="utf-8")
+
+
 async def _serve(server: "uvicorn.Server", listener: socket.socket, parent: _Parent) -> None:
     from filelock import FileLock
     from prefect.settings import get_current_settings
@@ -223,6 +239,8 @@ def main(mode: str, port: str) -> None:
     from prefect.server.api.server import create_app
 
     app = create_app(ephemeral=mode == "embedded", final=True)
+    if mode == "full":
+        _keep_run_pages_fresh()
     gc.freeze()
     gc.enable()
     app = _local_only(_with_reports(_patient(app)))

@@ -60,6 +60,7 @@ def runs_of(served, name, *states):
 
 
 def test_a_schedule_computes_only_the_line_that_was_added(served):
+    (served.folder / "inbox/picture.png").write_bytes(b"\x89PNG\0")
     schedules = f"/deployments/{served.deployment('by-hand')['id']}/schedules"
     every_two_seconds = {"schedule": {"interval": 2}, "active": True}
     served.api.post(schedules, json=[every_two_seconds]).raise_for_status()
@@ -86,9 +87,25 @@ def test_a_schedule_computes_only_the_line_that_was_added(served):
 
 def test_runs_of_one_deployment_do_not_overlap(served):
     done = runs_of(served, "by-hand", "COMPLETED")
-    assert len(done) >= 2 and runs_of(served, "by-hand", "CANCELLED")
+    dropped = [run for run in runs_of(served, "by-hand", "CANCELLED") if run["auto_scheduled"]]
+    assert len(done) >= 2 and served.log(dropped[0], until="Dropped, since another run")
     for earlier, later in itertools.pairwise(done):
         assert earlier["end_time"] <= later["start_time"]
+
+
+def test_serve_prints_each_warning_once_and_each_run_under_one_name(served):
+    printed = (served.folder / "log").read_text()
+    assert "WARNING | pivotmt - Skipped picture.png" in printed
+    assert "' - Skipped" not in printed and "Aborted submission" not in printed
+    assert "Flow run 'translate inbox/ deu→fra'" in printed
+    assert "Flow run 'translate de→fr' - Model" not in printed
+
+
+def test_a_selecting_run_shows_its_ranking(served):
+    run = served.ended(served.start("pivots", corpus="./val.{lang}", pool=["en"], select_top=1))
+    assert (run["state_type"], run["name"]) == ("COMPLETED", "select deu→fra")
+    [ranking] = [text for key, text in served.artifacts(run).items() if "selection" in key]
+    assert "via English" in ranking and "Selected: " in ranking
 
 
 def test_a_deployment_states_its_schedule(served):

@@ -10,6 +10,7 @@ from pivotmt import RunFailed, evaluate, translate
 from pivotmt.models.chunks import generate
 from pivotmt.models.loaded import unload_all
 from pivotmt.pipeline import watchers
+from pivotmt.storage.database import Database
 
 pytestmark = pytest.mark.slow
 
@@ -140,21 +141,44 @@ def test_ctrl_c_is_a_cancel(tracked, german, monkeypatch):
     run = tracked.latest("translate text")
     assert run["state_type"] == "CANCELLED"
     assert "Crash" not in str(tracked.log(run, until="Cancelled at 0%"))
+    assert "flags" not in tracked.artifacts(run)  # Nothing was checked.
 
 
-def test_a_cancel_in_the_ui_is_a_cancel(prefect_server):
+def test_a_run_is_paused_resumed_and_cancelled_while_another_waits_its_turn(prefect_server):
     server = prefect_server
     (server.folder / "long.txt").write_text("".join(f"Satz {n}.\n" for n in range(50_000)))
     run = server.start("by-hand", input="long.txt", out="long.fr.txt")  # Beside the config.
-    processes.wait_for(lambda: server.artifacts(run).get("progress"), pause=0.5)
-    server.api.post(f"/flow_runs/{run['id']}/set_state", json={"state": {"type": "CANCELLING"}})
+    address = f"/flow_runs/{run['id']}"
+
+    def progress():
+        return server.artifacts(run, "description").get("progress", "")
+
+    processes.wait_for(lambda: "left" in progress(), pause=0.5)
+    second = server.start("by-hand", input="inbox/a.txt", out="second.txt\n")
+    server.log(second, until="starts when that has ended")
+    paused = {"type": "PAUSED", "name": "Suspended", "state_details": {"pause_reschedule": True}}
+    server.api.post(f"{address}/set_state", json={"state": paused, "force": True})
+    assert "Cancelled" not in str(server.log(run, until="Paused at"))
+    assert server.ended(second)["state_type"] == "COMPLETED"
+    assert (server.folder / "second.txt").exists()
+
+    server.api.post(f"{address}/resume").raise_for_status()
+    processes.wait_for(lambda: "left" in progress(), pause=0.5)
+    server.api.post(f"{address}/set_state", json={"state": {"type": "CANCELLING"}})
     assert server.ended(run)["state_type"] == "CANCELLED"
     log = server.log(run, until="Cancelled at")
     assert "Crash" not in str(log) and max(level for level, _ in log) < logging.ERROR
+    processes.wait_for(lambda: progress().startswith("Cancelled at"), patience=10)
+    cards = server.find("artifacts", artifacts={"flow_run_id": {"any_": [run["id"]]}})
+    assert len(cards) == len(server.artifacts(run))
+    stored = Database(server.folder / "cache.duckdb").read(
+        "SELECT status FROM runs WHERE name LIKE '% long.txt %' ORDER BY started_at"
+    )
+    assert stored == [("paused",), ("cancelled",)]
 
 
 def test_a_missing_input_is_named_with_where_it_was_looked_for(prefect_server):
-    run = prefect_server.ended(prefect_server.start("by-hand", input="inbx", out="inbox"))
+    run = prefect_server.ended(prefect_server.start("by-hand", input="inbx", settings=None))
     message = run["state"]["message"]
     assert message.startswith("There is no") and str(prefect_server.folder / "inbx") in message
     assert (logging.ERROR, message) in prefect_server.log(run, until=message)
@@ -166,6 +190,7 @@ def test_each_evaluation_links_to_its_own_report(tracked, plan, corpus, tmp_path
     artifacts = tracked.artifacts(tracked.latest("evaluate linked"))
     evaluate(out=tmp_path / "{run}.html", experiment="linked", tracking=False, **plan)
     [link] = re.findall(r"\[Open this run's report\]\((.+?)\)", artifacts["report"])
+    assert "segment 1" not in artifacts["flags"]  # The report calls it a line.
     page = tracked.api.get(tracked.ui + link).raise_for_status()
     assert f"Run {first}," in page.text and "chrF" in artifacts["scores"]
     assert len(list(tmp_path.glob("*.html"))) == 2

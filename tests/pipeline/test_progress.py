@@ -3,7 +3,7 @@ import time
 
 import pytest
 
-from pivotmt.core.stages import GENERATE, STAGES
+from pivotmt.core.stages import ENSEMBLE, GENERATE, RANK, STAGES
 from pivotmt.pipeline.progress import Progress, Status
 
 
@@ -42,3 +42,15 @@ def test_the_time_left_in_words():
         "",
         *(f"about {time} left" for time in ("5 s", "1 min", "1 h 0 min", "1 h 7 min")),
     ]
+
+
+def test_what_a_resumed_run_has_left_to_compute_fills_its_part():
+    seen = []
+    progress = Progress(lambda status: seen.append(status.fraction))
+    with progress.part(1, 1, kind="auto"):
+        for stage, cached in [(GENERATE, 240), (GENERATE, 240), (ENSEMBLE, 120), (RANK, 900)]:
+            with progress.stage(stage, "", cached, 0):
+                pass
+        with progress.stage(RANK, "", 100, 1084) as advance:
+            advance(1084)
+        assert seen[-1] - seen[-2] > 0.3
