@@ -172,7 +172,7 @@ def _keep_run_pages_fresh() -> None:
     """Add our script to the copy of the UI that Prefect has just made for this server."""
     from prefect.settings import PREFECT_HOME
 
-    for page in (PREFECT_HOME.value() / "ui/v2").glob("index.html"):
+    for page in (PREFECT_HOME.value() / "ui").rglob("index.html"):
         if _REFRESH not in (html := page.read_text(encoding="utf-8")):
             page.write_text(html.replace("</body>", f"{_REFRESH}</body>"), encoding="utf-8")
 
