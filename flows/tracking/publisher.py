@@ -73,7 +73,7 @@ class Publisher(Watcher):
         self._with_text = may_quote_text(run.settings.artifact_text)
         self._logger, self._worded = get_run_logger(context), page.worded
         self._pending: deque[Callable[[], object]] = deque()
-        self._status, self._checked = Status(), 0
+        self._status, self._flags_shown = Status(), (0, 0)
         self._began = self._next_line = time.monotonic()
         self._logged = self._status
         self._cards = {"progress": _Card(0.0, "Starting")}
@@ -125,8 +125,7 @@ class Publisher(Watcher):
             self.artifact("stages", *stages_artifact(self._run.summary()))
         self._status = status
         self._show_progress(status.fraction, _headline(status), status.where, status.stage)
-        if self._run.checked != self._checked:
-            self._show_flags()
+        self._show_flags()
 
     def log(self, message: str, level: int = logging.INFO) -> None:
         self._logger.log(level, "%s", printable(message))
@@ -178,8 +177,9 @@ class Publisher(Watcher):
         self._cards["progress"] = _Card(round(100 * fraction, 1), as_markdown_text(printable(text)))
 
     def _show_flags(self) -> None:
-        self._checked = self._run.checked
-        if self._checked or self._run.flags:
+        """There is no card until something has been checked."""
+        if (counts := (self._run.checked, self._run.flags.total())) != self._flags_shown:
+            self._flags_shown = counts
             self.artifact("flags", *flags_artifact(self._run, self._with_text, self._worded))
 
     def _remove_earlier_cards(self) -> None:

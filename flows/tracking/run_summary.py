@@ -47,7 +47,8 @@ def flags_artifact(run: Run, with_text: bool, worded: Callable[[str], str]) -> A
     # A corpus has a segment on each line, and the report counts them as lines.
     unit = "line" if run.command in ("evaluate", "score") else "segment"
     records = [_record(flagged, unit, with_text) for flagged in run.worst]
-    markdown = "\n".join([table, note, "", "### The worst segments", "", *records])
+    heading = ["", "### The worst segments", ""] if records else []
+    markdown = "\n".join([table, note, *heading, *records])
     return Artifact(markdown, counted(flags))
 
 

@@ -48,7 +48,8 @@ def test_flags_beat_an_entry(tmp_path):
 
 def test_without_a_config_each_command_can_be_started_by_hand():
     deployments = read_deployments(None, {})
-    assert [one.command for one in deployments] == ["translate", "evaluate", "select", "distil"]
+    commands = ["translate", "sync", "evaluate", "select", "distil"]
+    assert [one.command for one in deployments] == commands
     assert not any(one.cron or one.interval for one in deployments)
 
 
