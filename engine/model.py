@@ -94,14 +94,16 @@ class LoadedModel:
         def cost(problem: Problem) -> Cost:
             tokens = beams * problem.max_length
             if isinstance(self.stepper, TunedStepper):
-                tokens = self.stepper.cached_tokens(beams, problem.max_length)
+                tokens = self.stepper.cached_tokens(beams, problem)
             cache_bytes = tokens * self.stepper.cache_bytes_per_token
             return Cost(views * usual_beams, views * (cache_bytes + beams * logits_bytes))
 
-        def work(batch: Sequence[Problem], at_once: int | None = None) -> list[list[Hypothesis]]:
+        def work(
+            batch: Sequence[Problem], shares: list[float] | None = None
+        ) -> list[list[Hypothesis]]:
             if not goal:
                 return beam_search(
-                    self.stepper, batch, rule, beam, end, margin=margin, at_once=at_once
+                    self.stepper, batch, rule, beam, end, margin=margin, shares=shares
                 )
             endings = max(beam, FEWEST_ENDINGS)
             steering = Steering([each.goal for each in batch], rule, views, beams, endings, end)

@@ -5,7 +5,7 @@ penalty 1.
 """
 
 import math
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol, cast
@@ -83,8 +83,8 @@ class _Step(NamedTuple):
 class _Sentence:
     """One sentence's finished hypotheses and length cap, which are kept on the CPU."""
 
-    def __init__(self, problem: Problem, beam: int) -> None:
-        self.problem = problem
+    def __init__(self, problem: Problem, beam: int, share: float) -> None:
+        self.problem, self.share = problem, share
         self.forced = len(problem.prefixes[0]) - 1
         self.joined = 0
         """How many steps the search had taken before this sentence's first."""
@@ -134,18 +134,18 @@ def beam_search(
     chooser: Chooser | None = None,
     *,
     margin: float = math.inf,
-    at_once: int | None = None,
+    shares: Sequence[float] | None = None,
 ) -> list[list[Hypothesis]]:
     """Each sentence's finished hypotheses, best first.
 
     A beam that falls more than `margin` behind its sentence's best is no longer computed.
-    With `at_once`, only so many sentences are decoded at a time, and the others join as those end.
-    That takes a stepper whose decodings are `Refillable`. A `chooser` goes with neither.
+    `shares` say how much of a batch each sentence fills. Those that do not fit at first join as
+    others end, which takes a `Refillable` decoding. A `chooser` goes with neither.
     """
-    sentences = [_Sentence(problem, beam) for problem in problems]
-    size = at_once or len(sentences)
-    batch = _Batch(stepper, sentences[:size], rule, chooser.beams if chooser else beam)
-    waiting = sentences[size:]
+    pairs = zip(problems, shares or [0.0] * len(problems), strict=True)
+    sentences = [_Sentence(problem, beam, share) for problem, share in pairs]
+    waiting = deque(sentences)
+    batch = _Batch(stepper, _admitted(waiting, []), rule, chooser.beams if chooser else beam)
     is_ragged = bool(waiting) or margin < math.inf
     steps_between_looks = 1 if is_ragged else _STEPS_BETWEEN_LOOKS[stepper.device.type]
     unseen: list[_Step] = []
@@ -174,9 +174,19 @@ def beam_search(
                 batch.keep(order)
                 if chooser:
                     chooser.keep(order)
-            if waiting and (free := size - len(order)) >= _REFILLED_SHARE * size:
-                batch.join(waiting[:free])
-                del waiting[:free]
+            if waiting and (new := _admitted(waiting, batch.sentences)):
+                batch.join(new)
+
+
+def _admitted(waiting: deque[_Sentence], decoding: list[_Sentence]) -> list[_Sentence]:
+    """Take the next sentences that fit beside those being decoded. An empty batch takes any one."""
+    new = [] if decoding else [waiting.popleft()]
+    free = 1 - sum(sentence.share for sentence in decoding + new)
+    if new or free >= _REFILLED_SHARE:
+        while waiting and waiting[0].share <= free + 1e-9:
+            free -= waiting[0].share
+            new.append(waiting.popleft())
+    return new
 
 
 class _Batch:

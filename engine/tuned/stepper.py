@@ -8,6 +8,7 @@ from cachetools import FIFOCache
 from torch import Tensor
 
 from ..logits import Logits
+from ..search import Problem
 from ..stepper import Decoding, Tokens, distinct, pad
 from .decoding import STEPS_OF_ROOM, PaddedDecoding
 from .forest import plant
@@ -44,9 +45,12 @@ class TunedStepper:
     def begin(self, inputs: Sequence[Tokens], beam: int) -> Decoding:
         return self._decoding(self.network, self._encode, inputs, beam)
 
-    def cached_tokens(self, beam: int, length: int) -> int:
+    def cached_tokens(self, beam: int, problem: Problem) -> int:
         """About how many tokens a view caches: its beams' shared past, spare slots, the source."""
-        return length + STEPS_OF_ROOM * beam + length // 2
+        source = max(map(len, problem.inputs))
+        if self.refills:  # In a pool, a sentence takes what it needs, and not what its cap allows.
+            return 2 * source + STEPS_OF_ROOM * beam // 2
+        return problem.max_length + STEPS_OF_ROOM * beam + source
 
     def force(self, inputs: Sequence[Tokens], outputs: Sequence[Tokens], prefix: int) -> Tensor:
         logits, rows = self.forced_logits(inputs, outputs, prefix)

@@ -96,7 +96,7 @@ def test_trailing_beams_are_dropped_and_not_computed(kind, views, tmp_path):
     stepper = Counted(
         CausalStepper(model, [end]) if kind == "causal" else make_stepper(model, kind, tmp_path)
     )
-    options = {"margin": MARGIN, "at_once": 2 if kind == "refilled" else None}
+    options = {"margin": MARGIN, "shares": [0.5] * len(problems) if kind == "refilled" else None}
     found = beam_search(stepper, problems, RULES["multiavg"], BEAM, end, **options)
     texts = [[[*one.tokens, *[end] * one.ended] for one in own] for own in found]
     assert texts == [own for own, _ in expected]
@@ -121,9 +121,9 @@ def test_refilling_takes_fewer_steps_and_changes_no_result(rule, margin, tmp_pat
 
     in_turn = [own for start in range(0, 24, 4) for own in search(problems[start : start + 4])]
     steps, stepper.rows = len(stepper.rows), []
-    assert search(problems, at_once=4) == in_turn
+    assert search(problems, shares=[0.25] * 24) == in_turn
     assert len(stepper.rows) < steps and max(stepper.rows) <= 4 * 2 * BEAM
-    assert search(problems[:3], at_once=1) == in_turn[:3]
+    assert search(problems[:3], shares=[2] * 3) == in_turn[:3]
 
 
 class Hesitant:
@@ -161,8 +161,8 @@ def test_an_end_that_the_beam_had_no_room_for_drops_nothing():
 
 
 def test_a_refilled_batch_that_runs_out_of_memory_is_done_in_smaller_ones():
-    def work(items, at_once):
-        if (at_once or len(items)) > 2:
+    def work(items, shares):
+        if len(items) > 2:
             raise MemoryError
         return items
 
