@@ -48,6 +48,11 @@ class Merge:
     def found_at(self, key: str) -> str:
         return self.moved.get(key, key)
 
+    def has_met(self, record: Record, answer: str) -> bool:
+        """Whether a run has seen the memory give this answer, by its hash, for that segment."""
+        own = self._by_key.get(record.key, [])
+        return any((one.source, one.memory) == (record.source, answer) for one in own)
+
     def redo(self, keys: Iterable[str]) -> None:
         for key in list(keys):
             self.wanted[key] = AGAIN

@@ -86,7 +86,6 @@ def follow_memory(merge: Merge, memory: Memory, typed: Collection[tuple[str, str
     `typed` has the hashes of a source and of the memory's answer, for each answer that came from
     an edit of an output. One person's edit does not overrule what another wrote under another key.
     """
-    seen = {(one.key, one.source, one.memory) for one in merge.records}
     for key, record in list(merge.kept.items()):
         answer = answer_for(memory, merge.output, key)
         if answer.hash == record.memory:
@@ -106,9 +105,25 @@ def follow_memory(merge: Merge, memory: Memory, typed: Collection[tuple[str, str
                 merge.kept[key] = merge.kept[key]._replace(whose=APPROVED)
             continue
         # An answer that is back comes from an old copy of the memory, saved over the newer one.
-        is_new = (key, record.source, answer.hash) not in seen
+        is_new = not merge.has_met(record, answer.hash)
         if record.whose == MACHINE or (is_new and _overrules(answer, own, record, typed)):
             merge.redo([key])
+
+
+def awaited_text(merge: Merge, key: str, slots: Sequence[Slot], memory: Memory) -> str | None:
+    """The whole translation that `follow_memory` will take up at the next run, if there is one."""
+    texts = []
+    for slot in slots:
+        found = memory.find(Marked.of(slot.text), contexts_of(slot.context, slot_key(slot)))
+        if found is None and not slot_key(slot).endswith(SPARE):
+            return None
+        texts.append(found or slot.text)
+    if (record := merge.kept.get(key)) and record.whose != MACHINE:
+        answer = answer_for(memory, merge.output, key)
+        is_outranked = record.whose == PERSON and not answer.is_for_this_key
+        if is_outranked or merge.has_met(record, answer.hash):
+            return None
+    return merge.output.text_with(key, texts)
 
 
 def _overrules(

@@ -1,19 +1,21 @@
 """How a repository's translations stand. This needs no model, database or server."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ..core.errors import InputError
 from ..core.records import Entry
+from ..formats.base import Slot
 from ..formats.outputs import LAYOUT, WHOLE
 from ..memory.checks import check_correction
 from ..memory.corrections import Correction
+from ..memory.lookup import Memory
 from ..storage.records import APPROVED, MACHINE, PERSON
 from .assignment import Assignment
 from .keepers import LockKeeper
 from .merge import BROKEN, MISSING, STALE, Merge
-from .remembering import corrections_of
+from .remembering import awaited_text, corrections_of
 from .repository import Repository
 from .updates import compare, look_at_output
 
@@ -43,7 +45,19 @@ class RepositorySegment:
     flags: tuple[str, ...]
     state: str
     """`current`, `stale` or `missing`."""
+    slots: Sequence[Slot] = field(repr=False, compare=False)
     _origin: tuple[Assignment, Merge, str] = field(repr=False, compare=False)
+
+    @property
+    def languages(self) -> tuple[str, str, str]:
+        """The source's and the target's FLORES codes, and the target's region."""
+        assignment = self._origin[0]
+        return assignment.source, assignment.target, assignment.region
+
+    def remembered(self, memory: Memory) -> str | None:
+        """The translation that the next `sync` will take from the memory, if it will take one."""
+        _, merge, key = self._origin
+        return awaited_text(merge, key, self.slots, memory)
 
     def corrections(self, text: str) -> list[Correction]:
         """What to give `save_corrections`, so that the next `sync` writes and marks `text` here.
@@ -57,7 +71,7 @@ class RepositorySegment:
         like = Entry(*assignment.direction, "", "", region=assignment.region)
         sentences = output.wordings_in(key, text)
         # A person's translation gives way only to an entry for its own key.
-        return [*corrections_of(sentences, output.slots(key), like, lambda _: self.whose == PERSON)]
+        return [*corrections_of(sentences, self.slots, like, lambda _: self.whose == PERSON)]
 
 
 def list_segments(repository: Repository) -> Iterator[RepositorySegment]:
@@ -68,7 +82,7 @@ def list_segments(repository: Repository) -> Iterator[RepositorySegment]:
         merge = _merge(repository, assignment)
         output = merge.output
         for key, unit in output.units.items():
-            if not output.slots(key):
+            if not (slots := output.slots(key)):
                 continue
             found_at = merge.found_at(key)
             origin = merge.origins.get(found_at)
@@ -82,6 +96,7 @@ def list_segments(repository: Repository) -> Iterator[RepositorySegment]:
                 origin.whose if origin else "",
                 _flags(merge, key) if key in merge.kept else origin.flags if origin else (),
                 merge.wanted.get(key, CURRENT),
+                slots,
                 (assignment, merge, key),
             )
 

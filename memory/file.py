@@ -27,8 +27,21 @@ def read_memory(
     return entries
 
 
-def add_to_memory(path: Path, entries: list[Entry], encoding: str | None = None) -> None:
-    """Each entry replaces those with its source, context and languages, or else comes last."""
+class MemoryChanged(Exception):
+    """The file is no longer as its reader saw it."""
+
+
+def add_to_memory(
+    path: Path,
+    entries: list[Entry],
+    encoding: str | None = None,
+    seen: tuple[int, ...] | None = None,
+) -> None:
+    """Each entry replaces those with its source, context and languages, or else comes last. One
+    without a translation removes them.
+
+    With `seen`, from `state_of`, it raises `MemoryChanged` rather than write over newer work.
+    """
     check_writable(path)
     real = Path(os.path.realpath(path))
     try:
@@ -36,8 +49,13 @@ def add_to_memory(path: Path, entries: list[Entry], encoding: str | None = None)
         # The file is read under the lock, so that what another run has just added is kept.
         with FileLock(real.with_name(f".{real.name}.lock")):
             _refuse_if_open(real)
-            while not _add_unless_saved(path, entries, encoding):
-                pass
+            while True:
+                state = state_of(path)
+                if seen not in (None, state):
+                    raise MemoryChanged
+                with suppress(MemoryChanged):
+                    _add_unless_saved(path, entries, encoding, state)
+                    break
         if sys.platform != "win32":  # The file's new name lasts only once its folder is on disk.
             folder = os.open(real.parent, os.O_RDONLY)
             with suppress(OSError):  # Network shares may not sync a folder.
@@ -55,13 +73,11 @@ def state_of(path: Path) -> tuple[int, ...]:
     return stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns
 
 
-class _SavedMeanwhile(Exception):
-    pass
-
-
-def _add_unless_saved(path: Path, entries: list[Entry], encoding: str | None) -> bool:
+def _add_unless_saved(
+    path: Path, entries: list[Entry], encoding: str | None, state: tuple[int, ...]
+) -> None:
     """People's editors know nothing of our lock, so the file is looked at again last of all."""
-    state, memory = state_of(path), _open(path, encoding)
+    memory = _open(path, encoding)
     if memory.source.is_guessed:
         raise InputError(
             f"Cannot add to {path}: it is not UTF-8, and writing it back on a guess "
@@ -69,16 +85,12 @@ def _add_unless_saved(path: Path, entries: list[Entry], encoding: str | None) ->
             "encoding with --encoding, and run again. Nothing was changed."
         )
     content = memory.with_entries(entries)
-    try:
-        with atomic_write(path) as file:
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())  # The slow part comes before the last look.
-            if state_of(path) != state:
-                raise _SavedMeanwhile
-    except _SavedMeanwhile:
-        return False
-    return True
+    with atomic_write(path) as file:
+        file.write(content)
+        file.flush()
+        os.fsync(file.fileno())  # The slow part comes before the last look.
+        if state_of(path) != state:
+            raise MemoryChanged
 
 
 def _refuse_if_open(path: Path) -> None:

@@ -37,6 +37,13 @@ def review_rows(
     database: Database, run: str, limit: int | None, target: str | None = None
 ) -> Iterator[dict[str, str]]:
     """`target` is a language as typed. Without a region, it stands for all of them."""
+    return (row for row, _ in rows_with_details(database, run, limit, target))
+
+
+def rows_with_details(
+    database: Database, run: str, limit: int | None, target: str | None = None
+) -> Iterator[tuple[dict[str, str], Json]]:
+    """Each row, and its segment as `--details` has it."""
     only = (resolve_language(target), region_of(target)) if target else ("", "")
     for file, direction, position, *found in worst_outputs(database, run, limit, SPARE, *only):
         before, segment, after = (json.loads(details or "{}") for details in found)
@@ -49,7 +56,7 @@ def review_rows(
         source_language, _, target_language = direction.partition(":")
         confidence = segment["confidence"]
         others = (with_variables(text, count) for text in _other_candidates(segment))
-        yield {
+        row = {
             "file": file,
             "key": key or str(position + 1),
             "source": segment["source"],
@@ -66,6 +73,7 @@ def review_rows(
             "target_language": spelled(target_language, segment.get("region", "")),
             "fingerprint": f"s{_hash(segment['source'])}t{_hash(segment['translation'])}",
         }
+        yield row, segment
 
 
 def correction_of(row: Row) -> Correction | None:

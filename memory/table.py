@@ -37,7 +37,9 @@ class MemoryTable:
                 if (key := entry.key) in new:
                     cells[self._places[3]] = cell_of(new[key].translation)
                     changed.add(key)
-        added = [entry for key, entry in new.items() if key not in changed]
+                    if not new[key].translation:
+                        rows.pop()
+        added = [entry for key, entry in new.items() if key not in changed and entry.translation]
         needs_column = any(one.context for one in added) and self._sheet.place_of(_CONTEXT) is None
         more, width = [_CONTEXT] if needs_column else [], len(self._sheet.layout.names)
         rows = [[*cells[:width], ""] if more else cells for cells in rows]

@@ -75,10 +75,16 @@ class MemoryTmx:
         units, edits, changed = body.elements("tu"), {}, set()
         for entry, unit, side, is_direct in self._pairs():
             if is_direct and (key := entry.key) in new:
-                seg = units[unit].elements("tuv")[side].elements("seg")[0]
-                edits[seg] = Edit(seg.inner_start, seg.inner_end, escape_text(new[key].translation))
+                sides = units[unit].elements("tuv")
+                seg = sides[side].elements("seg")[0]
+                edit = Edit(seg.inner_start, seg.inner_end, escape_text(new[key].translation))
+                if not new[key].translation and len(sides) == 2:
+                    end = units[unit].end
+                    edit = Edit(units[unit].start, end + self._text.startswith("\n", end), "")
+                edits[seg] = edit
                 changed.add(key)
-        added = "".join(_unit(entry) for key, entry in new.items() if key not in changed)
+        fresh = (entry for key, entry in new.items() if key not in changed and entry.translation)
+        added = "".join(map(_unit, fresh))
         if body.is_self_closing:
             edits[body] = Edit(body.start, body.end, f"<{body.tag}>\n{added}</{body.tag}>")
         else:

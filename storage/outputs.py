@@ -1,13 +1,47 @@
 """Reading back the segments that runs translated."""
 
+from collections.abc import Sequence
+from datetime import datetime
+
 from .database import Database
 from .runs import find_run
 
+_HAS_TRANSLATIONS = "command IN ('translate', 'sync', 'combine', 'check')"
+
 
 def find_translating_run(database: Database, beginning: str | None) -> str:
-    commands = "'translate', 'sync', 'combine', 'check'"
-    has_segments = f"command IN ({commands}) AND id IN (SELECT run FROM run_outputs)"
+    has_segments = f"{_HAS_TRANSLATIONS} AND id IN (SELECT run FROM run_outputs)"
     return find_run(database, beginning, has_segments, "that translated or checked segments")
+
+
+def translating_runs(
+    database: Database, limit: int, only: str | None = None
+) -> list[tuple[str, str, datetime, int]]:
+    """The id, name, start and number of segments of the latest runs, or of `only` that one."""
+    return database.read(
+        f"""
+        SELECT id, name, started_at, count(*) FROM runs JOIN run_outputs ON run = id
+        WHERE {_HAS_TRANSLATIONS} AND id = coalesce(?, id)
+        GROUP BY ALL ORDER BY started_at DESC LIMIT ?
+        """,
+        only,
+        limit,
+    )
+
+
+def latest_details(database: Database, texts: Sequence[str]) -> dict[tuple[str, str], str]:
+    """By direction and source, with its tokens: the details of a model's latest translation."""
+    rows = database.read(
+        f"""
+        SELECT direction, source, arg_max(details, started_at)
+        FROM runs JOIN run_outputs ON run = id
+        WHERE {_HAS_TRANSLATIONS} AND source IN (FROM batch)
+            AND json_array_length(details, '$.sentences[0].candidates') > 0
+        GROUP BY ALL
+        """,
+        source=texts,
+    )
+    return {(direction, source): details for direction, source, details in rows}
 
 
 def worst_outputs(

@@ -100,7 +100,7 @@ class Message:
     def slots(self, line: int, key: str, render: Callable[[Parts], str]) -> list[str | Slot]:
         """`render` types the whole translated message in its file's syntax."""
         slots = [Slot(line, one.text, unchanged, key + one.label) for one in self._segments]
-        return written_together(slots, lambda translations: render(self._write(translations)))
+        return written_together(slots, lambda translations: render(self.write(translations)))
 
     def text_at(self, keys: Keys) -> str:
         """The text of the slot for the sentence that the keys lead to, if it has one."""
@@ -123,7 +123,8 @@ class Message:
     def _parse(self, parts: Parts) -> Body | None:
         return icu.parse(parts) if self.is_icu else self._syntax.split(parts)
 
-    def _write(self, translations: Sequence[str]) -> Parts:
+    def write(self, translations: Sequence[str]) -> Parts:
+        """The whole message, from a translation for each of its slots."""
         if not self._has_new_forms and translations == [one.text for one in self._segments]:
             return self._typed
         return joined([self._before, *self._writer(translations), self._after])

@@ -7,6 +7,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, S
 from pathlib import Path
 from typing import BinaryIO, ClassVar, NamedTuple
 
+from ...text.spans import Marked
 from ..base import Document, Slot
 
 LAYOUT = "(layout)"
@@ -128,6 +129,10 @@ class Output(ABC):
     @abstractmethod
     def as_written(self, path: Path) -> "Output | None":
         """What a filling has just written to `path`. None if its segments cannot be found again."""
+
+    def text_with(self, key: str, translations: Sequence[str]) -> str:
+        """The unit in the source's own syntax, from a translation for each of its slots."""
+        return Marked.of(self.slots(key)[0].text).show(translations[0])
 
     def text_to_check(self, key: str, found_at: str) -> str:
         """The translation as it is compared with its source, for placeholders and tags."""

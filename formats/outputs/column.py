@@ -1,10 +1,11 @@
 """A table or JSON Lines with a column for the translations, in an output that exists already."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import BinaryIO, Self
 
 from ...core.errors import InputError
+from ...text.spans import typed_text
 from ..base import Slot
 from ..catalogs.edited_messages import Held, read_messages
 from ..tables.cells import Cell, CellDocument
@@ -61,6 +62,10 @@ class ColumnOutput(Output):
             return []
         source = self._source.message_in(cell) or cell.source
         return wordings_of(read_messages([Held(0, [text])], "", {0: source}))
+
+    def text_with(self, key: str, translations: Sequence[str]) -> str:
+        message = self._source.message_in(self._cells[key])
+        return typed_text(message.write(translations)) if message else translations[0]
 
     def filling(self, changes: Changes) -> Filling:
         table = self._source

@@ -43,6 +43,9 @@ class MessagesOutput(Output, Generic[Kind]):
         parts = re.split(f"({typed})", text) if elements else [text]
         return self._read(key, Held(key, joined([elements.get(part, part) for part in parts])))
 
+    def text_with(self, key: str, translations: Sequence[str]) -> str:
+        return typed_text(self._places[key].message().write(translations))
+
     def _read(self, key: str, held: Held) -> list[Wording]:
         sources = {held.address: self._places[key].message()}
         return wordings_of(read_messages([held], "", sources, has_bars=True))
