@@ -219,7 +219,8 @@ class StageCache:
         self.window[stage][key] = failure
         self.counts[stage].failed += 1
         if self.counts[stage].failed == 1:
-            self._watchers.note(f"A row of {stage.name} failed: {failure.reason}")
+            why = f": {failure.reason}" if self._watchers.may_quote else "."
+            self._watchers.note(f"A row of {stage.name} failed{why}")
         self.first_failure = self.first_failure or failure
 
 

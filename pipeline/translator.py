@@ -1,6 +1,7 @@
 """The `Translator`: segments in, translations out. It knows nothing of files or of Prefect."""
 
 import contextlib
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from itertools import groupby
@@ -15,6 +16,7 @@ from ..core.settings.load import load_settings
 from ..core.strategy import Strategy
 from ..core.terms import GLOSSARY
 from ..storage.runs import Outputs
+from .batching import Batcher, Done
 from .plan import Plan
 from .prepared import Prepared
 from .results import Translation, raise_if_failed
@@ -31,7 +33,8 @@ class Translator:
             result = translator.translate(["Guten Tag."], source="de", target="cs")
 
     `settings` are the command line's options in snake case. The memory and the glossary are read
-    again when their files change. Threads can share a translator.
+    again when their files change. Threads can share a translator, and their calls are then
+    translated in common batches.
     """
 
     def __init__(self, **settings: Any) -> None:
@@ -51,6 +54,8 @@ class Translator:
     def _start(self, workspace: Workspace, settings: Settings) -> None:
         self.workspace, self.settings = workspace, settings
         self._prepared: dict[tuple[str, str, str], Prepared[Strategy]] = {}
+        self.batcher = Batcher()
+        self._directions_met: set[tuple[str, str, str]] = set()
         self._fruitful: set[str] = set()
         """The directions in which a sentence has been translated."""
         if settings.memory and settings.about()["memory"].belongs_to(workspace.command):
@@ -79,13 +84,29 @@ class Translator:
         self, items: Sequence[Item], source: str, target: str, region: str = ""
     ) -> Translation:
         """One call, with counts and faults of its own. The languages are FLORES codes."""
-        workspace = self.workspace.afresh()
-        call = self.within(workspace, self.settings)
-        workspace.note_unused(uses_by_strategy(call.prepare(source, target, region)))
-        with workspace.database.staying_open():
-            segments = list(call.stream(items, len(items), source, target, region=region))
+        direction = source, target, region
+        call = self.within(workspace := self.workspace.afresh(), self.settings)
+        prepared = call.prepare(*direction)
+        if direction not in self._directions_met:
+            self._directions_met.add(direction)
+            workspace.note_unused(uses_by_strategy(prepared))
+        segments = self.batcher.translate(direction, items, partial(call._batch, direction))
+        workspace.flags = Counter(flag for segment in segments for flag in segment.flags)
+        if self.settings.dry_run:
+            workspace.flags.clear()
         raise_if_failed(workspace)
         return Translation(workspace.summary(), segments)
+
+    def _batch(self, direction: tuple[str, str, str], items: list[Item], is_shared: bool) -> Done:
+        """A shared batch has a workspace of its own, so that no call meets another's faults."""
+        worker = self.within(self.workspace.afresh(), self.settings) if is_shared else self
+        source, target, region = direction
+        before = worker.workspace.surplus_of_computed_rows()
+        with worker.workspace.database.staying_open():
+            segments = list(worker.stream(items, len(items), source, target, region=region))
+        if is_shared:
+            self.workspace.add_counts(worker.workspace)
+        return Done(segments, worker.workspace.surplus_of_computed_rows() > before)
 
     def prepare(self, source: str, target: str, region: str = "") -> Prepared[Strategy]:
         """Work out and check a direction's plan, once. The languages are FLORES codes."""

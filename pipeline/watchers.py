@@ -45,6 +45,8 @@ class Watchers(Watcher):
         """`notes` are the warnings that were given already, and are not to be repeated."""
         self.members = [watcher] if (watcher := terminal.get()) else []
         self.notes = [] if notes is None else notes
+        self.may_quote = True
+        """Whether a warning may give a fault's own message, which can hold the user's text."""
         self.progress = Progress(self.show)
 
     def note(self, message: str) -> None:

@@ -47,6 +47,7 @@ class Workspace:
         self.library.forget_changed()
         fresh = copy.copy(self)
         fresh.watchers = Watchers(self.watchers.notes)
+        fresh.watchers.may_quote = self.watchers.may_quote
         fresh._start_counting(LlmLedger(self.llms.usage))
         return fresh
 
@@ -87,6 +88,17 @@ class Workspace:
         self.cache.end_window()
         if not self.settings.dry_run:
             self.flags.update(f for each in outputs for one in each.segments for f in one.flags)
+
+    def add_counts(self, other: "Workspace") -> None:
+        """Count the rows and hops of work that was done for this workspace in another."""
+        pairs = [(self.cache.counts[stage], count) for stage, count in other.cache.counts.items()]
+        for own, added in [*pairs, (self.cache.hops, other.cache.hops)]:
+            for name, number in vars(added).items():
+                setattr(own, name, getattr(own, name) + number)
+        self.extras |= other.extras
+
+    def surplus_of_computed_rows(self) -> int:
+        return sum(count.computed - count.cached for count in self.cache.counts.values())
 
     def note_unused(self, uses: Iterable[Use]) -> None:
         for warning in unused_warnings(uses):
