@@ -5,7 +5,6 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from ..core.settings.load import load_settings
 from ..web.server import serve
 from .options import Options, given, with_settings
 
@@ -29,4 +28,4 @@ def command(
     no_key
         Ask for no key. Only on loopback. Otherwise it is PIVOTMT_WEB_KEY, or is made and printed.
     """
-    serve(load_settings(given(options), "web"), host, port, not no_key, partial(print, flush=True))
+    serve(given(options), host, port, not no_key, partial(print, flush=True))

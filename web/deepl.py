@@ -53,10 +53,11 @@ async def translate(request: Request, service: Served) -> Response:
     source = None if is_detected else read_language(asked.source_lang)
     has_tags = bool(asked.tag_handling)
     texts = [_keeping(asked.ignore_tags, text) if has_tags else text for text in asked.text]
-    results, _ = await service.translate(texts, has_tags, source, read_language(asked.target_lang))
+    target = read_language(asked.target_lang)
+    results = await service.translate(texts, has_tags, source, target, detects_each=True)
     translations = [
         {
-            "detected_source_language": _source_code(result.source),
+            "detected_source_language": _source_code(result.source.code),
             "text": result.text.replace(_KEPT, ""),
             "billed_characters": len(text),
             "flags": result.flags,

@@ -16,14 +16,14 @@ from ..formats.source import Source
 from ..formats.text import TextDocument
 from ..pipeline.window import Item
 from . import limits
-from .languages import Language
+from .languages import Detected, Language
 
 
 class Translated(NamedTuple):
     """The translation of one text or file."""
 
-    source: str
-    """The FLORES code of its language, as named or as detected."""
+    source: Detected
+    """Its language, which is certain if it was named."""
     content: bytes
     segments: list[Segment]
 

@@ -20,6 +20,7 @@ _CODE = re.compile(r"[a-z]{2,3}(?:[-_][a-z0-9]{2,4}){0,2}", re.IGNORECASE | re.A
 _SAMPLE_CHARACTERS = 4000
 # A few words fit many languages, so they are taken to be in one that the service offers.
 _FEW_WORDS_BYTES = 40
+_CLEAR_ALONE = 0.6
 
 
 class Language(NamedTuple):
@@ -87,8 +88,8 @@ def offered_directions(workspace: Workspace) -> dict[str, list[str]]:
 
 def detect(texts: Sequence[str], offered: Collection[str]) -> Detected | None:
     """The language of the texts together. None if they have no letters, or fit no language."""
-    sample = " ".join(texts)[:_SAMPLE_CHARACTERS]
-    if not any(map(str.isalpha, sample)):
+    sample = " ".join(text for text in texts if any(map(str.isalpha, text)))[:_SAMPLE_CHARACTERS]
+    if not sample:
         return None
     found = language_id.detect(sample)
     if found and (found in offered or len(sample.encode()) >= _FEW_WORDS_BYTES):
@@ -96,3 +97,21 @@ def detect(texts: Sequence[str], offered: Collection[str]) -> Detected | None:
     chances = (Detected(code, language_id.probability(sample, code)) for code in offered)
     best = max(chances, key=lambda one: one.probability)
     return Detected(best.code, min(best.probability, 1.0)) if best.probability else None
+
+
+def detect_each(
+    inputs: Sequence[Sequence[str]], offered: Collection[str], target: str, as_one: bool
+) -> list[Detected]:
+    """The language of each input, given as its segments. An unclear one follows the others.
+
+    Text without letters is taken to be in the `target`, and so comes back as it is.
+    """
+    everything = [text for texts in inputs for text in texts]
+    common = detect(everything, offered)
+    if not common and any(letter.isalpha() for text in everything for letter in text):
+        raise InputError("The text's language is unclear. Name the source language.")
+    common = common or Detected(target, 0.0)
+    if as_one or len(inputs) == 1:
+        return [common] * len(inputs)
+    own = (detect(texts, offered) for texts in inputs)
+    return [one if one and one.probability >= _CLEAR_ALONE else common for one in own]

@@ -59,8 +59,8 @@ async def _keyed_fields(request: Request) -> dict[str, Any]:
 async def translate(request: Request, service: Served) -> Response:
     asked = _Translate.model_validate(await _keyed_fields(request))
     is_html = asked.format == "html"
-    results, detected = await service.translate(asked.texts, is_html, *asked.languages)
-    replies = [{"translatedText": one.text} | _about(one, detected, asked) for one in results]
+    results = await service.translate(asked.texts, is_html, *asked.languages)
+    replies = [{"translatedText": one.text} | _about(one, asked) for one in results]
     if asked.alternatives:
         for reply, one in zip(replies, results, strict=True):
             is_plain = not is_html and len(one.segments) == 1
@@ -71,10 +71,10 @@ async def translate(request: Request, service: Served) -> Response:
     return JSONResponse({name: [reply[name] for reply in replies] for name in replies[0]})
 
 
-def _about(result: Translated, detected: Detected | None, asked: _Direction) -> Json:
+def _about(result: Translated, asked: _Direction) -> Json:
     about: Json = {"flags": result.flags, "confidence": result.confidence}
-    if detected:
-        about["detectedLanguage"] = _detection(detected)
+    if asked.source.lower() == AUTO:
+        about["detectedLanguage"] = _detection(result.source)
     if asked.details:
         about["segments"] = [segment.to_json() for segment in result.segments]
     return about
@@ -116,11 +116,11 @@ async def translate_file(request: Request, service: Served) -> Response:
         await request.close()
     path = PureWindowsPath(printable(upload.filename))  # It knows both kinds of slash.
     source, target = asked.languages
-    result, detected = await service.translate_file(path.name, content, source, target)
+    result = await service.translate_file(path.name, content, source, target)
     service.downloads[token := secrets.token_urlsafe(24)] = result.content
     name = quote(f"{path.stem}.{target.spelling}{path.suffix}")
     address = f"{request.base_url}download_file/{token}/{name}"
-    return JSONResponse({"translatedFileUrl": address} | _about(result, detected, asked))
+    return JSONResponse({"translatedFileUrl": address} | _about(result, asked))
 
 
 @router.get("/download_file/{token}/{name}")

@@ -2,6 +2,7 @@
 
 import contextlib
 import contextvars
+import logging
 import os
 import secrets
 import socket
@@ -10,20 +11,22 @@ from collections.abc import Callable
 import uvicorn
 
 from ..core.errors import InputError
-from ..core.settings import Settings
+from ..core.records import Json
 from .app import build_app
 from .gate import is_loopback
 from .service import Service
+from .settings import service_settings
 
 KEY_VARIABLE = "PIVOTMT_WEB_KEY"
 
 
 def serve(
-    settings: Settings, host: str, port: int, has_key: bool, announce: Callable[[str], None]
+    flags: Json, host: str, port: int, has_key: bool, announce: Callable[[str], None]
 ) -> None:
     """Serve until Ctrl-C or SIGTERM, and then finish the requests that are in flight."""
     if not (has_key or is_loopback(host)):
         raise InputError(f"Other machines can reach {host}, so --no-key is refused. Drop one.")
+    settings = service_settings(flags)
     chosen = os.environ.get(KEY_VARIABLE, "").strip()
     key = (chosen or secrets.token_urlsafe(24)) if has_key else None
 
@@ -61,6 +64,7 @@ def address_of(listener: socket.socket) -> str:
 
 def build_server(service: Service) -> uvicorn.Server:
     # There is no log of requests, since some clients put the key and the text in the address.
+    logging.getLogger("uvicorn.access").disabled = True
     config = uvicorn.Config(
         build_app(service),
         access_log=False,

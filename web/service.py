@@ -3,24 +3,32 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import islice
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from anyio import CapacityLimiter, to_thread
 from cachetools import TTLCache
 from fastapi import HTTPException
 
 from ..core.errors import InputError
+from ..core.records import Segment
 from ..core.settings import Settings
 from ..pipeline.strategies import check_strategy
 from ..pipeline.translator import Translator
 from ..pipeline.workspace import Workspace
 from . import limits
 from .documents import Divided, Translated, divide_file, divide_text
-from .languages import Detected, Language, detect, offered_directions
+from .languages import Detected, Language, detect, detect_each, offered_directions
+
+_DIRECTIONS_TRIED = 1000
 
 Result = TypeVar("Result")
-Divide = Callable[[str | None, Language], Divided]
-"""Reads one text or file, given its language and the target."""
+
+
+class _Input(NamedTuple):
+    """A text or a file. `divide` reads it, given its language and the target."""
+
+    content: bytes
+    divide: Callable[[str | None, Language], Divided]
 
 
 class Service:
@@ -30,7 +38,10 @@ class Service:
         check_strategy(settings.strategy)
         self.settings, self.key = settings, key
         self.translator = Translator.within(Workspace("translate", settings))
+        self.translator.batcher.is_shared = True
+        self.translator.workspace.watchers.may_quote = False
         self.directions = offered_directions(self.translator.workspace)
+        self._check_settings()
         self.characters = 0
         """How many have been sent in as text since the start."""
         self.downloads = TTLCache[str, bytes](
@@ -39,55 +50,73 @@ class Service:
         self._texts = _Queue(limits.WAITING_REQUESTS)
         self._files = _Queue(limits.WAITING_FILES)
 
+    def _check_settings(self) -> None:
+        """Refuse at the start what every request would fail on. One direction must work."""
+        pairs = ((source, target) for source, own in self.directions.items() for target in own)
+        errors = []
+        for source, target in islice(pairs, _DIRECTIONS_TRIED):
+            try:
+                self.translator.translate_items([], source, target)
+                return
+            except InputError as error:
+                errors.append(error)
+        raise errors[0] if errors else InputError("The models translate no direction.")
+
     async def detect(self, texts: Sequence[str]) -> Detected | None:
         _check_texts(texts)
         return await self._texts.run(partial(detect, texts, self.directions))
 
     async def translate(
-        self, texts: Sequence[str], is_html: bool, source: Language | None, target: Language
-    ) -> tuple[list[Translated], Detected | None]:
-        """Without a `source`, one language is detected for all the texts."""
+        self,
+        texts: Sequence[str],
+        is_html: bool,
+        source: Language | None,
+        target: Language,
+        detects_each: bool = False,
+    ) -> list[Translated]:
+        """Without a `source`, a language is detected for all the texts together, or for each."""
         _check_texts(texts)
-        readers = [partial(divide_text, text, is_html, self.settings) for text in texts]
-        contents = [text.encode() for text in texts]
-        result = await self._texts.run(partial(self._work, readers, contents, source, target))
+        inputs = [
+            _Input(text.encode(), partial(divide_text, text, is_html, self.settings))
+            for text in texts
+        ]
+        results = await self._texts.run(partial(self._work, inputs, source, target, detects_each))
         self.characters += sum(map(len, texts))
-        return result
+        return results
 
     async def translate_file(
         self, name: str, content: bytes, source: Language | None, target: Language
-    ) -> tuple[Translated, Detected | None]:
-        readers = [partial(divide_file, name, content, self.settings)]
-        work = partial(self._work, readers, [content], source, target)
-        [translated], detected = await self._files.run(work)
-        return translated, detected
+    ) -> Translated:
+        inputs = [_Input(content, partial(divide_file, name, content, self.settings))]
+        [result] = await self._files.run(partial(self._work, inputs, source, target, False))
+        return result
 
     def _work(
-        self,
-        readers: Sequence[Divide],
-        contents: Sequence[bytes],
-        source: Language | None,
-        target: Language,
-    ) -> tuple[list[Translated], Detected | None]:
-        detected = None if source else self._language_of(readers, target)
-        code = source.code if source else detected.code if detected else target.code
-        if code == target.code:
-            return [Translated(code, content, []) for content in contents], detected
-        divided = [read(code, target) for read in readers]
+        self, inputs: list[_Input], source: Language | None, target: Language, detects_each: bool
+    ) -> list[Translated]:
+        if source:
+            sources = [Detected(source.code, 1.0)] * len(inputs)
+        else:
+            prose = [[item.text for item in one.divide(None, target).items] for one in inputs]
+            sources = detect_each(prose, self.directions, target.code, not detects_each)
+        results = {}
+        for code in dict.fromkeys(one.code for one in sources):
+            places = [place for place, one in enumerate(sources) if one.code == code]
+            made = self._translate([inputs[place] for place in places], code, target)
+            results.update(zip(places, made, strict=True))
+        return [Translated(one, *results[place]) for place, one in enumerate(sources)]
+
+    def _translate(
+        self, inputs: list[_Input], source: str, target: Language
+    ) -> list[tuple[bytes, list[Segment]]]:
+        if source == target.code:
+            return [(one.content, []) for one in inputs]
+        divided = [one.divide(source, target) for one in inputs]
         items = [item for one in divided for item in one.items]
-        result = self.translator.translate_items(items, code, target.code, target.region)
+        result = self.translator.translate_items(items, source, target.code, target.region)
         segments = iter(result.segments)
         shares = ((one, list(islice(segments, len(one.items)))) for one in divided)
-        return [Translated(code, one.join(own), own) for one, own in shares], detected
-
-    def _language_of(self, readers: Sequence[Divide], target: Language) -> Detected:
-        """Text without letters is taken to be in the target, and so comes back as it is."""
-        prose = [item.text for read in readers for item in read(None, target).items]
-        if not any(letter.isalpha() for text in prose for letter in text):
-            return Detected(target.code, 0.0)
-        if detected := detect(prose, self.directions):
-            return detected
-        raise InputError("The text's language is unclear. Name the source language.")
+        return [(one.join(own), own) for one, own in shares]
 
 
 class _Queue:

@@ -16,14 +16,14 @@ def serve(request):
     """Start a server with a `Translator`'s keywords. The model is `tiny` unless one is named."""
     import httpx
 
-    from pivotmt.core.settings.load import load_settings
     from pivotmt.web.server import address_of, build_server, listen
     from pivotmt.web.service import Service
+    from pivotmt.web.settings import service_settings
 
     def start(key=KEY, **settings):
         if "model" not in settings:
             settings["model"] = request.getfixturevalue("tiny")
-        service = Service(load_settings({"precision": "fp32"} | settings, "web"), key)
+        service = Service(service_settings({"precision": "fp32"} | settings), key)
         listener = stack.enter_context(listen("127.0.0.1", 0))
         server, url = build_server(service), address_of(listener)
         thread = threading.Thread(target=server.run, args=([listener],), daemon=True)

@@ -11,14 +11,6 @@ from libretranslatepy import LibreTranslateAPI
 GERMAN, FRENCH = "Ein Hund läuft über die Wiese.", "Un chien & un pré."
 
 
-@pytest.fixture
-def server(serve, write, monkeypatch):
-    monkeypatch.setenv("no_proxy", "127.0.0.1")
-    header = "source_language,target_language,source,translation"
-    memory = write("memory.csv", [header, f"de,fr,{GERMAN},{FRENCH}"])
-    return serve(memory=memory, strategy="direct", beam=1)
-
-
 def own_translation(server, text, target="fr"):
     return server.service.translator.translate(text, source="de", target=target).text
 
