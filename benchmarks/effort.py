@@ -2,7 +2,8 @@
 
     python benchmarks/effort.py MODEL 'multi30k/test2016.{lang}' --languages de cs fr --plot out.png
 
-Every direction between the languages is translated by each system in turn, on an empty database.
+Every direction between the languages is translated by each system in turn, on an empty database,
+with every beam and without the check of meaning.
 """
 
 import argparse
@@ -31,6 +32,7 @@ Row = tuple[float, float, float, float]
 
 def measure(lines: list[str], references: list[str], **settings: object) -> Row:
     settings |= {"precision": "fp32", "split": False, "preprocess": False, "tracking": False}
+    settings["meaning_model"] = "none"
     with tempfile.TemporaryDirectory() as folder:
         settings["db"] = Path(folder, "cache.duckdb")
         translate(text="Ok.", **settings)  # Makes the database, and loads the model.

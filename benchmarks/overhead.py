@@ -96,7 +96,7 @@ def main() -> None:
     given = parser.parse_args()
     lines = given.sentences.read_text(encoding="utf-8").split("\n")[: given.lines + 5]
     options = {"source": given.source, "target": given.target, "model": given.model}
-    options |= {"precision": "fp32", "pivots": "en,fr"}
+    options |= {"pivots": "en,fr"}
     environments = {"old": os.environ | {"PYTHONPATH": str(given.against)}, "now": os.environ}
 
     def run(side: str, phase: str) -> dict[str, float]:

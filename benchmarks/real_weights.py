@@ -29,14 +29,17 @@ CTRANSLATE2_BATCH = 32
 
 
 def our_systems(options: argparse.Namespace, folder: Path) -> dict[str, System]:
-    def direct(lines: list[str], **settings: object) -> list[str]:
+    def direct(db: str, lines: list[str], **settings: object) -> list[str]:
         forget_recent_results()
         settings |= {"model": options.model, "source": options.source, "target": options.target}
-        settings |= {"strategy": "direct", "tracking": False, "db": folder / "cache.duckdb"}
+        settings |= {"strategy": "direct", "tracking": False, "db": folder / f"{db}.duckdb"}
         return translate(text=lines, **settings).texts
 
-    others = {f"pivotmt, margin {m}": partial(direct, beam_margin=m) for m in options.margins}
-    return {"pivotmt": direct, **others}
+    # CTranslate2 does not check its translations' meaning.
+    systems = {"pivotmt": {}, "pivotmt, unchecked": {"meaning_model": "none"}}
+    for margin in options.margins:
+        systems[f"margin {margin:g}, unchecked"] = {"meaning_model": "none", "beam_margin": margin}
+    return {name: partial(direct, name, **settings) for name, settings in systems.items()}
 
 
 def rival_systems(options: argparse.Namespace) -> dict[str, System]:
@@ -70,7 +73,7 @@ def plot(results: dict[str, tuple[float, float]], path: Path) -> None:
 
     axes = (figure := Figure(figsize=(6, 3.2), layout="constrained")).subplots()
     for name, point in results.items():
-        axes.plot(*point, "o", color="C0" if name.startswith("pivotmt") else "gray")
+        axes.plot(*point, "o", color="gray" if name.startswith("CTranslate2") else "C0")
         axes.annotate(name, point, (0, 6), textcoords="offset points", ha="center")
     axes.set(xlabel="Milliseconds a sentence", ylabel="chrF")
     axes.margins(0.25)
