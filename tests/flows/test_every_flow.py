@@ -5,7 +5,7 @@ import json
 import pytest
 from tiny_training import toy_pairs, write_corpus
 
-from pivotmt import InputError, check, combine, evaluate, score, select, train, translate
+from pivotmt import InputError, check, combine, evaluate, score, select, sync, train, translate
 from pivotmt.evaluation.precision import compare_precisions
 from pivotmt.flows.start import FLOWS, with_tracking
 
@@ -26,6 +26,9 @@ def commands(tiny, corpus, write, tmp_path):
     german = write("german.txt", [source for source, _ in pairs[14:18]])
     return {
         "translate": lambda: translate(text=SECRET, strategy="direct", **way, **exact),
+        "sync": lambda: sync(
+            german, out=tmp_path / "czech.txt", lock=tmp_path / "lock", pivots="en", **way, **exact
+        ),
         "combine": lambda: combine([SECRET], [["a"], ["b"]], strategy="mbr", **way),
         "check": lambda: check([SECRET], ["ptakopysk"], meaning_model="none", **way),
         "evaluate": lambda: evaluate(
