@@ -48,7 +48,7 @@ translate(model=sys.argv[1], **plan | {"strategy": Waiting(), "candidates": "dir
 def plan(cli, tiny, monkeypatch):
     """A command whose rows are cached, and what it prints. Later processes are tracked."""
     arguments = ["translate", "--text", "Ein Hund.", "--from", "de", "--to", "en"]
-    arguments += ["--model", tiny, "--strategy", "direct"]
+    arguments += ["--model", tiny, "--strategy", "direct", "--meaning-model", "none"]
     expected = cli(*arguments).out
     monkeypatch.delenv("PIVOTMT_TRACKING")
     return arguments, expected

@@ -56,6 +56,7 @@ def leaky_runs(tiny, tmp_path, monkeypatch):
         "source": "de",
         "target": "fr",
         "strategy": "direct",
+        "meaning_model": "none",
     }
 
     def run(word, **options):

@@ -17,7 +17,7 @@ pytestmark = pytest.mark.slow
 
 @pytest.fixture
 def plan(tiny):
-    return {"model": tiny, "beam": 1, "precision": "fp32"}
+    return {"model": tiny, "beam": 1, "precision": "fp32", "meaning_model": "none"}
 
 
 @pytest.fixture

@@ -56,6 +56,7 @@ class Plan:
         self.arguments = ["translate", self.source, "--from", "de", "--to", "cs", "--out", self.out]
         self.arguments += ["--model", "a/b", "--db", self.db, "--strategy", "maxens", "--beam", 2]
         self.arguments += ["--pivots", "en,fr", "--precision", "fp32", "--threads", 1]
+        self.arguments += ["--meaning-model", "none"]
         self.committed, self.commits = [], 0
 
     def start(self, environment=None, lock_wait=60):

@@ -13,6 +13,7 @@ model = {model}
 db = "cache.duckdb"
 strategy = "direct"
 beam = 1
+meaning_model = "none"
 
 [[deployments]]
 name = "by-hand"
