@@ -15,7 +15,12 @@ from ..core.stages import ENSEMBLE, GENERATE, MERGE, RANK, SCORE, SELECT, Stage
 # A row's work, in hops.
 _ROW_WORK = {GENERATE: 1.0, ENSEMBLE: 2.0, RANK: 0.1, MERGE: 3.0, SCORE: 0.01}
 # For each kind of part: a sentence's work in its first stage and in all, with three pivots.
-_WORK = {"direct": (1, 1), "llm-direct": (3, 3), "score": (1, 1), "auto": (3, 12)}
+_WORK: dict[str, tuple[float, float]] = {
+    "direct": (1, 1.4),
+    "llm-direct": (3, 3),
+    "score": (1, 1),
+    "auto": (3, 12),
+}
 _WORK |= dict.fromkeys(["pivot", "select"], (1, 2))
 _WORK |= dict.fromkeys(["multiavg", "maxens", "logavg"], (3, 5))
 _MERGERS_WORK = (1, 10)
@@ -23,7 +28,7 @@ _MERGERS_WORK = (1, 10)
 _RESERVE = 0.05
 
 
-def _work_of(kind: str) -> tuple[int, int]:
+def _work_of(kind: str) -> tuple[float, float]:
     return _WORK.get(kind.partition(":")[0].removesuffix("-raw"), _MERGERS_WORK)
 
 

@@ -28,7 +28,7 @@ def test_the_time_left_counts_neither_loading_nor_what_was_cached(monkeypatch):
     monkeypatch.setattr(time, "monotonic", lambda: clock[0])
     progress = Progress(seen.append)
     progress.count_rows = lambda: (len(seen), 0)
-    with progress.part(1, 1, kind="direct"), progress.stage(GENERATE, "", 900, 100) as advance:
+    with progress.part(1, 1, kind="score"), progress.stage(GENERATE, "", 900, 100) as advance:
         assert seen[-1].seconds_left is None
         clock[0] += 500 + 10
         progress.leave_out(500)
