@@ -4,6 +4,7 @@ from fastapi import FastAPI
 
 from . import deepl, libretranslate
 from .gate import Gate
+from .pages.routes import add_pages
 from .refusals import EXPECTED, reply_to_error
 from .service import Service
 
@@ -15,5 +16,5 @@ def build_app(service: Service) -> FastAPI:
     app.add_middleware(Gate, has_key=service.key is not None)
     app.include_router(libretranslate.router)
     app.include_router(deepl.router)
-    # The pages' router goes here.
+    add_pages(app)
     return app

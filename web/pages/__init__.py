@@ -1,0 +1,1 @@
+"""The pages for people: one to translate, and one to review."""
