@@ -34,6 +34,8 @@ class Done(NamedTuple):
 
 Work = Callable[[list[Item], bool], Done]
 """Translates a batch. It is told whether that holds other calls' items too."""
+Check = Callable[[], None]
+"""Is called between batches, and raises if nobody wants the call's result any more."""
 
 
 class _Call:
@@ -56,7 +58,9 @@ class Batcher:
         self._characters = FEWEST_CHARACTERS
         self._expected_calls, self._pause_ends = 0, 0.0
 
-    def translate(self, direction: Hashable, items: Sequence[Item], work: Work) -> list[Segment]:
+    def translate(
+        self, direction: Hashable, items: Sequence[Item], work: Work, check: Check = lambda: None
+    ) -> list[Segment]:
         """The items' segments. Only calls with an equal `direction` share a batch."""
         if self._worker == threading.get_ident():  # A user's strategy calls its own translator.
             return work(list(items), False).segments
@@ -67,7 +71,7 @@ class Batcher:
                 self.is_shared |= len(self._calls) > 1
                 if len(self._calls) == self._expected_calls:
                     self._changed.notify_all()
-            while shares := self._wait_for_turn(call):
+            while shares := self._wait_for_turn(call, check):
                 self._run(shares, work)
         finally:
             with self._changed:
@@ -78,10 +82,11 @@ class Batcher:
                     self._changed.notify_all()
         return [call.segments[place] for place in range(len(items))]
 
-    def _wait_for_turn(self, call: _Call) -> dict[_Call, int]:
+    def _wait_for_turn(self, call: _Call, check: Check) -> dict[_Call, int]:
         """How many items of each call to translate now. Empty once `call` has all its segments."""
         with self._changed:
             while call.waiting:
+                check()
                 pause = self._pause_ends - time.monotonic()
                 if self._worker or self._calls[0] is not call:
                     self._changed.wait()

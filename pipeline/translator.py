@@ -16,7 +16,7 @@ from ..core.settings.load import load_settings
 from ..core.strategy import Strategy
 from ..core.terms import GLOSSARY
 from ..storage.runs import Outputs
-from .batching import Batcher, Done
+from .batching import Batcher, Check, Done
 from .plan import Plan
 from .prepared import Prepared
 from .results import Translation, raise_if_failed
@@ -81,7 +81,12 @@ class Translator:
         return self.translate_items(items, *resolve_direction(source, target), region_of(target))
 
     def translate_items(
-        self, items: Sequence[Item], source: str, target: str, region: str = ""
+        self,
+        items: Sequence[Item],
+        source: str,
+        target: str,
+        region: str = "",
+        check: Check = lambda: None,
     ) -> Translation:
         """One call, with counts and faults of its own. The languages are FLORES codes."""
         direction = source, target, region
@@ -90,7 +95,7 @@ class Translator:
         if direction not in self._directions_met:
             self._directions_met.add(direction)
             workspace.note_unused(uses_by_strategy(prepared))
-        segments = self.batcher.translate(direction, items, partial(call._batch, direction))
+        segments = self.batcher.translate(direction, items, partial(call._batch, direction), check)
         workspace.flags = Counter(flag for segment in segments for flag in segment.flags)
         if self.settings.dry_run:
             workspace.flags.clear()

@@ -1,10 +1,15 @@
-"""How a route gets the service, reads its fields, and checks the key."""
+"""How a route gets the service, reads its fields, checks the key, and sees its client leave."""
 
+import asyncio
+import contextlib
 import secrets
+from collections.abc import Iterator
 from typing import Annotated, Any
 
+from anyio import CancelScope
 from fastapi import Depends, HTTPException, Request
 from pydantic_core import from_json
+from starlette.requests import ClientDisconnect
 
 from ..core.errors import InputError
 from . import limits
@@ -58,3 +63,22 @@ async def read_fields(request: Request) -> dict[str, Any]:
         lists.setdefault(name, []).append(value)
     fields = {name: own if len(own) > 1 else own[0] for name, own in lists.items()} | body
     return {name: value for name, value in fields.items() if value is not None}
+
+
+@contextlib.contextmanager
+def while_connected(request: Request) -> Iterator[None]:
+    """Give up the block's work if the client leaves. The request must have been read."""
+
+    async def watch() -> None:
+        while (await request.receive())["type"] != "http.disconnect":
+            pass
+        scope.cancel()
+
+    with CancelScope() as scope:
+        watching = asyncio.create_task(watch())
+        try:
+            yield
+        finally:
+            watching.cancel()
+    if scope.cancelled_caught:
+        raise ClientDisconnect

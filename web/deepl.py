@@ -10,7 +10,7 @@ from pydantic import BaseModel, BeforeValidator, Field
 from ..core.errors import InputError
 from ..core.records import Json
 from ..core.settings.fields import Names
-from .access import Served, check_key, read_fields
+from .access import Served, check_key, read_fields, while_connected
 from .languages import public_code, public_name, read_language
 
 router = APIRouter(prefix="/v2")
@@ -54,7 +54,8 @@ async def translate(request: Request, service: Served) -> Response:
     has_tags = bool(asked.tag_handling)
     texts = [_keeping(asked.ignore_tags, text) if has_tags else text for text in asked.text]
     target = read_language(asked.target_lang)
-    results = await service.translate(texts, has_tags, source, target, detects_each=True)
+    with while_connected(request):
+        results = await service.translate(texts, has_tags, source, target, detects_each=True)
     translations = [
         {
             "detected_source_language": _source_code(result.source.code),

@@ -1,5 +1,6 @@
 """What every request passes first: where it comes from, and how large it is."""
 
+import asyncio
 import ipaddress
 from urllib.parse import urlsplit
 
@@ -32,12 +33,18 @@ class Gate:
         self._app, self._has_key = app, has_key
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        request, received = Request(scope), 0
+        request, received, has_more = Request(scope), 0, True
         limit = limits.FILE_BYTES if scope["path"] == "/translate_file" else limits.BODY_BYTES
 
         async def receive_within_limit() -> Message:
-            nonlocal received
-            message = await receive()
+            nonlocal received, has_more
+            try:
+                async with asyncio.timeout(limits.SILENT_SECONDS if has_more else None):
+                    message = await receive()
+            except TimeoutError:
+                closing = {"Connection": "close"}
+                raise HTTPException(408, "The rest of the request never came.", closing) from None
+            has_more = message.get("more_body", False)
             received += len(message.get("body", b""))
             limits.check_size("The request", received, limit, "bytes")
             return message

@@ -16,7 +16,7 @@ from ..core.records import Json, Segment
 from ..formats import SUFFIXES
 from ..storage.written_files import printable
 from . import limits
-from .access import Served, check_key, read_fields
+from .access import Served, check_key, read_fields, while_connected
 from .documents import Translated
 from .languages import AUTO, Detected, Language, public_code, public_name, read_language
 
@@ -59,7 +59,8 @@ async def _keyed_fields(request: Request) -> dict[str, Any]:
 async def translate(request: Request, service: Served) -> Response:
     asked = _Translate.model_validate(await _keyed_fields(request))
     is_html = asked.format == "html"
-    results = await service.translate(asked.texts, is_html, *asked.languages)
+    with while_connected(request):
+        results = await service.translate(asked.texts, is_html, *asked.languages)
     replies = [{"translatedText": one.text} | _about(one, asked) for one in results]
     if asked.alternatives:
         for reply, one in zip(replies, results, strict=True):
@@ -116,7 +117,8 @@ async def translate_file(request: Request, service: Served) -> Response:
         await request.close()
     path = PureWindowsPath(printable(upload.filename))  # It knows both kinds of slash.
     source, target = asked.languages
-    result = await service.translate_file(path.name, content, source, target)
+    with while_connected(request):
+        result = await service.translate_file(path.name, content, source, target)
     service.downloads[token := secrets.token_urlsafe(24)] = result.content
     name = quote(f"{path.stem}.{target.spelling}{path.suffix}")
     address = f"{request.base_url}download_file/{token}/{name}"

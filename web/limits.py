@@ -10,6 +10,8 @@ FILE_CHARACTERS = 2_000_000
 FILE_SEGMENTS = 50_000
 # A segment is never divided between batches, so a longer one would hold up other requests.
 SEGMENT_CHARACTERS = 10_000
+# A client that stalls in the middle of its request would otherwise keep the service from stopping.
+SILENT_SECONDS = 30
 WAITING_REQUESTS = 128
 WAITING_FILES = 4
 DOWNLOAD_SECONDS = 1800

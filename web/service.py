@@ -5,7 +5,7 @@ from functools import partial
 from itertools import islice
 from typing import NamedTuple, TypeVar
 
-from anyio import CapacityLimiter, to_thread
+from anyio import CapacityLimiter, from_thread, to_thread
 from cachetools import TTLCache
 from fastapi import HTTPException
 
@@ -113,7 +113,9 @@ class Service:
             return [(one.content, []) for one in inputs]
         divided = [one.divide(source, target) for one in inputs]
         items = [item for one in divided for item in one.items]
-        result = self.translator.translate_items(items, source, target.code, target.region)
+        result = self.translator.translate_items(
+            items, source, target.code, target.region, from_thread.check_cancelled
+        )
         segments = iter(result.segments)
         shares = ((one, list(islice(segments, len(one.items)))) for one in divided)
         return [(one.join(own), own) for one, own in shares]

@@ -1,5 +1,6 @@
 """The service is safe by default: its key, other sites, its limits, its log and its stopping."""
 
+import http.client
 import logging
 import signal
 import socket
@@ -111,6 +112,34 @@ def test_a_full_queue_answers_at_once(serve, monkeypatch):
     assert (refused.status_code, refused.headers["retry-after"]) == (429, "1")
     assert health.is_success and all(one.result().is_success for one in waiting)
     assert post().is_success
+
+
+def test_a_file_is_given_up_when_its_client_leaves(server, sentences, monkeypatch):
+    def compute(stage, recipe, inputs, runtime):
+        rows.extend(inputs if stage == "generate" else [])
+        assert go.wait(processes.PATIENCE)
+        return faults.run_task(stage, recipe, inputs, runtime)
+
+    rows, go, calls = [], threading.Event(), server.service.translator.batcher
+    faults.intercept(monkeypatch, compute)
+    files = {"file": ("a.txt", "\n".join(sentences(2000)))}
+    request = server.client.build_request("POST", "/translate_file", data=ASKED, files=files)
+    connection = http.client.HTTPConnection("127.0.0.1", request.url.port)
+    connection.request("POST", "/translate_file", request.read(), dict(request.headers))
+    processes.wait_for(lambda: rows, pause=0.01)
+    connection.close()
+    server.client.get("/health")
+    go.set()
+    processes.wait_for(lambda: not calls._calls, pause=0.01)
+    assert len(rows) < 200
+
+
+def test_a_request_that_stalls_is_ended(server, monkeypatch):
+    monkeypatch.setattr(limits, "SILENT_SECONDS", 0.05)
+    connection = http.client.HTTPConnection("127.0.0.1", httpx.URL(server.url).port)
+    connection.request("POST", "/translate", b"{", {"Content-Length": "100"})
+    assert connection.getresponse().status == 408
+    connection.close()
 
 
 def test_the_log_holds_no_key_and_no_text(server, monkeypatch, caplog):
