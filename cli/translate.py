@@ -47,7 +47,7 @@ def command(
     out
         Where to write; {lang} stands for each target. The default is standard output.
     overwrite
-        Copy outputs that cannot be filled aside, and replace them.
+        Copy aside and replace what cannot be filled.
     show_paths
         Print a table of each path's translation.
     """

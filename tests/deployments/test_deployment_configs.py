@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from pivotmt import InputError
+from pivotmt import InputError, sync
 from pivotmt.deployments.schedules import read_deployments
 
 GOOD = {"name": '"a"', "command": '"translate"', "input": '"."', "out": '"out"'}
@@ -83,3 +83,15 @@ def test_a_port_in_use_gets_a_way_out(cli):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         result = cli("serve", "--port", taken.getsockname()[1])
     assert result.code == 2 and "--port" in result.err and "PREFECT_API_URL" in result.err
+
+
+def test_a_sync_deployment_takes_the_configs_files(stand_in, tmp_path):
+    files = '[[files]]\nsource = "en.json"\nfrom = "en"\nto = "de"\nout = "{lang}.json"\n'
+    nightly = '[[deployments]]\nname = "a"\ncommand = "sync"\ncron = "0 3 * * *"\n'
+    (config := tmp_path / "c.toml").write_text(files + nightly)
+    with pytest.raises(InputError, match=r"Deployment 'a'.*no file or folder"):
+        read_deployments(config, {})
+    (tmp_path / "en.json").write_text('{"a": "One"}')
+    [deployment] = read_deployments(config, {})
+    sync(**deployment.arguments)
+    assert (tmp_path / "de.json").exists() and (tmp_path / "pivotmt.lock").exists()
