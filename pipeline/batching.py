@@ -19,7 +19,7 @@ from .window import Item
 # Once threads share a translator, a batch is sized to take about this long, so that a short call
 # never waits long behind a large one.
 BATCH_SECONDS = 2.0
-FEWEST_CHARACTERS = 1000
+FEWEST_CHARACTERS = 500
 # Those who were just answered tend to call again. The next batch waits for them, for this share
 # of the last one's time at most. Without that, they would split into two half-empty batches.
 _PAUSE_SHARE, _LONGEST_PAUSE = 0.25, 0.25

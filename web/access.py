@@ -5,6 +5,7 @@ import contextlib
 import secrets
 from collections.abc import Iterator
 from typing import Annotated, Any
+from urllib.parse import parse_qsl
 
 from anyio import CancelScope
 from fastapi import Depends, HTTPException, Request
@@ -48,7 +49,13 @@ async def read_fields(request: Request) -> dict[str, Any]:
     """Clients send fields as JSON, as a form or in the query. A repeated one becomes a list."""
     pairs: list[tuple[str, Any]] = list(request.query_params.multi_items())
     kind, body = request.headers.get("content-type", "").lower(), {}
-    if "form" in kind:
+    if "urlencoded" in kind:
+        # Starlette would read letters that are not escaped, as `curl -d` sends them, as Latin-1.
+        try:
+            pairs += parse_qsl((await request.body()).decode(), True, errors="strict")
+        except UnicodeDecodeError:
+            raise InputError("The form is not valid UTF-8.") from None
+    elif "multipart" in kind:
         form = await request.form(max_files=1, max_fields=2 * limits.TEXTS)
         pairs += form.multi_items()
     elif content := await request.body():

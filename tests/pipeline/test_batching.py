@@ -83,7 +83,7 @@ def test_every_call_gets_its_own_segments_in_order(desk):
     assert sum(map(len, desk.batches)) == sum(map(len, calls)) and not desk.batcher._calls
 
 
-@pytest.mark.parametrize(("seconds", "last"), [(0.1, 8000), (1.0, 2000), (9.0, 1000)])
+@pytest.mark.parametrize(("seconds", "last"), [(0.1, 4000), (1.0, 2000), (9.0, 500)])
 def test_batches_are_sized_by_the_time_that_they_take(monkeypatch, seconds, last):
     """`seconds` is the time for 1,000 characters."""
 

@@ -35,6 +35,14 @@ def test_a_list_makes_every_field_a_list(server):
     assert translate(server, GERMAN, target="fr-CA")["translatedText"] == "Un chien du Québec."
 
 
+def test_a_form_may_leave_its_letters_unescaped_as_curl_does(server):
+    headers = {"content-type": "application/x-www-form-urlencoded"}
+    form = f"source=de&target=fr&q={GERMAN}"
+    assert FRENCH in server.client.post("/translate", content=form.encode(), headers=headers).text
+    reply = server.client.post("/translate", content=form.encode("cp1252"), headers=headers)
+    assert reply.json() == {"error": "The form is not valid UTF-8."}
+
+
 def test_html_keeps_its_markup_and_its_entities(server):
     page = '<p title="">{}</p><pre>a &lt; b</pre>'
     reply = translate(server, [page.format(GERMAN), GERMAN], format="html", source="auto")
