@@ -14,7 +14,6 @@ from ..formats.shards.kinds import JSON_LINES, Kind, kind_of
 from ..formats.shards.reading import Shard
 from ..formats.shards.writing import join
 from ..pipeline.results import protected_files
-from ..storage.atomic import check_writable
 from ..storage.marks import HIDDEN, Mark, publish
 from ..storage.places import Place
 from .rows import Target
@@ -91,8 +90,8 @@ def products_of(
             raise InputError(f"--{flag} {place} would overwrite the input. Name another place.")
         for path in filter(None, (file.local for file in files)):
             protected.check(path, flag)
-        if files[0].local:
-            check_writable(files[0].local)
+        if not settings.dry_run:
+            files[0].check_writable()
         taken[place] = f"--{flag}"
         return found
 

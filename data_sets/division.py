@@ -108,6 +108,15 @@ def detect_language(data_set: DataSet, columns: Columns, encoding: str | None) -
     raise InputError(f"The language of {data_set.place} is unclear. Name it with --from.")
 
 
+def texts_of(data_set: DataSet, settings: Settings) -> set[str]:
+    """Every text in `--column`, for `cache forget`."""
+    columns, encoding = Columns(settings), settings.encoding
+    check_columns(data_set.shards, columns, encoding)
+    records = (one for shard in data_set.shards for one in _records(shard, columns, encoding))
+    texts = (text.source.value for one in records for text in columns.texts(columns.fields(one)))
+    return {text.encode(errors="replace").decode() for text in texts}
+
+
 def _first(shard: Shard, columns: Columns, encoding: str | None) -> Iterator[Json]:
     with contextlib.suppress(Damaged), shard.place.explained("read"):
         yield from islice(_records(shard, columns, encoding), _SAMPLE_ROWS)

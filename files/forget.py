@@ -10,8 +10,12 @@ from ..core.languages import ENGLISH, resolve_language
 from ..core.records import Sentence, SentenceResult
 from ..core.settings import Settings
 from ..core.settings.files import StringFormat
+from ..data_sets.division import texts_of
 from ..formats import open_document
+from ..formats.shards.data_set import find_data_set
+from ..formats.shards.kinds import PLAIN_LINES, kind_of
 from ..storage.database import Database
+from ..storage.places import Place
 from ..storage.upkeep.forget import derived_from, languages_of, source_languages, unknown_marks
 from ..storage.upkeep.readings import Reading, readings_of, segments_read
 from ..storage.upkeep.removal import Mark
@@ -48,6 +52,8 @@ def traces_of(
 
 def _segments(file: Path, settings: Settings, languages: Sequence[str]) -> set[str]:
     """The file's present text. Its language helps to guess an encoding other than Unicode."""
+    if kind_of(file.name, settings.input_format) not in (None, PLAIN_LINES):
+        return texts_of(find_data_set(Place.of(file, "the file"), settings.input_format), settings)
     document = open_document(file, settings, languages[0])
     if document.source.notes and len(languages) > 1:
         raise InputError(f"The encoding of {file} depends on its language. Name that with --from.")

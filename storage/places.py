@@ -5,16 +5,18 @@ import hashlib
 import os
 import posixpath
 import re
+import secrets
 import shutil
 from collections.abc import Iterator
 from dataclasses import dataclass
+from io import BytesIO
 from pathlib import Path
 from typing import Any, BinaryIO, Self
 
 from ..core.arguments import check_path, is_address
 from ..core.errors import InputError, PivotmtError
 from ..core.records import Json
-from .atomic import atomic_write
+from .atomic import atomic_write, check_writable
 
 # What tells that a file has changed, in the order of their worth: S3, the Hub, Google, any other.
 _VERSION_FIELDS = ("ETag", "etag", "blob_id", "md5Hash", "mtime", "last_modified", "created")
@@ -119,6 +121,15 @@ class Place:
             file.closed = True
             raise
         file.close()
+
+    def check_writable(self) -> None:
+        """Refuse, before any long work, a file that `write` could not write."""
+        if self.local:
+            return check_writable(self.local)
+        with self.explained("write"):
+            trial = self.parent / f".pivotmt-{secrets.token_hex(4)}.partial"
+            trial.write(BytesIO(b"\n"))
+            trial.remove()
 
     def remove(self) -> None:
         """A folder goes with all that is in it."""

@@ -2,11 +2,15 @@
 
 import json
 import os
-from collections.abc import Sequence
+import secrets
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
+
+from duckdb import DuckDBPyConnection
 
 from ..core.errors import InputError
-from ..core.recipes import canonical_json
+from ..core.recipes import canonical_json, digest
 from ..core.records import Json, Segment
 from . import bulk
 from .database import Database, now
@@ -75,9 +79,10 @@ def record_window(
 ) -> None:
     """Record the `(table, key)` rows that a run used, with the outputs that they led to."""
     rows = [(one, n, segment) for one in outputs for n, segment in enumerate(one.segments)]
+    used = sorted(used)  # Their order depends on which were cached.
     with database.transaction() as connection:
         keys = {"stage": [table for table, _ in used], "key": [key for _, key in used]}
-        bulk.insert(connection, "run_rows", keys, {"run": run})
+        _record_piece(connection, run, "piece_rows", keys)
         columns = {
             "system": [one.system for one, _, _ in rows],
             "file": [one.file and storable(one.file) for one, _, _ in rows],
@@ -89,4 +94,19 @@ def record_window(
         }
         if any(one.references for one in outputs):
             columns["reference"] = [one.references and one.references[n] for one, n, _ in rows]
-        bulk.insert(connection, "run_outputs", columns, {"run": run})
+        _record_piece(connection, run, "piece_outputs", columns)
+
+
+def _record_piece(
+    connection: DuckDBPyConnection, run: str, table: str, columns: Mapping[str, Sequence[Any]]
+) -> None:
+    """Store the rows, unless an earlier run stored just these. Then this run shares them."""
+    if not any(columns.values()):
+        return
+    content = digest(ascii(columns))
+    known = connection.execute("SELECT piece FROM run_pieces WHERE digest = ? LIMIT 1", [content])
+    if found := known.fetchone():
+        piece = found[0]
+    else:
+        bulk.insert(connection, table, columns, {"piece": (piece := secrets.token_hex(8))})
+    connection.execute("INSERT INTO run_pieces VALUES (?, ?, ?)", [run, piece, content])

@@ -24,24 +24,26 @@ _ROW_TEXTS = """
 """
 _SEGMENT_TEXTS = """
     SELECT 'outputs', NULL, rowid, unnest(json_extract_string(details, '$..source')), 'reads'
-    FROM run_outputs
+    FROM piece_outputs
     UNION ALL
     SELECT 'outputs', NULL, rowid, unnest(
         [reference] || json_extract_string(details, '$..text')
         || json_extract_string(details, '$..via')
     ), 'holds'
-    FROM run_outputs
+    FROM piece_outputs
     UNION ALL
     SELECT 'outputs', NULL, rowid, unnest(json_extract_string(details, '$..translation')), 'gives'
-    FROM run_outputs
+    FROM piece_outputs
 """
 _UNEXPLAINED = """
     INSERT INTO doomed SELECT DISTINCT item, stage, key, id FROM links
     WHERE item NOT IN (SELECT item FROM doomed) AND id IN (
-        SELECT rowid FROM run_outputs WHERE run IN (SELECT run FROM batch WHERE NOT is_source)
+        SELECT piece_outputs.rowid FROM piece_outputs JOIN run_pieces USING (piece)
+        WHERE run IN (SELECT run FROM batch WHERE NOT is_source)
     );
-    CREATE TEMP TABLE remaining AS SELECT rowid AS id, run FROM run_outputs
-    WHERE rowid NOT IN (SELECT id FROM doomed WHERE id IS NOT NULL);
+    CREATE TEMP TABLE remaining AS SELECT piece_outputs.rowid AS id, run
+    FROM piece_outputs JOIN run_pieces USING (piece)
+    WHERE piece_outputs.rowid NOT IN (SELECT id FROM doomed WHERE id IS NOT NULL);
     CREATE TEMP TABLE doubtful AS SELECT id FROM runs WHERE id IN (SELECT run FROM batch) AND NOT (
         status = 'completed' AND json_exists(settings, '$.working_folder')
         AND id IN (SELECT run FROM remaining)

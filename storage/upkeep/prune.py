@@ -6,7 +6,7 @@ from duckdb import DuckDBPyConnection
 
 from ...core.stages import STAGES
 from ..database import now
-from .removal import LLM_REPLIES, Mark
+from .removal import KEPT_PIECES, LLM_REPLIES, Mark
 
 # What the next run of each experiment will be compared with.
 _BASELINES = """
@@ -25,8 +25,8 @@ def older_than(age: timedelta, llm_replies: bool) -> Mark:
             [cutoff],
         )
         connection.execute(
-            "INSERT INTO doomed_outputs SELECT rowid FROM run_outputs "
-            "WHERE run IN (SELECT id FROM doomed_runs)"
+            "INSERT INTO doomed_outputs SELECT rowid FROM piece_outputs "
+            f"WHERE piece NOT IN ({KEPT_PIECES})"
         )
         unpaid = "true" if llm_replies else f"key NOT IN ({LLM_REPLIES})"
         for stage in STAGES:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from ...core.arguments import is_address
 from ..database import Database
 from ..runs import storable
 from ..written_files import path_key
@@ -43,6 +44,7 @@ def _names_within(given: str, working_folder: str | None, file: Path) -> set[str
     spellings = [Path(path_key(file)), Path(path_key(file.parent), storable(file.name))]
     # An older record does not say where a relative path starts, so any folder above may be it.
     starts = [working_folder] if working_folder else [os.getcwd(), *spellings[1].parents]
+    starts = [os.getcwd()] if is_address(given) else starts  # An address starts in no folder.
     places = {path_key(Path(start, given)) for start in starts}
     return {
         spelling.relative_to(place).as_posix()

@@ -28,6 +28,8 @@ LLM_REPLIES = " UNION ALL ".join(
     for table, method in [("merges", "llm"), ("translations", "served")]
 )
 
+KEPT_PIECES = "SELECT piece FROM run_pieces WHERE run NOT IN (SELECT id FROM doomed_runs)"
+
 _KEPT_ROWS = {
     stage.table: f"key NOT IN (SELECT key FROM doomed_rows WHERE stage = '{stage.table}')"
     for stage in STAGES
@@ -38,9 +40,9 @@ _KEPT = _KEPT_ROWS | {
             f"SELECT recipe FROM {name} WHERE {kept}" for name, kept in _KEPT_ROWS.items()
         )
     ),
-    "run_outputs": "rowid NOT IN (SELECT id FROM doomed_outputs)",
-    "run_rows": "run NOT IN (SELECT id FROM doomed_runs) "
-    "AND key NOT IN (SELECT key FROM doomed_rows)",
+    "run_pieces": "run NOT IN (SELECT id FROM doomed_runs)",
+    "piece_outputs": "rowid NOT IN (SELECT id FROM doomed_outputs)",
+    "piece_rows": f"piece IN ({KEPT_PIECES}) AND key NOT IN (SELECT key FROM doomed_rows)",
     # Scores and selections are small, hold no text, and need their run's record.
     "runs": "id NOT IN (SELECT id FROM doomed_runs) "
     "OR id IN (SELECT run FROM evaluation_systems UNION SELECT run FROM selections) "
@@ -51,6 +53,11 @@ _KEPT = _KEPT_ROWS | {
     ),
 }
 _COLUMNS = {
+    # No later run may share a piece that has lost rows.
+    "run_pieces": """* REPLACE (CASE WHEN piece NOT IN (
+        SELECT piece FROM piece_outputs WHERE rowid IN (SELECT id FROM doomed_outputs)
+        UNION SELECT piece FROM piece_rows WHERE key IN (SELECT key FROM doomed_rows)
+    ) THEN digest END AS digest)""",
     "runs": """* REPLACE (
         CASE WHEN id IN (SELECT id FROM doomed_reasons) THEN json_merge_patch(summary, json_object(
             'files', [
@@ -58,7 +65,7 @@ _COLUMNS = {
                 FOR file IN json_extract(summary, '$.files[*]')
             ]
         )) ELSE summary END AS summary
-    )"""
+    )""",
 }
 
 

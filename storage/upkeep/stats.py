@@ -18,7 +18,7 @@ def statistics(database: Database) -> Json:
         f"WHERE key IN ({LLM_REPLIES})"
     )
     [(runs, segments)] = database.read(
-        "SELECT count(*), (SELECT count(*) FROM run_outputs) FROM runs"
+        "SELECT count(*), (SELECT count(*) FROM piece_outputs) FROM runs"
     )
     models = database.read("SELECT name, card ->> '$.fingerprint' FROM model_cards ORDER BY name")
     return {

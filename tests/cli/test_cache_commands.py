@@ -190,7 +190,7 @@ def test_forget_removes_all_that_came_from_a_file_and_nothing_else(as_json, db, 
     with Database(db).connect() as connection:
         connection.execute("CREATE TABLE mine AS SELECT 'kept' AS note")
         connection.execute("SET force_compression = 'uncompressed'")
-        connection.execute("UPDATE run_outputs SET reference = source WHERE source LIKE 'Zebra%'")
+        connection.execute("UPDATE piece_outputs SET reference = source WHERE source LIKE 'Zebra%'")
         connection.execute("CHECKPOINT")
     os.chmod(db, 0o600)
     assert b"Zebrastreifen" in db.read_bytes()
@@ -206,7 +206,7 @@ def test_forget_removes_all_that_came_from_a_file_and_nothing_else(as_json, db, 
 
 def test_forget_finds_the_text_without_a_runs_record(as_json, db, filled, tmp_path):
     with Database(db).connect() as connection:
-        connection.execute("DELETE FROM run_outputs; DELETE FROM run_rows; DELETE FROM runs")
+        connection.execute("DELETE FROM piece_outputs; DELETE FROM piece_rows; DELETE FROM runs")
     (tmp_path / "saved.txt").write_bytes(SECRET.replace("\n", "\r\n").encode("utf-16"))
     as_json("forget", tmp_path / "saved.txt", "--yes")
     assert rows_of(as_json("stats")) == rows_of(as_json("stats", "--db", filled / "public.duckdb"))

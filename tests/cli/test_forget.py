@@ -65,7 +65,7 @@ def test_a_sentence_that_left_the_file_is_forgotten(cli, run, tmp_path, given, f
 @pytest.mark.parametrize("given", ["in", "in/a.txt"])
 def test_rows_of_a_run_that_was_killed_before_its_record_are_forgotten(cli, run, tmp_path, given):
     run(given, out="out")
-    execute(tmp_path, "DELETE FROM run_outputs; DELETE FROM run_rows")
+    execute(tmp_path, "DELETE FROM run_pieces; DELETE FROM piece_outputs; DELETE FROM piece_rows")
     execute(tmp_path, "UPDATE runs SET status = 'running'")
     (tmp_path / "in/a.txt").write_text("Nichts.\n")
     assert_forgets(cli, tmp_path)
