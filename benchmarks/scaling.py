@@ -4,7 +4,7 @@
     python benchmarks/scaling.py MODEL GERMAN_FILE rows --rows 1000000
 
 MODEL only supplies its languages. Everything around the model is real: Ray, reading, dividing
-into sentences, the cache, the guards and writing. Each row is a line of the file, made unique.
+into sentences, the cache, the guards and writing. Each row is a short line, made unique.
 """
 
 import argparse
@@ -23,7 +23,7 @@ from pivotmt.pipeline.runner import Workers
 from pivotmt.tasks import ray_cluster, ray_workers
 from pivotmt.tasks.ray_actor import Worker
 
-TRANSLATION = "A man in a blue shirt is standing on a ladder and cleaning a window."
+TRANSLATION = "A man is cleaning a window."
 
 
 class Measured(NamedTuple):
@@ -104,8 +104,8 @@ def compare_rows(work: Path, lines: list[str], given: Any, options: dict[str, An
         found.append(one := measure(data, 0.0, workers=2, **options))
         print(
             f"{rows:,} rows: {one.seconds:.1f} s; a worker {2000 / one.steady_rate:.2f} ms a "
-            f"sentence and {one.worker_memory} MB; the driver {1000 * one.driver_cpu / rows:.4f} ms "
-            f"of CPU a sentence and {one.driver_memory} MB",
+            f"sentence and {one.worker_memory} MB; the driver {1000 * one.driver_cpu / rows:.4f} "
+            f"ms of CPU a sentence and {one.driver_memory} MB",
             flush=True,
         )
     few, many = found
@@ -127,6 +127,7 @@ def main() -> None:
     parser.add_argument("--db", type=Path, help="One that knows the model saves importing torch.")
     given = parser.parse_args()
     lines = given.sentences.read_text(encoding="utf-8").splitlines()
+    lines = [line for line in lines if len(line) <= 45]
     with tempfile.TemporaryDirectory() as folder:
         options = {"source": "de", "target": "en", "model": given.model, "strategy": "direct"}
         options |= {"precision": "fp32", "tracking": False, "db": given.db or f"{folder}/db"}

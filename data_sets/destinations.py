@@ -4,9 +4,10 @@ import posixpath
 import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import compress
 from typing import BinaryIO, NamedTuple, cast
 
-from ..core.errors import InputError
+from ..core.errors import InputError, RunFailed
 from ..core.settings import Settings
 from ..formats import check_output_name
 from ..formats.shards.data_set import DataSet
@@ -14,12 +15,13 @@ from ..formats.shards.kinds import JSON_LINES, Kind, kind_of
 from ..formats.shards.reading import Shard
 from ..formats.shards.writing import join
 from ..pipeline.results import protected_files
-from ..storage.marks import HIDDEN, Mark, publish
+from ..storage.marks import HIDDEN, Mark, publish, read_mark
 from ..storage.places import Place
 from .rows import Target
 from .unit import Unit
 
 LANG = "{lang}"
+NOT_SHARED = "Every worker must see the same folder. Name one that they share, or an address."
 
 
 @dataclass(frozen=True)
@@ -39,10 +41,14 @@ class Destination:
     def join(self, units: Sequence[Unit], mark: Mark) -> Place | None:
         """Make the single file from its parts. Gives the copy of a person's file, if any."""
         assert self.kind
-        parts = (Shard(self.file_of(unit), unit.name, unit.shard.kind) for unit in units)
+        self.folder.look_afresh()
+        parts = [Shard(self.file_of(unit), unit.name, unit.shard.kind) for unit in units]
+        made = [read_mark(part.place) for part in parts]
+        if not all(one.shard for one in made):
+            raise RunFailed(f"Parts of {self.place} are missing. {NOT_SHARED}")
         with tempfile.TemporaryFile() as file:
             content = cast(BinaryIO, file)
-            join([one for one in parts if one.place.state() is not None], self.kind, content)
+            join(list(compress(parts, (one.state for one in made))), self.kind, content)
             return publish(self.place, content, mark, is_shard=False)
 
 

@@ -35,8 +35,8 @@ class Driver:
     def __init__(self, run: Run, translator: Translator, source: str) -> None:
         self._run, self._translator, self._source = run, translator, source
         self._began, self._done, self._tally = time.monotonic(), 0, Tally()
-        self.failed: dict[str, str] = {}
-        """Why each unit that could not be done failed, by its name."""
+        self.failed: list[str] = []
+        """The names of the units that could not be done."""
 
     def do(
         self, jobs: Sequence[Job], on_segment: OnSegment | None
@@ -121,7 +121,7 @@ class Driver:
     def _fail(self, unit: Unit, error: Exception) -> None:
         reason = str(error).partition("\n")[0]
         reason = reason if isinstance(error, Damaged) else f"{type(error).__name__}: {reason}"
-        self.failed[unit.name] = reason
+        self.failed.append(unit.name)
         self._run.note(printable(f"{unit.shard.place} was not translated. {reason}"))
 
     def _count(self, report: Report) -> None:

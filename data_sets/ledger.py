@@ -11,7 +11,7 @@ from ..pipeline.run import Run
 from ..storage import marks
 from ..storage.marks import Mark, Tally
 from ..storage.places import Place
-from .destinations import Destination, Product
+from .destinations import NOT_SHARED, Destination, Product
 from .division import for_each
 from .unit import Output, Unit
 
@@ -94,7 +94,10 @@ class Ledger:
             parts.setdefault(unit.shard.name, []).append(unit.name)
         for folder in (one for one in self.product.destinations if not one.kind):
             current = {folder.file_of(unit) for unit in units}
-            for file in set(marks.marked_files(folder.place)) - current:
+            marked = set(marks.marked_files(folder.place))
+            if any(folder.place / name not in marked for name in self.finished):
+                run.verdict = f"Finished units are missing from {folder.place}. {NOT_SHARED}"
+            for file in marked - current:
                 self._drop_if_stale(run, file, parts, data_set.is_folder)
             is_wider = run.settings.target_column or run.settings.quality_columns
             is_wider = bool(is_wider) or folder is self.product.rejected

@@ -18,6 +18,7 @@ from ..core.settings import Settings
 from ..core.settings.load import revise
 from ..core.settings.unused import Use, flag
 from ..formats.shards.data_set import DataSet, find_data_set
+from ..guards.source_language import doubt_about
 from ..pipeline.plan import SELECTED
 from ..pipeline.results import (
     Translation,
@@ -36,7 +37,7 @@ from ..storage.memory_database import IN_MEMORY
 from ..storage.places import Place
 from ..storage.written_files import printable
 from .destinations import products_of
-from .division import check_columns, detect_language, for_each, share_of, units_of
+from .division import check_columns, detect_language, for_each, sample_text, share_of, units_of
 from .driver import Driver, Job
 from .ledger import Ledger
 from .rows import Target
@@ -172,8 +173,9 @@ def _check_input(
     """Check the columns of the shards that no run has read yet. Gives the source language."""
     settings, targets = run.settings, [one for ledger in ledgers for one in ledger.product.targets]
     columns = targets[0].columns(settings)
-    new = (unit.shard for unit in units if not all(ledger.has_seen(unit) for ledger in ledgers))
-    for warning in check_columns(list(dict.fromkeys(new)), columns, settings.encoding):
+    unseen = (unit for unit in units if not all(ledger.has_seen(unit) for ledger in ledgers))
+    new = list(dict.fromkeys(unit.shard for unit in unseen))
+    for warning in check_columns(new, columns, settings.encoding):
         run.note(printable(warning))
     if others := data_set.others:
         named = ", ".join(others[:5]) + ", ..." * bool(others[5:])
@@ -183,6 +185,10 @@ def _check_input(
         run.note(f"The data set's language was taken to be {language_name(source)} ({source}).")
         for target in targets:
             resolve_direction(source, target.code)
+    elif doubt := doubt_about(
+        str(data_set.place), sample_text(new, columns, settings.encoding), source
+    ):
+        run.note(printable(doubt))
     return source
 
 
@@ -220,7 +226,12 @@ def _report(
 ) -> None:
     tallies = [ledger.tally() for ledger in ledgers]
     whole, first = sum(tallies, Tally()), tallies[0]
-    news: Json = {"units": units, "units_due": due, **driver.news(), "failed": driver.failed}
+    news: Json = {
+        "units": units,
+        "units_due": due,
+        **driver.news(),
+        "failed": sorted(driver.failed),
+    }
     run.extras["data_set"] = news | whole.model_dump(exclude={"problems"})
     done = f"{news['units_done']:,} {'to do' if run.settings.dry_run else 'done'}"
     logger.info(

@@ -175,9 +175,10 @@ def _batches(unit: Unit, columns: list[Columns], encoding: str | None) -> Iterat
     for first, table in shard.tables(unit.range):
         size = len(table) if shard.kind.format == PARQUET else table.nbytes
         records, places, problems, sound = [], [], [], []
+        is_small = table.nbytes < MAX_SEGMENT_CHARACTERS  # Then no text can be too long.
         for number, record in enumerate(arrow_records.records_of(table, columns), first):
             try:
-                records.append(_checked(record, columns[0]))
+                records.append(record if is_small else _checked(record, columns[0]))
                 places.append(f"row {number}")
                 sound.append(number - first)
             except BadRecord as error:

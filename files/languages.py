@@ -7,11 +7,10 @@ from ..core.languages import language_name
 from ..formats import Document
 from ..formats.catalogs.catalog import Catalog
 from ..guards import language_id
+from ..guards.source_language import doubt_about
 
 _SAMPLE_SEGMENTS = 200
 _SAMPLE_CHARACTERS = 4000
-# A few words may be a name or a quotation.
-_FEWEST_BYTES_TO_WARN = 40
 
 
 def detect_language(document: Document) -> str:
@@ -24,19 +23,7 @@ def detect_language(document: Document) -> str:
 
 
 def doubt_about_source(document: Document, source: str) -> str | None:
-    """A warning, if the document is plainly in another language than `source`."""
-    sample = _sample(document)
-    if len(sample.encode()) < _FEWEST_BYTES_TO_WARN or not language_id.is_off_target(
-        sample, source
-    ):
-        return None
-    found = language_id.detect(sample)
-    if found is None or language_id.are_varieties(found, source):
-        return None
-    return (
-        f"{document.source.name} seems to be in {language_name(found)} ({found}), not "
-        f"{language_name(source)}. Check --from, or give --from auto."
-    )
+    return doubt_about(document.source.name, _sample(document), source)
 
 
 def check_translations(document: Document, target: str) -> None:

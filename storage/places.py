@@ -20,6 +20,7 @@ from .atomic import atomic_write, check_writable
 
 # What tells that a file has changed, in the order of their worth: S3, the Hub, Google, any other.
 _VERSION_FIELDS = ("ETag", "etag", "blob_id", "md5Hash", "mtime", "last_modified", "created")
+_READ_AHEAD_BYTES = 1 << 21  # The default would fetch 50 MB to read a small range.
 _SECRET = re.compile(r"://[^/@]*:[^/@]*@|^https?://.*\?")
 
 
@@ -65,8 +66,13 @@ class Place:
         return f"{inner}/".startswith(f"{outer}/")
 
     def is_folder(self) -> bool:
+        self.look_afresh()
         system, path = self._resolved()
         return system.isdir(path)
+
+    def look_afresh(self) -> None:
+        """fsspec remembers a store's listings, which other machines may have changed since."""
+        self._resolved()[0].invalidate_cache()
 
     def state(self) -> str | None:
         """What changes with a file's content, and is known without reading it. None if missing."""
@@ -82,8 +88,8 @@ class Place:
 
     def files(self) -> list[str]:
         """The paths of a folder's files within it, at any depth, in order."""
+        self.look_afresh()
         system, path = self._resolved()
-        system.invalidate_cache()
         if self.local:  # fsspec would leave out links, of which the Hub's cache is made.
             walk = os.walk(self.local)
             found = [Path(folder, name).as_posix() for folder, _, names in walk for name in names]
@@ -93,8 +99,10 @@ class Place:
         return sorted(one[len(path) :].lstrip("/") for one in found if one != path)
 
     def open(self) -> BinaryIO:
+        if self.local:
+            return open(self.local, "rb")
         system, path = self._resolved()
-        return open(self.local, "rb") if self.local else system.open(path, "rb")
+        return system.open(path, "rb", block_size=_READ_AHEAD_BYTES)
 
     def read(self) -> bytes:
         with self.open() as file:

@@ -64,6 +64,9 @@ def test_s3_in_and_out(s3, cli, shouting, shouted, tmp_path, monkeypatch):
 
     shouted("s3://data/de/sub/b.parquet", "s3://data/one.jsonl")
     assert s3.cat("data/one.jsonl") == b'{"text": "DAS QUOKKA"}\n'
+    s3.pipe("data/two.jsonl", b'{"text": "Ja"}\n')
+    shouted("s3://data/two.jsonl", tmp_path / "two.jsonl")
+    assert (tmp_path / "two.jsonl").read_text() == '{"text": "JA"}\n'
     with pytest.raises(InputError, match="no file or folder s3://data/none"):
         shouted("s3://data/none", tmp_path / "out")
     with pytest.raises(InputError, match="Cannot write s3://no-bucket/en"):

@@ -161,3 +161,11 @@ def test_a_dry_run_writes_nothing_and_details_list_every_text(shouted, shards, o
     shouted(shards, out, details=tmp_path / "details.jsonl")
     first, *others = map(json.loads, (tmp_path / "details.jsonl").read_text().splitlines())
     assert (first["file"], first["key"], len(others)) == ("a.parquet", "row 1:text", 2)
+
+
+def test_the_language_is_detected_or_doubted(shouted, shards, out, caplog):
+    save(shards / "a.parquet", "Deux enfants jouent dans le jardin avec leur petit chien blanc.")
+    shouted(shards / "a.parquet", out)
+    assert "seems to be in French" in caplog.text
+    shouted(shards / "a.parquet", out, source="auto")
+    assert "taken to be French" in caplog.text
