@@ -12,7 +12,7 @@ import pyarrow as pa
 from ..core.records import Json, Segment
 from ..formats.base import MAX_SEGMENT_CHARACTERS
 from ..formats.shards.kinds import PARQUET
-from ..formats.shards.reading import Line, Range, Shard
+from ..formats.shards.reading import Damaged, Line, Range, Shard
 from ..formats.shards.writing import LinesWriter, TableWriter
 from ..formats.tables import arrow_records, json_records
 from ..formats.tables.fields import Columns
@@ -155,6 +155,8 @@ class _Draft:
 
     def finish(self) -> Mark:
         unit, output, workspace = self._unit, self._output, self._translator.workspace
+        if self._tally.bad_rows and not (self._tally.rows or unit.range.start):
+            raise Damaged(f"No row can be read. {self._tally.problems[0]}")
         recipe = output.recipe if _FAULTS.isdisjoint(self._tally.flags) else ""
         mark = Mark(shard=unit.shard.name, input=unit.input, recipe=recipe, tally=self._tally)
         for file, place in [(self._rejected, output.rejected), (self._kept, output.kept)]:

@@ -82,10 +82,11 @@ def test_a_bad_row_and_a_damaged_shard_are_named_and_the_rest_finish(shouted, sh
     lines = b'{"text": "Gut"}\n{"text": \n{"text": "\xff"}\n{"text": "\\ud83d"}\n{"text": "Oh"}\n'
     (shards / "d.jsonl.gz").write_bytes(gzip.compress(lines))
     (shards / "e.jsonl.gz").write_bytes(gzip.compress(b'{"text": "Weg"}\n' * 99)[:-9])
+    (shards / "f.json.gz").write_bytes(gzip.compress(b'[{"text": "Liste"}]'))
     os.truncate(shards / "b.parquet", 50)
     for _ in range(2):
         caplog.clear()
-        with pytest.raises(RunFailed, match=r"Units that failed: 2\. Bad rows.*: 3\."):
+        with pytest.raises(RunFailed, match=r"Units that failed: 3\. Bad rows.*: 3\."):
             shouted(shards, out)
         for name in ["b.parquet was", "e.jsonl.gz was", *(f"d.jsonl.gz, line {n}" for n in "234")]:
             assert name in caplog.text
