@@ -77,6 +77,7 @@ def explain_sentence(sentence: Json) -> Json:
     return {
         "source": sentence["source"],
         "translation": sentence["translation"],
+        "count": sentence.get("count", ""),
         "reason": _reason(sentence),
         "pivots": [
             {"language": describe_language(code), "text": text} for code, text in pivots.items()

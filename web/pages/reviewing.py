@@ -4,6 +4,7 @@ The memory file is the only record of a review, so a restart loses nothing but t
 """
 
 import logging
+import re
 import secrets
 import threading
 from collections.abc import Callable, Collection, Iterable, Sequence
@@ -14,6 +15,7 @@ from cachetools import LRUCache
 from ...core.errors import InputError
 from ...core.records import Entry, Json, wording
 from ...core.settings import Settings
+from ...formats.catalogs import icu
 from ...memory.corrections import Correction, sort_out
 from ...memory.file import MemoryChanged, add_to_memory
 from ...memory.library import Library
@@ -31,9 +33,11 @@ NO_MEMORY = (
 _CHANGED = "Someone else has changed or approved this since you opened it."
 _GONE = "The original has changed since you opened it. Copy your text, and load the page again."
 _NOT_TAKEN = (
-    "The next run would not take this wording from the memory, so it was not saved. That happens "
+    "The next run would not take this wording from the memory. That happens "
     "if it stood in the file before and was replaced. Have it changed in the file itself."
 )
+_ADDED_FORM = "The memory cannot hold a form that you have added. Have it added in the file itself."
+_WORD = re.compile(r"\w+")
 Known = dict[tuple[str, ...], Entry]
 """Entries by their `key`."""
 
@@ -132,9 +136,7 @@ def _saving(standing: Standing, decisions: Sequence[Decision]) -> _Step:
             if segment is None:
                 raise InputError(_GONE)
             entries = _entries(segment, decision, known, planned)
-            in_effect = segment.remembered(Memory(*segment.languages[:2], entries))
-            if in_effect is None and not _is_in_its_file(segment, decision.text):
-                raise InputError(_NOT_TAKEN)
+            _check_effect(segment, decision.text, entries)
         except InputError as error:
             step.refused[decision.id] = {"reason": str(error), "is_conflict": False}
             continue
@@ -177,8 +179,15 @@ def _placed(entry: Entry, correction: Correction, is_apart: bool, known: Known) 
     return entry
 
 
-def _is_in_its_file(segment: Reviewable, text: str) -> bool:
-    return segment.is_peoples and wording(text) == wording(segment.translation)
+def _check_effect(segment: Reviewable, text: str, entries: list[Entry]) -> None:
+    """Refuse a text that would be shown as saved, and yet not reach its file whole."""
+    if segment.is_peoples and wording(text) == wording(segment.translation):
+        return
+    if (written := segment.remembered(Memory(*segment.languages[:2], entries))) is None:
+        raise InputError(_NOT_TAKEN)
+    # The words that a plural's forms share may move out of them, so only the words are compared.
+    if icu.has_choice(text) and not set(_WORD.findall(text)) <= set(_WORD.findall(written)):
+        raise InputError(_ADDED_FORM)
 
 
 def _undoing(standing: Standing, step: _Step) -> _Step:

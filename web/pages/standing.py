@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
@@ -57,9 +57,14 @@ class Standing:
         return Verdict(text, "approved" if is_same else "corrected")
 
     def progress(self) -> Json:
-        segments = self.subject.segments.values()
-        done = sum(self.verdict(one).status != "open" for one in segments)
-        return {"done": done, "total": len(segments)}
+        """By the language's id, since each reviewer has their own. An empty id stands for all."""
+        counts: dict[str, Counter[str]] = defaultdict(Counter, {"": Counter(done=0, total=0)})
+        for segment in self.subject.segments.values():
+            is_done = self.verdict(segment).status != "open"
+            for language in ("", describe_language(*segment.languages[1:])["id"]):
+                counts[language]["done"] += is_done
+                counts[language]["total"] += 1
+        return dict(counts)
 
     def page(self, filters: Filters) -> Json:
         """The next segments that pass the filters, and what the filters can be set to."""
@@ -69,7 +74,7 @@ class Standing:
             for place, (id, segment) in enumerate(segments.items())
             if place >= filters.start and self._passes(segment, filters)
         ]
-        languages = (describe_language(*one[1:]) for one in self.subject.languages)
+        languages = (describe_language(*one) for one in {one[1:] for one in self.subject.languages})
         flags = Counter(flag for one in segments.values() for flag in one.flags)
         return {
             "segments": [self.describe(id) for _, id in places[:PAGE_SIZE]],
@@ -96,6 +101,7 @@ class Standing:
             "key": segment.key,
             "note": segment.note,
             "context": segment.context,
+            "count": segment.count,
             "source": segment.source,
             "translation": segment.translation,
             "from": describe_language(source),

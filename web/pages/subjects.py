@@ -19,6 +19,7 @@ from ...core.settings import Settings
 from ...core.settings.load import load_settings, read_config
 from ...files.repository import Repository, open_repository, with_config
 from ...files.standing import CURRENT, RepositorySegment, list_segments
+from ...formats.base import Slot
 from ...formats.catalogs.messages import SPARE
 from ...memory.corrections import Correction
 from ...memory.file import state_of
@@ -48,6 +49,8 @@ class Reviewable(ABC):
     languages: tuple[str, str, str]
     """The source's and the target's FLORES codes, and the target's region."""
     context: str
+    count: str
+    """For a plural's form, a number that takes it: `%d = 2`."""
     flags: Sequence[str]
     confidence: float | None
     is_peoples: bool
@@ -66,8 +69,6 @@ class Reviewable(ABC):
 
 @dataclass(frozen=True)
 class _OfRun(Reviewable):
-    count: str
-
     def corrections(self, text: str) -> list[Correction]:
         source, target, region = self.languages
         if not source:
@@ -195,17 +196,10 @@ def _segment_of_repository(
 ) -> Reviewable:
     """A lock has no candidates, so they are known only where this database has translated."""
     direction = ":".join(segment.languages[:2])
-    spares = {slot.key: slot.text for slot in segment.slots}
-    sentences, confidences = [], []
-    for slot in segment.slots:
-        if not (slot.key or "").endswith(SPARE) and (direction, slot.text) in details:
-            made, spare = (
-                json.loads(details[direction, slot.text]),
-                spares.get(f"{slot.key}{SPARE}"),
-            )
-            real = spare and Marked.of(spare).show(spare)
-            sentences += _in_real_form(made["sentences"], count_of(made["source"], real or ""))
-            confidences += [] if made["confidence"] is None else [made["confidence"]]
+    forms = list(_forms_of(segment.slots, lambda text: details.get((direction, text))))
+    made = [(count, found) for count, found in forms if found]
+    sentences = [one for count, found in made for one in _in_real_form(found["sentences"], count)]
+    confidences = [found["confidence"] for _, found in made if found["confidence"] is not None]
     is_machines = segment.whose == MACHINE
     flags = [*segment.flags, *([segment.state] if segment.state != CURRENT else [])]
     return _OfRepository(
@@ -213,6 +207,7 @@ def _segment_of_repository(
         translation=segment.translation,
         languages=segment.languages,
         context=segment.slots[0].context,
+        count=forms[0][0] if len(forms) == 1 else "",
         flags=flags,
         confidence=min(confidences, default=None) if is_machines else None,
         is_peoples=not is_machines and not flags,
@@ -221,9 +216,28 @@ def _segment_of_repository(
     )
 
 
+def _forms_of(
+    slots: Sequence[Slot], details_of: Callable[[str], str | None]
+) -> Iterator[tuple[str, Json | None]]:
+    """Each form's count and details. Where its number was lost, its spare went into the file."""
+    keyed = [(slot.key, Marked.of(slot.text)) for slot in slots]
+    texts = dict(keyed)
+    for key, text in keyed:
+        if (key or "").endswith(SPARE):
+            continue
+        spare, found = texts.get(f"{key}{SPARE}"), json.loads(details_of(text) or "null")
+        count = count_of(text.show(text), spare.show(spare)) if spare else ""
+        if spare and found:
+            translation = with_variables(found["translation"], count)
+            if not shows_count(translation, spare.show(spare), count):
+                found = json.loads(details_of(spare) or "null")
+        yield count, found
+
+
 def _in_real_form(sentences: list[Json], count: str) -> list[Json]:
     """A model translated `2 cats`, but a reviewer must be offered `%d cats`."""
     for sentence in sentences if count else ():
+        sentence["count"] = count
         for holder in (sentence, *sentence["candidates"], *sentence.get("views", ())):
             for name in holder.keys() & {"source", "translation", "text", "via"}:
                 holder[name] = holder[name] and with_variables(holder[name], count)

@@ -90,7 +90,9 @@ def test_a_whole_review_from_the_keyboard_reaches_the_file(review):
     press("4")
     expect(editor).to_have_value("Ωdea The cat sleeps. Other The dog runs.")
     press("Enter")
-    expect(review.locator("#progress")).to_contain_text("2 of 6")
+    expect(review.locator("#progress")).to_contain_text("2 of 3")
+    review.reload()
+    expect(review.locator(".segment")).to_have_count(1)
 
     pivotmt.sync(tracking=False)
     written = json.loads(Path("de.arb").read_text())

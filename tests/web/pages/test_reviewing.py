@@ -107,7 +107,7 @@ def test_a_correction_is_checked_saved_shown_after_a_restart_and_used(kind):
     reviewer = Reviewer(kind)
     assert reasons(reviewer.save({"save": "Sichern"})) == "It lacks {name}."
     assert not Path("memory.csv").exists()
-    assert reviewer.save({"save": "{name} sichern"})["progress"] == {"done": 1, "total": 4}
+    assert reviewer.save({"save": "{name} sichern"})["progress"][""] == {"done": 1, "total": 4}
     assert Reviewer(kind).load(show="done") == {"save": ("corrected", "{name} sichern")}
     assert sync()["save"] == "{name} sichern"
 
@@ -118,7 +118,7 @@ def test_a_bulk_approval_takes_the_good_ones_and_is_undone_as_one(kind):
     reply = reviewer.save({"loop": None, "verb": None, "save": "Sichern"})
     assert len(reply["saved"]) == 2 and len(reply["refused"]) == 1
     assert [*reviewer.load(show="open")] == ["save"]
-    assert reviewer.undo(reply)["progress"]["done"] == 0
+    assert reviewer.undo(reply)["progress"]["deu_Latn"]["done"] == 0
     assert not remembered()
 
 
@@ -204,6 +204,8 @@ def test_a_whole_icu_message_is_shown_as_it_was_typed():
     synced({"cats": CATS})
     reviewer, text = Reviewer(), "{n, plural, one {# Katze schläft} other {# Katzen schlafen}}"
     assert "lacks the form `one`" in reasons(reviewer.save({"cats": "{n, plural, other {# K}}"}))
+    with_zero = text.replace("one {", "=0 {Keine Katze schläft} one {")
+    assert "a form that you have added" in reasons(reviewer.save({"cats": with_zero}))
     reviewer.save({"cats": text})
     assert reviewer.load() == {"cats": ("corrected", text)}
     assert sync() == {"cats": text}
@@ -213,6 +215,7 @@ def test_each_form_of_a_gettext_plural_is_corrected_with_its_variable(kind):
     synced(PO, "en.po", "cs")
     reviewer, texts = Reviewer(kind), ["%d kočka", "%d kočky", "%d koček"]
     assert {row["note"] for row in reviewer.rows.values()} == {"On the first screen"}
+    assert "%d = 2" in {row["count"] for row in reviewer.rows.values()}
     wanted = dict(zip(sorted(reviewer.rows), texts, strict=True))
     assert not reviewer.save(wanted)["refused"]
     assert {key: text for key, (_, text) in reviewer.load().items()} == wanted
@@ -229,6 +232,15 @@ def test_a_paragraph_keeps_its_links(kind):
     assert reviewer.load()[key] == ("corrected", "Sieh [die Katzen](cats.md).")
     sync()
     assert "\nSieh [die Katzen](cats.md).\n" in Path("de.md").read_text()
+
+
+def test_a_run_of_translate_is_corrected_and_run_again():
+    Path("in.txt").write_text("The cat\nThe dog\n")
+    asked = {"source": "en", "target": "fr-CA", "out": "out.txt", "memory": "memory.csv"}
+    pivotmt.translate(Path("in.txt"), **asked, tracking=False)
+    assert Reviewer("run", memory="memory.csv").save({"2": "Le chien"})["saved"]
+    pivotmt.translate(Path("in.txt"), **asked, tracking=False)
+    assert Path("out.txt").read_text() == "Ωfra The cat\nLe chien\n"
 
 
 def test_the_next_page_skips_nothing_after_approvals():

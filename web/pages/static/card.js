@@ -5,6 +5,10 @@ import { chip, counted, element, flagList, inLanguage, paths } from "./elements.
 const STATUS = { approved: "✓ Approved", corrected: "✓ Corrected", "by a person": "✓ From a person" };
 // A text area turns every line end into a line feed.
 const asTyped = (text) => text.replace(/\r\n?/g, "\n");
+// A change of focus would move things between the press and the release of a click.
+const keepFocus = (event) => event.preventDefault();
+const HAS_FORMS = /\{\s*\w+\s*,\s*(plural|select)/;
+const ABOUT_FORMS = "This text has a wording for each case. Change only the wordings in the inner braces, and keep the rest. # stands for the number.";
 
 export class Card {
   // `actions` has `open`, `save` and `changed`, which each take the card.
@@ -80,15 +84,14 @@ export class Card {
     const chips = status === "open" ? flags.map((flag) => chip("warn", flag.name)) : [chip("good", STATUS[status])];
     this.chips.replaceChildren(...(isEdited ? [chip("info", "Not saved yet")] : chips));
     if (!this.isCurrent) return;
-    this.saveButton.replaceChildren(...(isEdited
-      ? ["Save correction", element("kbd", {}, "Enter")]
-      : ["Approve", element("kbd", {}, "A")]));
+    this.saveButton.firstChild.data = isEdited ? "Save correction" : "Approve";
     this.discardButton.hidden = !isEdited;
   }
 
   about() {
     const { file, key, to } = this.segment;
     const box = element("input", { type: "checkbox", checked: this.isSelected, ariaLabel: `Select ${key}`, tabIndex: -1 });
+    box.onmousedown = keepFocus;
     box.onchange = () => {
       this.isSelected = box.checked;
       this.actions.changed(this);
@@ -100,7 +103,7 @@ export class Card {
   }
 
   original() {
-    const { from, source, note, context, flags, status } = this.segment;
+    const { from, source, note, context, count, flags, status } = this.segment;
     const remark = (title, text) => text && element("div", { className: "note" },
       element("small", {}, title), element("p", { className: "text", dir: "auto" }, text));
     return element("div", {},
@@ -108,6 +111,8 @@ export class Card {
       inLanguage(from, source, "p", "original"),
       remark("Note for translators", note),
       remark("Context", context),
+      remark("One form of a plural", count && `Word it as when ${count}.`),
+      remark("Several forms", HAS_FORMS.test(source) && ABOUT_FORMS),
       status === "open" && flagList(flags));
   }
 
@@ -115,7 +120,11 @@ export class Card {
     const { to, confidence, status } = this.segment;
     this.editor = element("textarea", { value: this.text, lang: to.tag, dir: to.dir, ariaLabel: "Translation", enterKeyHint: "done" });
     this.editor.oninput = () => this.take(this.editor.value);
-    this.saveButton = element("button", { className: "primary", onclick: () => this.actions.save(this) });
+    this.saveButton = element("button", { className: "primary" }, "Approve",
+      element("kbd", { className: "in-list" }, "A"), element("kbd", { className: "in-editor" }, "Enter"));
+    // The second half of a double click would approve the next text, which has moved here.
+    this.saveButton.onclick = (event) => event.detail < 2 && this.actions.save(this);
+    this.saveButton.onmousedown = keepFocus;
     this.discardButton = element("button", { onclick: () => this.discard() }, "Discard my changes");
     const isRated = status === "open" && confidence !== null;
     return element("div", {},
@@ -161,7 +170,8 @@ export class Card {
     const [held] = wordings.filter((one) => one && text.includes(one)).sort((a, b) => b.length - a.length);
     const isWhole = sentence.source.trim() === this.segment.source.trim();
     this.showsTheirs = false;
-    this.problem = isWhole || held ? "" : "That sentence has been reworded, so copy what you need from the suggestion.";
+    const isClear = isWhole || (held && text.split(held).length === 2);
+    this.problem = isClear ? "" : "It is unclear where this suggestion belongs. Type it into its place.";
     if (!this.problem) this.take(isWhole ? candidate.text : text.replace(held, () => candidate.text));
     this.render();
     this.edit();

@@ -26,6 +26,9 @@ export function flagList(flags) {
 export function paths(sentence, { from, to, isNamed, choose }) {
   const pivots = sentence.pivots.map(({ language, text }) =>
     element("div", { className: "pivot" }, element("h3", {}, `On the way, in ${language.name}`), inLanguage(language, text)));
+  const reason = element("p", { className: "reason" }, sentence.reason);
+  // A warning that every candidate has does not help to choose among them.
+  const isTelling = ({ id }) => !sentence.candidates.every((one) => one.flags.some((flag) => flag.id === id));
   const candidates = sentence.candidates.map((candidate) => {
     const { onclick, shortcut } = choose?.(candidate) ?? {};
     const hasScore = !choose && candidate.score !== null;
@@ -35,15 +38,17 @@ export function paths(sentence, { from, to, isNamed, choose }) {
         shortcut && element("kbd", {}, shortcut),
         candidate.paths.join(", ") + (hasScore ? ` · score ${candidate.score.toFixed(2)}` : ""),
         candidate.is_chosen && chip("info", choose ? "The machine’s choice" : "Chosen"),
-        candidate.flags.map((flag) => chip("warn", flag.name)))));
+        candidate.flags.filter(isTelling).map((flag) => chip("warn", flag.name)))),
+    candidate.is_chosen && reason);
   });
   return element("div", { className: "paths" },
-    isNamed && inLanguage(from, sentence.source, "p", "sentence"),
+    isNamed && element("div", { className: "sentence" },
+      inLanguage(from, sentence.source), sentence.count && element("small", {}, `As when ${sentence.count}`)),
     element("div", {}, pivots),
     element("div", {},
       candidates.length > 0 && [
         element("h3", {}, choose ? "Suggestions: pick one to use it" : "Candidates"),
         element("ul", {}, candidates),
       ],
-      element("p", { className: "reason" }, sentence.reason)));
+      !reason.parentNode && reason));
 }

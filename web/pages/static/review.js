@@ -34,11 +34,13 @@ function showBar() {
   byId("bar").hidden = !count && !undos.length && !byId("status").textContent;
 }
 
-function showProgress({ done, total }) {
+function showProgress(progress) {
+  const { done, total } = progress[filters.language.value] ?? progress[""];
   const [words, bar] = byId("progress").children;
   words.textContent = `${done.toLocaleString("en")} of ${total.toLocaleString("en")} reviewed`;
   Object.assign(bar, { max: total || 1, value: done });
   byId("progress").hidden = false;
+  return done === total;
 }
 
 function offer(select, options) {
@@ -57,11 +59,13 @@ async function start() {
   if (!subjects.length) {
     return showEmpty("There is nothing to review yet. Texts appear here once pivotmt has translated a file.");
   }
-  offer(filters.subject, subjects.map(({ id, name, started }) => [id, started
-    ? `${new Date(started).toLocaleString([], { dateStyle: "short", timeStyle: "short" })} · ${name}`
+  offer(filters.subject, subjects.map(({ id, name, started, segments }) => [id, started
+    ? `${new Date(started).toLocaleString([], { dateStyle: "short", timeStyle: "short" })} · ${name} (${counted(segments, "text")})`
     : `All files of ${name}`]));
-  const wanted = new URLSearchParams(location.search).get("of");
-  if (subjects.some(({ id }) => id === wanted)) filters.subject.value = wanted;
+  // The address holds these, so that a link can lead a reviewer to their part.
+  const wanted = new URLSearchParams(location.search);
+  if (subjects.some(({ id }) => id === wanted.get("subject"))) filters.subject.value = wanted.get("subject");
+  offer(filters.language, [[wanted.get("language") ?? "", ""]]);
   form.hidden = false;
   await load();
   if (cards.length) go(cards[0], { scrolls: false });
@@ -83,6 +87,8 @@ async function load(start = 0) {
   cards.push(...added);
   byId("segments").append(...added.map((card) => card.element));
   showListing(query);
+  // A link may name a language that is not here.
+  if (filters.language.value !== (query.get("language") ?? "")) await load();
 }
 
 function clear() {
@@ -108,12 +114,11 @@ function showListing(query) {
   Object.assign(byId("more"), { hidden: !more, textContent: `Show more (${more.toLocaleString("en")} left)` });
   const notice = [
     !memory && "You can read here, but not save. To keep corrections, start pivotmt web with --memory memory.csv.",
-    is_cut && `This run is very large, so only its ${counted(progress.total, "most doubtful text")} are here.`,
+    is_cut && `This run is very large, so only its ${counted(progress[""].total, "most doubtful text")} are here.`,
   ].filter(Boolean).join(" ");
   Object.assign(byId("notice"), { textContent: notice, hidden: !notice });
-  const isFinished = progress.done === progress.total && query.get("show") === "open";
+  const isFinished = showProgress(progress) && query.get("show") === "open";
   showEmpty(cards.length ? "" : isFinished ? "✓ Everything here has been reviewed." : "No text matches these filters.");
-  showProgress(progress);
   showBar();
 }
 
@@ -262,8 +267,9 @@ form.addEventListener("submit", (event) => event.preventDefault());
 form.addEventListener("input", ({ target }) => {
   if (target === filters.subject) {
     for (const name of ["language", "file", "flag"]) filters[name].value = "";
-    history.replaceState(null, "", `?${new URLSearchParams({ of: target.value })}`);
   }
+  history.replaceState(null, "", `?${new URLSearchParams({ subject: filters.subject.value, language: filters.language.value })}`);
+  say("");
   clearTimeout(searchTimer);
   searchTimer = setTimeout(() => load(), target === filters.search ? SEARCH_DELAY_MS : 0);
 });
