@@ -51,6 +51,10 @@ class Keeper(ABC):
     def confirm(self, versions: Mapping[Assignment, Version | None]) -> None:
         """Record what stands in each place now. None is for an output that was not replaced."""
 
+    def hides_keys(self, assignment: Assignment) -> bool:
+        """Whether any of the output's records may come from the database."""
+        return True
+
     def keep_replaced(self, out: Path, texts: Sequence[tuple[str, str]]) -> Path | None:
         """Keep people's translations, by key. With None, a copy of the whole file must do that."""
         return None
@@ -132,14 +136,17 @@ class LockKeeper(Keeper):
 
     def records(self, assignment: Assignment, document: Document) -> list[Record]:
         records = self.lock.records(assignment.path, assignment.tag)
-        known = {record[:3] for record in records}
         for one in self._written.versions(assignment.path) if self._written else ():
             if one.digest == assignment.digest and _language(one) == assignment.target:
                 own = unpack_records(one.segments or "") or from_slots(
                     document, assignment.path, one
                 )
-                records += (new for new in own if not new.is_past and new[:3] not in known)
+                known = {record[1:3] for record in records}
+                records += (new for new in own if not new.is_past and new[1:3] not in known)
         return records
+
+    def hides_keys(self, assignment: Assignment) -> bool:
+        return bool(self._written and self._written.versions(assignment.path))
 
     def is_whole(self, assignment: Assignment) -> bool:
         return False

@@ -12,7 +12,7 @@ from ..formats.catalogs.messages import SPARE
 from ..formats.outputs import LAYOUT, WHOLE, Output, WholeOutput, read_output
 from ..formats.source import Source
 from ..memory.lookup import Memory
-from ..storage.records import APPROVED, MACHINE, PERSON, Record
+from ..storage.records import APPROVED, MACHINE, PERSON, Record, with_keys
 from ..storage.written_files import digest_of
 from .assignment import Assignment
 from .keepers import WAY_OUT, Keeper, can_be_recorded
@@ -44,6 +44,8 @@ def compare(keeper: Keeper, assignment: Assignment, document: Document) -> Merge
         if records is not None:
             output = read_output(document, None if is_ours else out, known_in(records))
             assignment.replaceable = assignment.digest
+            if output.has_keys and keeper.hides_keys(assignment):
+                records = with_keys(records, [*output.units, *output.found])
             return Merge(output, records)
     except InputError as error:
         if not assignment.overwrites or is_in_place:

@@ -1,5 +1,6 @@
 """The record of an output: a line of text for each of its segments, in a database or a lock."""
 
+import hashlib
 import json
 import re
 from collections.abc import Iterable
@@ -13,6 +14,7 @@ _NONE = "-"
 _WHOSE = {
     past + one: (one, bool(past)) for one in (MACHINE, PERSON, APPROVED) for past in ("", _PAST)
 }
+_HOLDS_NO_TEXT = re.compile(r"[\da-f]{12}(?:#\d+)?|\((?:layout|whole file)\)")
 _NEEDS_QUOTES = re.compile(r'\A(?:["#<=>|\s]|\Z)|[\0-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]')
 
 
@@ -60,8 +62,21 @@ def text_of(typed: str) -> str:
     return json.loads(typed) if typed.startswith('"') else typed
 
 
+def hidden(key: str) -> str:
+    """A key as a database holds it. PO's keys are text, which `cache forget` would leave there."""
+    if _HOLDS_NO_TEXT.fullmatch(key):
+        return key
+    return hashlib.blake2b(key.encode(errors="replace"), digest_size=6).hexdigest()
+
+
+def with_keys(records: Iterable[Record], keys: Iterable[str]) -> list[Record]:
+    """The records, with each hidden key spelled out if it is one of `keys`."""
+    spelled = {hidden(key): key for key in keys}
+    return [one._replace(key=spelled.get(one.key, one.key)) for one in records]
+
+
 def pack_records(records: Iterable[Record]) -> str:
-    return "\n".join(record.line() for record in records)
+    return "\n".join(one._replace(key=hidden(one.key)).line() for one in records)
 
 
 def unpack_records(text: str) -> list[Record]:

@@ -1,6 +1,6 @@
 """What runs wrote, so that they can tell their own files from people's work.
 
-The records hold hashes and keys, so neither `forget` nor `prune` has to touch them.
+The records hold hashes and no text, so neither `forget` nor `prune` has to touch them.
 """
 
 import hashlib

@@ -8,6 +8,7 @@ import pytest
 
 from pivotmt import InputError, translate
 from pivotmt.memory.file import read_memory
+from pivotmt.storage.database import Database
 
 XLIFF = (
     '<xliff version="1.2">\n<file source-language="en"{}>\n<body>\n{}</body>\n</file>\n</xliff>\n'
@@ -162,6 +163,8 @@ def test_po_files_are_filled_in_place_and_plurals_get_their_forms(stand_in, tmp_
     german, czech = (polib.pofile(tmp_path / name) for name in ("de.po", "cs.po"))
     assert (german[0].msgstr, german[0].fuzzy, czech[0].fuzzy) == ("Ja", False, True)
     assert [len(one[1].msgstr_plural) for one in (german, czech)] == [2, 3]
+    [(stored,), _] = Database(tmp_path / "cache.duckdb").read("SELECT segments FROM written_files")
+    assert "machine" in stored and "cat" not in stored
 
 
 def test_a_tables_column_is_filled_beside_peoples_own_columns(fill):
