@@ -175,7 +175,7 @@ def test_a_command_appears_on_the_configured_server_and_fails_with_one_message(s
     result = processes.run(*plan, "--config", served.config, "--out", "/dev/full")
     run = served.latest("translate text deu→fra")
     assert result.returncode == 1 and result.stderr == f"Error: {run['state']['message']}\n"
-    assert run["state_type"] == "FAILED" and run["parameters"]["source"] == "deu_Latn"
+    assert run["state_type"] == "FAILED" and run["parameters"]["source"] == "de"
     assert "Hund" not in json.dumps(run)
 
 
