@@ -19,6 +19,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import psutil
@@ -67,34 +68,38 @@ def speed(given: argparse.Namespace, lines: list[str], folder: Path) -> None:
     from pivotmt import Translator
     from pivotmt.core.process import tune_process
 
-    def call(text: str | list[str]) -> object:
-        return translator.translate(text, source=given.source, target=given.target)
+    def in_python(db: str) -> Send:
+        translator = Translator(model=given.model, strategy=given.strategy, db=folder / db)
+        return partial(translator.translate, source=given.source, target=given.target)
+
+    def in_short_lists(new: list[str]) -> None:
+        """The most that batching can reach, since no more sentences than these wait at once."""
+        for start in range(0, len(new), CLIENTS):
+            short(new[start : start + CLIENTS])
 
     tune_process()
-    translator = Translator(model=given.model, strategy=given.strategy, db=folder / "list.duckdb")
+    whole, short = in_python("whole.duckdb"), in_python("short.duckdb")
     with (
         service(given, folder / "many.duckdb") as (many, _),
         service(given, folder / "one.duckdb") as (one, _),
     ):
         with ThreadPoolExecutor() as pool:
-            list(pool.map(lambda send: send(lines[:CLIENTS]), [call, many, one]))
-        rates = []
+            list(pool.map(lambda send: send(lines[:CLIENTS]), [whole, many, one]))
+        short(lines[:CLIENTS])
+        cached = [(seconds(whole, line), seconds(many, line)) for line in lines[:CLIENTS] * 4]
+        called, served = (1000 * statistics.median(own) for own in zip(*cached, strict=True))
+        print(f"A cached sentence: {called:.1f} ms in Python, {served:.1f} ms over HTTP\n")
+        print("| Sentences a second: one list | Lists of 16 | 16 clients | One client |")
+        print("| --- | --- | --- | --- |", flush=True)
         for start in range(CLIENTS, CLIENTS + given.rounds * given.lines, given.lines):
             new = lines[start : start + given.lines]
-            rates.append(
-                [
-                    len(new) / seconds(call, new),
-                    len(new) / seconds(by_clients, many, new),
-                    len(new[::8]) / seconds(by_clients, one, new[::8], 1),
-                ]
-            )
-        cached = [(seconds(call, line), seconds(many, line)) for line in lines[:CLIENTS] * 6]
-    in_a_list, together, alone = map(statistics.median, zip(*rates, strict=True))
-    called, served = (1000 * statistics.median(own) for own in zip(*cached, strict=True))
-    print(f"Sentences a second: one list {in_a_list:.1f}, one client {alone:.1f}")
-    print(f"{CLIENTS} clients: {together:.1f}, which is {together / in_a_list:.0%} of the list's")
-    print(f"and {together / alone:.1f} times one client's")
-    print(f"A cached sentence: {called:.1f} ms in Python, {served:.1f} ms over HTTP")
+            rates = [
+                len(new) / seconds(whole, new),
+                len(new) / seconds(in_short_lists, new),
+                len(new) / seconds(by_clients, many, new),
+                len(new[::8]) / seconds(by_clients, one, new[::8], 1),
+            ]
+            print("|", " | ".join(f"{rate:.1f}" for rate in rates), "|", flush=True)
 
 
 def memory(given: argparse.Namespace, lines: list[str], folder: Path) -> None:
