@@ -1,7 +1,7 @@
 """The flags and the confidence against people's labels, and on people's translations.
 
     python benchmarks/meaning.py $DATA --model google/flan-t5-base --db cache.duckdb
-        [--part dev] [--tables errors,scores,ntrex,captions] [--lines 300]
+        [--part dev] [--tables errors,scores,ntrex,captions,cost] [--lines 300]
 
 $DATA holds human-labels/, ntrex/ and multi30k/. The thresholds were set on the part `dev`: half of
 the labelled lines by their source's hash, NTREX's first 1,000 lines, and Multi30k's `val`.
@@ -10,14 +10,19 @@ the labelled lines by their source's hash, NTREX's first 1,000 lines, and Multi3
 
 import argparse
 import json
+import tempfile
+import time
 from collections.abc import Iterator
 from itertools import combinations
 from pathlib import Path
 from statistics import correlation
 
+from sacrebleu import corpus_bleu
+
 import pivotmt
 from pivotmt.core.recipes import digest
 from pivotmt.core.records import Json, Segment
+from pivotmt.models.loaded import unload_all
 
 HALLUCINATIONS = {"repetition", "partly_detached", "fully_detached"}
 CAPTIONS = ("deu_Latn", "eng_Latn", "fra_Latn", "ces_Latn")
@@ -101,7 +106,29 @@ def captions(bench: Bench) -> Iterator[str]:
         yield _flagged(f"Multi30k {'→'.join(codes)}", bench.checked(pairs[: bench.lines], *codes))
 
 
-TABLES = {table.__name__: table for table in (errors, scores, ntrex, captions)}
+def cost(bench: Bench) -> Iterator[str]:
+    """`auto` without and with the check, each into an empty database, by the processor's time."""
+    split, model = "val" if bench.is_dev else "test2016", bench.settings["meaning_model"]
+    for source, target in (("deu_Latn", "ces_Latn"), ("deu_Latn", "fra_Latn")):
+        texts, references = (bench.read(f"multi30k/{split}.{code}") for code in (source, target))
+        for judge in ("none", None):
+            with tempfile.TemporaryDirectory() as folder:
+                own = {"model": model, "meaning_model": judge, "db": Path(folder) / "cache.duckdb"}
+                translator = pivotmt.Translator(precision=bench.settings["precision"], **own)
+                unload_all()  # A loaded model remembers what it has scored.
+                translator.translate(texts[-1], source=source, target=target)
+                start = time.process_time()
+                result = translator.translate(texts[: bench.lines], source=source, target=target)
+                seconds = time.process_time() - start
+            bleu = corpus_bleu(result.texts, [references[: bench.lines]]).score
+            scored = result.summary["stages"]["rank"]["computed"]
+            yield (
+                f"auto {source}→{target}, {'without' if judge else 'with'} the check: "
+                f"BLEU {bleu:.2f}, {seconds:.1f} s, {scored} scores, {result.summary['flags']}"
+            )
+
+
+TABLES = {table.__name__: table for table in (errors, scores, ntrex, captions, cost)}
 
 
 def main() -> None:

@@ -18,7 +18,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         **_AS_IN_THE_PAPERS,
         "model": "facebook/m2m100_418M",
         "strategy": "maxens",
-        "metrics": ("spbleu", "hallucination", "unfaithful", "tng"),
+        "metrics": ("spbleu", "hallucination", "tng"),
         "spbleu_model": "flores101",
         "hallucination_chrf": "chrf+++",
     },

@@ -62,7 +62,7 @@ def test_another_process_can_write_while_the_model_works(settings, tmp_path, mon
     codes = []
     faults.intercept(monkeypatch, open_elsewhere)
     Translator(**settings).translate(LINES, **GERMAN_TO_FRENCH)
-    assert codes == [0]
+    assert codes == [0, 0]  # The translation, and the calibration.
 
 
 def test_threads_share_it(settings, sentences, tmp_path):
