@@ -62,15 +62,15 @@ def check(
     for own in in_use:
         _ = own.facts  # A model that cannot be had is refused before the run begins.
     file = printable(last.name) if (last := paths[1] or paths[0]) else "text"
-    names = {
+    parameters = {
         "input": paths[0] and printable(paths[0]),
-        "translation": paths[1] and printable(paths[1]),
+        "files": [printable(paths[1])] if paths[1] else [],
+        "source": source,
+        "target": target,
     }
 
     segments: list[Segment] = []
-    with run.recorded(
-        f"check {file} {arrow(source, target)}", names | {"source": source, "target": target}
-    ):
+    with run.recorded(f"check {file} {arrow(source, target)}", parameters):
         judge = judges.chosen
         run.extras["meaning"] = {plan.direction: judge and judge.name}
         with optional_file(run, beside["details"]) as details_file:

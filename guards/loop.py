@@ -1,6 +1,7 @@
 """Repetition that the source does not have."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 
 from ..core.languages import uses_spaces
@@ -22,7 +23,8 @@ def has_loop(source: CheckedText, output: CheckedText) -> bool:
             return True
         if _GAP.search(output.text) and not _GAP.search(source.text):
             return True
-    if echo(source, output) > _MOST_ECHO and _said_again(output) > _LEAST_ECHOED_LETTERS:
+    is_echoing = echo(source, output) > _MOST_ECHO and _said_again(output) > _LEAST_ECHOED_LETTERS
+    if is_echoing and not any(repeats > 2 for _, repeats in _repeats(source.words)):
         return True
     if len(output.words) - len(set(output.words)) < 3:
         return False
@@ -43,10 +45,11 @@ def echo(source: CheckedText, output: CheckedText) -> float:
     return max(repeated / output.size - _said_again(source) / max(source.size, 1), 0.0)
 
 
-def _said_again(checked: CheckedText) -> int:
+def _said_again(checked: CheckedText) -> float:
     """The letters in the repeats of words that are too long to be articles or the like."""
-    words = [word for word in checked.words if len(word) >= 4 and not word.isdigit()]
-    return sum(map(len, words)) - sum(map(len, set(words)))
+    repeats = Counter(checked.words) - Counter(set(checked.words))
+    sizes = (size_of(word) for word in repeats.elements() if not word.isdigit())
+    return sum(size for size in sizes if size >= 4)
 
 
 def _may_stutter(output: CheckedText) -> bool:

@@ -121,6 +121,7 @@ def _of_ranking(plan: Plan, needs: Needs) -> Groups:
     yield "sample_models", _gathers(plan) or strategy == "eva", f"eva, {gathering}"
     yield "ranker", bool(ranker), f"best, {mergers}; auto reads only a file from `train ranker`"
     yield "ranker_model", has_weights, "a --ranker with weights of its own"
+    yield "meaning_model", True, "every strategy"
     yield "top_k", strategy in _MERGERS, mergers
     yield "utility", strategy == "mbr", "mbr"
     yield "comet_model", bool(scorers & {"comet", "oracle-comet"}), "scoring with COMET"

@@ -77,7 +77,7 @@ class TranslationSettings(Group):
     guards: Literal["flag", "enforce"] = setting("enforce", RANK, CANDIDATES, "train trice")
     """`enforce` prefers candidates without flags. `flag` goes by score alone, except in `auto`."""
     meaning_model: ModelName | None = setting(
-        None, COMMON, OUTPUT, only=(*MERGING, "score", "check"), file=True
+        None, RANK, OUTPUT, only=(*MERGING, "score", "check"), file=True
     )
     """The translation model or sentence encoder that checks meaning, or `none`. By default, the
     model that translates."""

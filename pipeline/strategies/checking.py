@@ -23,6 +23,7 @@ from ..needs import Needs
 from ..plan import Plan
 from ..stages.judges import Judges
 from ..stages.meaning import Judge, Pair, Verdict
+from .gathering import is_faulty
 
 # Two translations of one sentence rarely fall below this chrF; unrelated sentences rarely reach it.
 _RELATED_CHRF = 35.0
@@ -42,11 +43,11 @@ def with_meaning_checked(plan: Plan, prepare: Prepare) -> tuple[Strategy, Needs]
         results, verdicts = strategy(sentences), {}
         if judge := judges.chosen:
             verdicts = _settle(plan, prepare, judge, sentences, results)
-        elif plan.settings.strategy != "auto" and plan.settings.min_confidence:
-            plan.workspace.note("--min-confidence has no effect, as nothing gives a confidence.")
         plan.workspace.extras.setdefault("meaning", {})[plan.direction] = judge and judge.name
         if plan.settings.dry_run:
             return results
+        if plan.settings.min_confidence and not judge and plan.settings.strategy != "auto":
+            plan.workspace.note("--min-confidence has no effect, as nothing gives a confidence.")
         for place, result in enumerate(results):
             verdict = verdicts.get((result.source, result.translation))
             apply_verdict(result, verdict)
@@ -63,7 +64,7 @@ def apply_verdict(result: SentenceResult, verdict: Verdict | None) -> None:
     if verdict is None:
         return
     result.flags = merge_flags(result.flags, ["unfaithful"] if verdict.is_unfaithful else [])
-    confidence = verdict.confidence / (2 if set(result.flags) - {"unknown_characters"} else 1)
+    confidence = verdict.confidence / (2 if is_faulty(result) else 1)
     if result.confidence is not None:  # `auto` also knows how far its candidates agree.
         confidence = math.sqrt(confidence * result.confidence)
     result.confidence = round(confidence, 4)
@@ -137,9 +138,9 @@ def _rivals(result: SentenceResult, verdict: Verdict) -> list[Pair]:
 
 
 def _machine_views(plan: Plan, sentence: Sentence, result: SentenceResult) -> Iterator[View]:
-    """The pivots' views, without people's translations and those that are flagged already."""
+    """The pivots' views, without people's translations and those that are known to be faulty."""
     trusted = {plan.source, *(view.language for view in sentence.views)}
-    return (view for view in result.views if view.language not in trusted and not view.flags)
+    return (view for view in result.views if view.language not in trusted and not is_faulty(view))
 
 
 def _unless_no_translation(
