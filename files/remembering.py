@@ -32,8 +32,12 @@ def slot_key(slot: Slot) -> str:
 
 
 def answer_for(memory: Memory, output: Output, key: str) -> Answer:
+    return _answer_to(memory, output.slots(key) if memory else ())
+
+
+def _answer_to(memory: Memory, slots: Iterable[Slot]) -> Answer:
     texts, is_for_this_key = {}, False
-    for slot in output.slots(key) if memory else ():
+    for slot in slots:
         if not slot_key(slot).endswith(SPARE):
             text = Marked.of(slot.text)
             found = memory.find(text, contexts_of(slot.context, slot_key(slot))) or ""
@@ -110,8 +114,10 @@ def follow_memory(merge: Merge, memory: Memory, typed: Collection[tuple[str, str
             merge.redo([key])
 
 
-def awaited_text(merge: Merge, key: str, slots: Sequence[Slot], memory: Memory) -> str | None:
-    """The whole translation that `follow_memory` will take up at the next run, if there is one."""
+def awaited(
+    merge: Merge, key: str, slots: Sequence[Slot], memory: Memory
+) -> tuple[str, ...] | None:
+    """Each slot's translation, if `follow_memory` will take up all of them at the next run."""
     texts = []
     for slot in slots:
         found = memory.find(Marked.of(slot.text), contexts_of(slot.context, slot_key(slot)))
@@ -119,11 +125,11 @@ def awaited_text(merge: Merge, key: str, slots: Sequence[Slot], memory: Memory) 
             return None
         texts.append(found or slot.text)
     if (record := merge.kept.get(key)) and record.whose != MACHINE:
-        answer = answer_for(memory, merge.output, key)
+        answer = _answer_to(memory, slots)
         is_outranked = record.whose == PERSON and not answer.is_for_this_key
         if is_outranked or merge.has_met(record, answer.hash):
             return None
-    return merge.output.text_with(key, texts)
+    return tuple(texts)
 
 
 def _overrules(

@@ -15,7 +15,7 @@ from ..storage.records import APPROVED, MACHINE, PERSON
 from .assignment import Assignment
 from .keepers import LockKeeper
 from .merge import BROKEN, MISSING, STALE, Merge
-from .remembering import awaited_text, corrections_of
+from .remembering import awaited, corrections_of
 from .repository import Repository
 from .updates import compare, look_at_output
 
@@ -47,6 +47,8 @@ class RepositorySegment:
     """`current`, `stale` or `missing`."""
     slots: Sequence[Slot] = field(repr=False, compare=False)
     _origin: tuple[Assignment, Merge, str] = field(repr=False, compare=False)
+    _joined: dict[tuple[str, ...], str] = field(default_factory=dict, repr=False, compare=False)
+    """Putting a message together is slow, and a review asks again after every correction."""
 
     @property
     def languages(self) -> tuple[str, str, str]:
@@ -57,7 +59,11 @@ class RepositorySegment:
     def remembered(self, memory: Memory) -> str | None:
         """The translation that the next `sync` will take from the memory, if it will take one."""
         _, merge, key = self._origin
-        return awaited_text(merge, key, self.slots, memory)
+        if (texts := awaited(merge, key, self.slots, memory)) is None:
+            return None
+        if texts not in self._joined:
+            self._joined[texts] = merge.output.text_with(key, texts)
+        return self._joined[texts]
 
     def corrections(self, text: str) -> list[Correction]:
         """What to give `save_corrections`, so that the next `sync` writes and marks `text` here.

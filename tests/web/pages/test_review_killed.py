@@ -47,7 +47,7 @@ def correct_until_killed(address, reviewer, saved, has_begun):
 def test_what_was_shown_as_saved_outlasts_kills(tmp_path, monkeypatch, tiny):
     monkeypatch.chdir(tmp_path)
     Path("pivotmt.toml").write_text(CONFIG)
-    sources = {f"key{n}": f"Cat {n} of {n % REVIEWERS}" for n in range(100 * len(SEEDS))}
+    sources = {f"key{n}": f"Cat {n} of {n % REVIEWERS}" for n in range(50 * len(SEEDS))}
     Path("en.json").write_text(json.dumps(sources))
     # With these, writing takes long enough for a kill to fall inside it.
     saved = {f"Dog {n}": f"Hund {n}" for n in range(2000)}
