@@ -16,6 +16,8 @@ from ..core.errors import InputError, PivotmtError, RunFailed
 from ..core.records import Json
 from ..core.settings import Settings
 from ..core.settings.load import load_settings
+from ..flows.forms import with_plain_boxes
+from ..flows.start import FLOWS
 from ..flows.tracking.home import PASSWORD_VARIABLE, is_our_server, password_file
 from ..flows.tracking.server import (
     LocalServer,
@@ -137,9 +139,7 @@ async def _for_prefect(deployment: Deployment) -> "RunnerDeployment":
     from prefect.schedules import Cron, Interval
     from prefect.types.entrypoint import EntrypointType
 
-    from ..flows import deployable
-
-    flow, schedules = getattr(deployable, deployment.command), []
+    flow, schedules = FLOWS.load(deployment.command), []
     if deployment.cron:
         schedules.append(Cron(deployment.cron, timezone=deployment.timezone))
     elif deployment.interval:
@@ -155,6 +155,8 @@ async def _for_prefect(deployment: Deployment) -> "RunnerDeployment":
         entrypoint_type=EntrypointType.MODULE_PATH,
     )
     served.entrypoint = f"pivotmt.flows.deployable.{deployment.command}"
+    form = served._parameter_openapi_schema  # Prefect has no public way to give one.
+    form.properties = with_plain_boxes(form.properties)
     return served
 
 

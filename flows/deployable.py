@@ -4,13 +4,9 @@ A parameter that is left empty comes from the config or the environment.
 """
 
 from .evaluate import evaluate
-from .forms import with_plain_boxes
 from .select import select
 from .sync import sync
 from .train import distil
 from .translate import translate
 
 __all__ = ["distil", "evaluate", "select", "sync", "translate"]
-
-for _flow in (distil, evaluate, select, sync, translate):
-    _flow.parameters.properties = with_plain_boxes(_flow.parameters.properties)
