@@ -62,6 +62,7 @@ def describe_language(code: str, region: str = "") -> Json:
 
 def explain_sentence(sentence: Json) -> Json:
     """What each pivot said, the candidates, and why one won. `sentence` is as in `--details`."""
+    sentence = _with_tidied_winner(sentence)
     candidates = sentence["candidates"]
     pivots = {
         view["language"]: view["text"]
@@ -93,6 +94,16 @@ def explain_sentence(sentence: Json) -> Json:
             for text, alike in by_text.items()
         ],
     }
+
+
+def _with_tidied_winner(sentence: Json) -> Json:
+    """Punctuation and markup are put right after the choice, which changes the winner's text."""
+    candidates, text = sentence["candidates"], sentence["translation"]
+    chosen = next((one["text"] for one in candidates if one["path"] == sentence["chosen"]), None)
+    if any(one["text"] == text for one in candidates):
+        return sentence
+    tidied = [one | {"text": text} if one["text"] == chosen else one for one in candidates]
+    return sentence | {"candidates": tidied}
 
 
 def _path_name(path: str) -> str:
@@ -128,4 +139,6 @@ def _reason(sentence: Json) -> str:
         return "It won because it had the best score."
     if ahead and all(len(one["flags"]) > len(winner["flags"]) for one in ahead):
         return "It won because the candidates with better scores had more warnings."
-    return "It was the strategy's first choice."
+    if not scored and winner["score"] is not None:
+        return "It won because the others had dropped out before the last comparison."
+    return "The machine ranked it first."

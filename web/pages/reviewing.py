@@ -28,7 +28,7 @@ logger = logging.getLogger("pivotmt")
 _MOST_UNDOS = 1000
 NO_MEMORY = (
     "Nothing can be saved, because there is no memory file to keep corrections in. "
-    "Ask whoever started this page to start it with --memory memory.csv."
+    "Ask whoever started pivotmt to name one, with --memory or in pivotmt.toml."
 )
 _CHANGED = "Someone else has changed or approved this since you opened it."
 _GONE = "The original has changed since you opened it. Copy your text, and load the page again."

@@ -266,12 +266,12 @@ def test_every_flag_is_explained():
 
 @pytest.mark.parametrize(
     ("score", "flags", "reason"),
-    [(-2, [], "the best score"), (0, ["loop"], "more warnings"), (0, [], "first choice")],
+    [(-2, [], "the best score"), (0, ["loop"], "more warnings"), (None, [], "dropped out")],
 )
 def test_the_reason_for_a_win_is_one_that_the_candidates_show(score, flags, reason):
-    won = {"path": "direct", "via": None, "text": "A", "score": -1, "flags": []}
+    won = {"path": "direct", "via": None, "text": "A .", "score": -1, "flags": []}
     lost = {"path": "fra_Latn#2", "via": "F", "text": "B", "score": score, "flags": flags}
-    sentence = {"source": "S", "translation": "A", "chosen": "direct", "candidates": [won, lost]}
+    sentence = {"source": "S", "translation": "A.", "chosen": "direct", "candidates": [won, lost]}
     explained = explain_sentence(sentence)
     assert reason in explained["reason"]
     assert explained["candidates"][1]["paths"] == ["through French"]

@@ -113,7 +113,7 @@ function showListing(query) {
   offer(filters.flag, [["", "All"], ["any", "Any warning"], ...flags.map(({ id, name }) => [id, name])]);
   Object.assign(byId("more"), { hidden: !more, textContent: `Show more (${more.toLocaleString("en")} left)` });
   const notice = [
-    !memory && "You can read here, but not save. To keep corrections, start pivotmt web with --memory memory.csv.",
+    !memory && "You can read here, but not save. Ask whoever started pivotmt to name a memory file, with --memory or in pivotmt.toml.",
     is_cut && `This run is very large, so only its ${counted(progress[""].total, "most doubtful text")} are here.`,
   ].filter(Boolean).join(" ");
   Object.assign(byId("notice"), { textContent: notice, hidden: !notice });
