@@ -44,10 +44,13 @@ def stand_in(log: Path, wait: float) -> type[Worker]:
         row = {"text": TRANSLATION, "score": -0.3, "flags": [], "tokens": 16, "runners_up": []}
         return [dict(row) for _ in inputs]
 
+    def calibrate(recipe: Any, inputs: list[Any], runtime: Any) -> list[Any]:
+        return [{"mismatched": 0.0, "matched": 0.0}]  # Such a model is not asked about meaning.
+
     class Waiting(Worker):
         def __init__(self) -> None:
             super().__init__()
-            Workers.function_for = lambda _, stage: generate
+            Workers.function_for = lambda _, stage: calibrate if stage == "rank" else generate
 
     return Waiting
 

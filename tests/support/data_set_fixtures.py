@@ -4,6 +4,7 @@ import pytest
 from faults import intercept, run_task
 
 from pivotmt import translate
+from pivotmt.core.meaning import CalibrationRecipe
 
 
 @pytest.fixture
@@ -11,6 +12,8 @@ def shouting(monkeypatch, tiny):
     """The settings of that model. It loses every digit, so a text with a number is flagged."""
 
     def shout(stage, recipe, inputs, runtime):
+        if isinstance(recipe, CalibrationRecipe):  # It cannot judge meaning.
+            return [{"mismatched": 0.0, "matched": 0.0}]
         if stage == "recase":
             return run_task(stage, recipe, inputs, runtime)
         texts = [item["views"][0][1] for item in inputs]
