@@ -48,6 +48,8 @@ class RayWorkers(Workers):
         self._placement: ray_cluster.Placement | None = None
         self._owns_connection = False
         self._lock = threading.Lock()
+        self._first_in_line = threading.Lock()
+        """Held while waiting for an actor, or new units would overtake a lost one until the end."""
 
     @property
     def slots(self) -> int:
@@ -147,7 +149,8 @@ class RayWorkers(Workers):
         from ray.exceptions import RayActorError
 
         while True:
-            actor = self._take_actor()
+            with self._first_in_line:
+                actor = self._take_actor()
             try:
                 ray.get(actor.handle.version.remote())
                 return actor

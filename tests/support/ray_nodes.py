@@ -1,4 +1,4 @@
-"""Holds a Ray cluster of two nodes on loopback. `kill` and `add` on standard input change it."""
+"""Holds a Ray cluster of two nodes on loopback. A line on standard input kills the second."""
 
 import os
 import sys
@@ -16,10 +16,8 @@ with mock.patch("ray._private.node.Node.start_api_server"):
     cluster.add_node(include_dashboard=False, node_ip_address="127.0.0.1", _system_config=quickly)
     node = cluster.add_node(node_ip_address="127.0.0.1")
     print(cluster.address, flush=True)
-    for command in sys.stdin:
-        if command.strip() == "kill":
-            cluster.remove_node(node, allow_graceful=False)
-        else:
-            node = cluster.add_node(node_ip_address="127.0.0.1")
+    for _ in sys.stdin:
+        cluster.remove_node(node, allow_graceful=False)
+        cluster.wait_for_nodes()
         print("done", flush=True)
     cluster.shutdown()

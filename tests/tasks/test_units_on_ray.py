@@ -13,16 +13,22 @@ import pyarrow.parquet as pq
 import pytest
 
 NODES = Path(processes.__file__).with_name("ray_nodes.py")
-# It takes the model's translation. A unit signs in, and waits while a file has its number.
+# It takes the model's translation. Each unit signs in. The first two wait for the node's death. The
+# others go slowly until those are written, and then wait for the driver's.
 GATED = """
-import os, pathlib, time
+import pathlib, time
 class Strategy:
     def translate(self, sources, candidates, source_language, target_language):
-        here, unit = pathlib.Path(__file__).parent, sources[0].split()[1]
+        here, unit = pathlib.Path(__file__).parent, int(sources[0].split()[1])
         with open(here / "begun", "a") as log:
-            print(unit, os.getpid(), file=log)
-        while (here / f"hold-{unit}").exists():
+            print(unit, file=log)
+        while unit < 2 and (here / "node lives").exists():
             time.sleep(0.05)
+        while unit >= 2 and (here / "driver lives").exists():
+            time.sleep(2)
+            if len(list(here.glob("out/[01].parquet"))) < 2:
+                break
+            (here / "waiting").touch()
         return [pool[0].text for pool in candidates]
 """
 
@@ -63,14 +69,13 @@ def test_a_node_and_then_the_driver_are_killed(cluster, cli, tiny, tmp_path):
     plan += ["--out", out := tmp_path / "out", "--ray-address", cluster.address]
 
     def begun():
-        return Counter(int(line.split()[0]) for line in log.read_text().splitlines())
+        return Counter(map(int, log.read_text().split()))
 
     def files(folder):
         return {path.name: path.read_bytes() for path in folder.glob("*.parquet")}
 
-    holds = {unit: tmp_path / f"hold-{unit}" for unit in (0, 1, 5)}
-    for hold in holds.values():
-        hold.touch()
+    (tmp_path / "node lives").touch()
+    (tmp_path / "driver lives").touch()
     driver = processes.start(*plan, environment=cluster.variables)
     try:
         processes.wait_for(lambda: len(begun()) == 2 or driver.poll() is not None)
@@ -78,21 +83,20 @@ def test_a_node_and_then_the_driver_are_killed(cluster, cli, tiny, tmp_path):
         assert processes.addresses(processes.descendants(cluster)) <= {"127.0.0.1", "::1"}
         print("kill", file=cluster.stdin, flush=True)
         cluster.stdout.readline()
-        holds[0].unlink()
-        holds[1].unlink()
-        processes.wait_for(lambda: begun()[5] and {"0.parquet", "1.parquet"} <= files(out).keys())
+        (tmp_path / "node lives").unlink()
+        processes.wait_for(lambda: (tmp_path / "waiting").exists() or driver.poll() is not None)
     finally:
         driver.kill()
         processes.finish(driver)
     assert begun()[0] + begun()[1] == 3, "the lost node's unit was begun again on the other"
     marks = (json.loads(mark.read_text()) for mark in (out / ".pivotmt").glob("*.mark"))
     finished = {int(mark["shard"][0]) for mark in marks if mark["recipe"]}
-    assert {0, 1} <= finished and 5 not in finished
+    assert {0, 1} <= finished and 7 not in finished
 
     log.write_text("")
     again = processes.start(*plan, "--json", environment=cluster.variables)
     processes.wait_for(lambda: begun() or again.poll() is not None)
-    holds[5].unlink()
+    (tmp_path / "driver lives").unlink()
     result = processes.finish(again)
     assert result.returncode == 0, result.stderr
     assert begun() == Counter(set(range(8)) - finished)
