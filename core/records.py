@@ -21,6 +21,8 @@ Flag: TypeAlias = Literal[
     "llm_fallback",
     "failed",
 ]
+FAULTS = frozenset({"failed", "llm_fallback"})
+"""Another try might translate a segment with one of these flags better."""
 
 DIRECT = "direct"
 MEMORY = "memory"

@@ -9,7 +9,7 @@ from typing import BinaryIO, NamedTuple, cast
 
 import pyarrow as pa
 
-from ..core.records import Json, Segment
+from ..core.records import FAULTS, Json, Segment
 from ..formats.base import MAX_SEGMENT_CHARACTERS
 from ..formats.shards.kinds import PARQUET
 from ..formats.shards.reading import Damaged, Line, Range, Shard
@@ -22,9 +22,6 @@ from ..storage.marks import Mark, Tally, publish
 from ..storage.memory_database import MemoryDatabase
 from ..storage.places import Place
 from .rows import RowTranslator, Target, TranslatedRow
-
-# Another run might translate a text with one of these flags better.
-_FAULTS = frozenset({"failed", "llm_fallback"})
 
 OnSegment = Callable[[Segment, Json], None]
 
@@ -157,7 +154,7 @@ class _Draft:
         unit, output, workspace = self._unit, self._output, self._translator.workspace
         if self._tally.bad_rows and not (self._tally.rows or unit.range.start):
             raise Damaged(f"No row can be read. {self._tally.problems[0]}")
-        recipe = output.recipe if _FAULTS.isdisjoint(self._tally.flags) else ""
+        recipe = output.recipe if FAULTS.isdisjoint(self._tally.flags) else ""
         mark = Mark(shard=unit.shard.name, input=unit.input, recipe=recipe, tally=self._tally)
         for file, place in [(self._rejected, output.rejected), (self._kept, output.kept)]:
             if file and place and not workspace.settings.dry_run:

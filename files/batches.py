@@ -8,7 +8,7 @@ from itertools import chain, islice, repeat
 from pathlib import Path
 from typing import BinaryIO, Self
 
-from ..core.records import MEMORY, Segment
+from ..core.records import FAULTS, MEMORY, Segment
 from ..formats import Document, Reviewed
 from ..formats.items import ItemsDocument
 from ..formats.outputs import LAYOUT
@@ -30,8 +30,6 @@ from .work import Work
 # Each keeps its input and its draft open until the batch is written.
 _MOST_FILES = 256
 _MOST_NOTES = 20
-# Another run might translate a segment with one of these flags better.
-_FAULTS = frozenset({"failed", "llm_fallback"})
 
 
 class Batch:
@@ -78,7 +76,7 @@ class Batch:
         whose = {"file": assignment.name} if work.folder else {}
         whose |= {"target": assignment.target} if len(work.languages.targets) > 1 else {}
         write_details(self._details, segment, whose)
-        if not _FAULTS.isdisjoint(segment.flags):
+        if not FAULTS.isdisjoint(segment.flags):
             assignment.made_from = None
         if assignment.out is None:
             assignment.segments.append(segment)

@@ -12,7 +12,7 @@ from collections.abc import Callable, Hashable, Sequence
 from itertools import islice
 from typing import NamedTuple
 
-from ..core.records import Segment
+from ..core.records import FAULTS, Segment
 from . import workspace
 from .window import Item
 
@@ -23,7 +23,6 @@ FEWEST_CHARACTERS = 500
 # Those who were just answered tend to call again. The next batch waits for them, for this share
 # of the last one's time at most. Without that, they would split into two half-empty batches.
 _PAUSE_SHARE, _LONGEST_PAUSE = 0.25, 0.25
-_FAULTS = frozenset({"failed", "llm_fallback"})
 
 
 class Done(NamedTuple):
@@ -142,7 +141,7 @@ class Batcher:
         remaining = iter(segments)
         for call, share in shares.items():
             own = list(islice(remaining, share))
-            if len(shares) > 1 and any(_FAULTS.intersection(one.flags) for one in own):
+            if len(shares) > 1 and any(FAULTS.intersection(one.flags) for one in own):
                 call.goes_alone = True
             else:
                 call.segments.update((call.waiting.popleft(), one) for one in own)
