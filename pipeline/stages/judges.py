@@ -17,6 +17,8 @@ ENCODERS = (
     "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
 )
 """Best first. One is used unasked only if it has been downloaded."""
+# They list these languages, but flagged 15% or more of a sample of people's translations.
+_WEAK_IN = {ENCODERS[0]: {"bo", "wo", "yo"}, ENCODERS[1]: {"gu", "ka", "ku", "mn", "my", "sr"}}
 
 
 class Judges:
@@ -76,7 +78,8 @@ def _judge_named(plan: Plan, name: str) -> Judge:
     models = plan.workspace.models
     encoder = models.finding(name, "encoder", lambda: describe_encoder(models.weights(name)))
     if encoder:
-        return EncoderJudge(plan, name, encoder["languages"])
+        languages = [code for code in encoder["languages"] if code not in _WEAK_IN.get(name, ())]
+        return EncoderJudge(plan, name, languages)
     own = plan.with_model(name)
     try:
         _ = own.facts

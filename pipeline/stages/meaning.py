@@ -115,7 +115,7 @@ class TranslatorJudge(Judge):
         return [None if None in four else explained([s or 0.0 for s in four]) for four in fours]
 
     def doubted_views(self, winners: Sequence[Pair], views: Sequence[View]) -> list[bool]:
-        """A view that explains a faithful translation about as well as the source does is sound.
+        """A view is sound if it explains a fair part of a faithful translation.
 
         `auto` has these scores already, so most views cost nothing.
         """
@@ -127,7 +127,7 @@ class TranslatorJudge(Judge):
             asked += [(given, View(plan.target, text)) for given in givens]
         scores = [score or 0.0 for score in likelihoods(plan, asked)]
         return [
-            by_view - alone < (by_source - alone) / 2
+            by_view - alone < (by_source - alone) / 3
             for by_view, by_source, alone in zip(*[iter(scores)] * 3, strict=True)
         ]
 

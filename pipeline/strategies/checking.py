@@ -25,8 +25,8 @@ from ..stages.judges import Judges
 from ..stages.meaning import Judge, Pair, Verdict
 from .gathering import is_faulty
 
-# Two translations of one sentence rarely fall below this chrF; unrelated sentences rarely reach it.
-_RELATED_CHRF = 35.0
+# Unrelated sentences rarely reach this chrF.
+_RELATED_CHRF = 25.0
 
 Prepare = Callable[[Plan], tuple[Strategy, Needs]]
 Verdicts = dict[Pair, Verdict | None]
