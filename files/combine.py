@@ -59,8 +59,9 @@ def combine(
     out_path = destination if isinstance(destination, Path) else None
     beside = {"details": as_path(details, "details"), "summary": as_path(summary, "summary")}
     settings = _settings(given, has_reference=reference is not None)
-    typed, region = target, region_of(target)
+    typed = target
     source, target = resolve_direction(source, target)
+    region = region_of(typed)
     systems = _systems(candidates)
     path, *paths = (_file(lines) for lines in (input, *(lines for _, lines in systems)))
     check_outputs(settings, [path, *paths, _file(reference)], out=out_path, **beside)

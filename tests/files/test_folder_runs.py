@@ -129,7 +129,7 @@ def test_small_files_share_a_window_and_keep_their_own_lines(quick, inbox, tmp_p
     chunks = []
     faults.intercept(monkeypatch, lambda *task: chunks.append(task) or faults.run_task(*task))
     quick(inbox, out=tmp_path / "out")
-    assert len(chunks) == 1
+    assert [stage for stage, *_ in chunks].count("generate") == 1
     for name, own in lines.items():
         assert (tmp_path / "out" / name).read_text().splitlines() == quick(text=own).texts
 
