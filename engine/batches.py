@@ -62,22 +62,22 @@ class Batcher:
 
     def refilling(
         self,
-        work: Callable[[Sequence[Item], list[float] | None], Sequence[Result]],
+        work: Callable[..., Sequence[Result]],
         items: Sequence[Item],
         cost: Callable[[Item], Cost],
         most_items: int | None = None,
     ) -> Sequence[Result | Failure]:
-        """As `map`, for work that takes all items, and the share of a batch that each fills."""
+        """As `map`, for work that takes all items, and the `shares` of a batch that they fill."""
         costs, least = [cost(item) for item in items], 1 / most_items if most_items else 0.0
         shares = [max(c.rows / self.most_rows, c.bytes / self.most_bytes, least) for c in costs]
         try:
-            return work(items, shares)
+            return work(items, shares=shares)
         except (RuntimeError, MemoryError) as error:
             if not is_out_of_memory(error):
                 raise
         size, dearest = self._batch_size(costs, most_items)
         self.most_bytes = max(size * dearest // 2, 1)
-        return self.map(lambda batch: work(batch, None), items, cost, most_items)
+        return self.map(work, items, cost, most_items)
 
     def _batch_size(self, costs: Sequence[Cost], most_items: int | None) -> tuple[int, int]:
         """How many of the first items to take, and the bytes that the largest of them needs."""

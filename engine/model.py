@@ -3,7 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, partial
 from itertools import islice
 from typing import NamedTuple
 
@@ -98,21 +98,20 @@ class LoadedModel:
             cache_bytes = tokens * self.stepper.cache_bytes_per_token
             return Cost(views * usual_beams, views * (cache_bytes + beams * logits_bytes))
 
-        def work(
-            batch: Sequence[Problem], shares: list[float] | None = None
-        ) -> list[list[Hypothesis]]:
-            if not goal:
-                return beam_search(
-                    self.stepper, batch, rule, beam, end, margin=margin, shares=shares
-                )
+        def steered(batch: Sequence[Problem]) -> list[list[Hypothesis]]:
             endings = max(beam, FEWEST_ENDINGS)
             steering = Steering([each.goal for each in batch], rule, views, beams, endings, end)
             found = beam_search(self.stepper, batch, rule, endings, end, steering)
             return [hypotheses[:beam] for hypotheses in found]
 
-        if isinstance(self.stepper, TunedStepper) and self.stepper.refills and not goal:
-            return self.batcher.refilling(work, problems, cost, batch_size)
-        return self.batcher.map(work, problems, cost, batch_size)
+        if goal:
+            return self.batcher.map(steered, problems, cost, batch_size)
+        free = partial(
+            beam_search, self.stepper, rule=rule, beam=beam, end_token=end, margin=margin
+        )
+        if isinstance(self.stepper, TunedStepper) and self.stepper.refills:
+            return self.batcher.refilling(free, problems, cost, batch_size)
+        return self.batcher.map(free, problems, cost, batch_size)
 
     def likelihoods(self, inputs: Sequence[Json], batch_size: int | None = None) -> list[Row]:
         """`LikelihoodRecipe`'s output for each input."""

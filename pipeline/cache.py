@@ -2,6 +2,7 @@
 
 import contextvars
 import math
+import operator
 import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -187,7 +188,7 @@ class StageCache:
             for number, keys in enumerate(groups, 1)
         )
         slots = max(dispatch.concurrency, workers)
-        in_turn = ([job()] for job in jobs)
+        in_turn = zip(map(operator.call, jobs))  # Each chunk is committed by itself.
         is_plain = slots == 1 and not dispatch.overlap
         for chunks in in_turn if is_plain else _concurrently(jobs, slots, dispatch.overlap):
             self._commit(stage, recipe, chunks)
@@ -197,7 +198,7 @@ class StageCache:
                 self._watchers.progress.leave_out(chunk.startup / slots)
             yield sum(len(chunk.keys) for chunk in chunks)
 
-    def _commit(self, stage: Stage, recipe: Recipe, chunks: list[_Chunk]) -> None:
+    def _commit(self, stage: Stage, recipe: Recipe, chunks: Sequence[_Chunk]) -> None:
         results: list[NewRow] = []
         for chunk in chunks:
             for key, item, row in zip(chunk.keys, chunk.inputs, chunk.rows, strict=True):

@@ -161,7 +161,7 @@ def test_an_end_that_the_beam_had_no_room_for_drops_nothing():
 
 
 def test_a_refilled_batch_that_runs_out_of_memory_is_done_in_smaller_ones():
-    def work(items, shares):
+    def work(items, shares=None):
         if len(items) > 2:
             raise MemoryError
         return items

@@ -138,4 +138,4 @@ def test_the_way_to_the_beam_search_is_short_and_never_turns_back(tiny, cli, wri
     way = names[names.index("cli/translate.py") : names.index("engine/search.py") + 1]
     folders = [folder for folder, _ in groupby(name.split("/")[0] for name in way)]
     assert folders == ["cli", "flows", "files", "pipeline", "models", "engine"]
-    assert len(way) <= 22, way
+    assert len(way) <= 20, way
