@@ -26,6 +26,6 @@ def command(
     port
         0 takes any free one.
     no_key
-        Ask for no key. Only on loopback. Otherwise it is PIVOTMT_WEB_KEY, or is made and printed.
+        Ask for no key. Only on loopback. Otherwise it is PIVOTMT_API_KEY, or is made and printed.
     """
     serve(given(options), host, port, not no_key, partial(print, flush=True))

@@ -16,7 +16,7 @@ from ..core.errors import InputError
 from . import limits
 from .service import Service
 
-NO_KEY = "This service needs its key, which `pivotmt web` printed or PIVOTMT_WEB_KEY holds."
+NO_KEY = "This service needs its key, which `pivotmt web` printed or PIVOTMT_API_KEY holds."
 
 
 async def _service(request: Request) -> Service:

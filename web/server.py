@@ -17,7 +17,7 @@ from .gate import is_loopback
 from .service import Service
 from .settings import service_settings
 
-KEY_VARIABLE = "PIVOTMT_WEB_KEY"
+KEY_VARIABLE = "PIVOTMT_API_KEY"
 
 
 def serve(

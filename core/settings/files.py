@@ -9,7 +9,9 @@ from .changes import DATA, FILES, NOTHING, OUTPUT, TRAINING
 from .fields import Group, Names, PathOrAddress, setting, split_commas
 from .panels import COMPUTING, DECODING, TEXT, TRANSLATING
 
-StringFormat: TypeAlias = Literal["auto", "plain", "markdown", "latex", "rst", "po4a", "vue"]
+StringFormat: TypeAlias = Literal[
+    "auto", "plain", "markdown", "html", "latex", "rst", "po4a", "vue"
+]
 _DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "pipe": "|"}
 
 

@@ -144,6 +144,8 @@ def test_what_only_looks_like_syntax_is_prose(text):
         ("Do\n\n    this thing", "markdown", "DO\n\n    this thing"),
         ("Take $x + y$ now", "plain", "TAKE $X + Y$ NOW"),
         ("Take $x + y$ now", "po4a", "TAKE $X + Y$ NOW"),
+        ("Take <b>$x + y$</b> <pre>a b</pre>", "html", "TAKE <b>$X + Y$</b> <pre>a b</pre>"),
+        ("Type <code>ls now</code> here", "html", "TYPE <code>ls now</code> HERE"),
     ],
 )
 def test_a_named_format_settles_a_doubt(text, string_format, expected):

@@ -184,3 +184,22 @@ def test_sigterm_finishes_what_is_in_flight(tiny, write, tmp_path):
         process.kill()
     assert ended.returncode == 0 and "--strict has no effect" in ended.stderr
     assert key not in ended.stderr and "Hund" not in ended.stderr + ended.stdout
+
+
+@pytest.mark.slow
+def test_a_key_from_the_environment_is_used_and_not_printed(tiny, monkeypatch):
+    def status(key):
+        headers = {"Authorization": f"DeepL-Auth-Key {key}"}
+        return httpx.get(
+            f"{url.rstrip('/')}/v2/usage", headers=headers, trust_env=False
+        ).status_code
+
+    monkeypatch.setenv("PIVOTMT_API_KEY", "my-own-key")
+    process, url = start_web("--model", tiny)
+    try:
+        assert "my-own-key" not in url
+        assert (status("my-own-key"), status("another")) == (200, 403)
+    finally:
+        process.terminate()
+    ended = processes.finish(process)
+    assert "my-own-key" not in ended.stdout + ended.stderr

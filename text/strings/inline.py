@@ -144,7 +144,7 @@ class _Rule(NamedTuple):
     pattern: str
 
 
-_ALL = "markdown latex rst po4a vue"
+_ALL = "markdown html latex rst po4a vue"
 _TITLED = r"`(?P<title>[^`]{1,500}?)(?P<target>\s*<[^`<>]{1,500}>)?`"
 # Where two match at one place, the first counts. A fence that is never closed runs to the end.
 _RULES = [
