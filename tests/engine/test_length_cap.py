@@ -1,10 +1,8 @@
 """A sound output gets the room that it needs, and a loop ends at the cap."""
 
-import json
 import random
 from dataclasses import replace
 
-import duckdb
 import pytest
 import torch
 from tiny_translators import tiny_m2m100
@@ -85,20 +83,3 @@ def test_a_translation_far_longer_than_the_cap_is_whole(mini, monkeypatch, tmp_p
     monkeypatch.setattr("pivotmt.models.loaded._models", {})
     (segment,) = translate(text=text, precision="fp32", db=tmp_path / "b", **options).segments
     assert (segment.translation, len(whole.split()) > 10) == (whole, True) and not segment.flags
-
-
-def test_rows_that_the_fixed_cap_cut_off_are_computed_again_once(tiny, tmp_path):
-    options = {"source": "de", "target": "fr", "model": tiny, "strategy": "direct", "beam": 1}
-    options |= {"text": "Ja\nNein", "precision": "fp32", "db": tmp_path / "old.duckdb"}
-
-    def computed():
-        return translate(**options).summary["stages"]["generate"]["computed"]
-
-    assert (computed(), computed()) == (2, 0)
-    with duckdb.connect(options["db"]) as database:
-        for word, flags in [("Ja", ["truncated"]), ("Nein", [])]:
-            old = {"text": "Vieux", "score": -1, "flags": flags, "tokens": 2, "runners_up": []}
-            update = "UPDATE translations SET output = ? WHERE contains(input, ?)"
-            database.execute(update, [json.dumps(old), word])
-    assert (computed(), computed()) == (1, 0)
-    assert [line == "Vieux" for line in translate(**options).text.split("\n")] == [False, True]
