@@ -29,7 +29,7 @@ GUARDS: dict[Flag, Callable[[CheckedText, CheckedText], bool]] = {
 }
 
 # Cached: one source is checked against many outputs, and paths often give the same text.
-_checked_source = lru_cache(maxsize=2048)(CheckedText)
+checked_source = lru_cache(maxsize=2048)(CheckedText)
 
 
 def check(source: str, source_language: str, text: str, language: str) -> list[Flag]:
@@ -37,7 +37,8 @@ def check(source: str, source_language: str, text: str, language: str) -> list[F
     return list(_flags(source, source_language, text, language))
 
 
-@lru_cache(maxsize=4096)
+# `auto` comes back to a window's pairs, of which there are about six for each of 1,024 sentences.
+@lru_cache(maxsize=8192)
 def _flags(source: str, source_language: str, text: str, language: str) -> tuple[Flag, ...]:
-    original, output = _checked_source(source, source_language), CheckedText(text, language)
+    original, output = checked_source(source, source_language), CheckedText(text, language)
     return tuple(flag for flag, guard in GUARDS.items() if guard(original, output))

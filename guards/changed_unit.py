@@ -68,7 +68,7 @@ _SIGN_IN_FRONT = regex.compile(r"(?r)(?<!\d ?)(\p{Sc}|\b[A-Z]{3}) ?")
 
 def has_changed_unit(source: CheckedText, output: CheckedText) -> bool:
     """Whether a number has different units of one kind, such as money, in the two texts."""
-    if not source.numerals or not (wanted := _units_by_value(source)):
+    if not (source.numerals and output.numerals) or not (wanted := _units_by_value(source)):
         return False
     found = _units_by_value(output)
     return any(_are_rivals(wanted[value], found[value]) for value in wanted.keys() & found.keys())

@@ -47,8 +47,10 @@ def echo(source: CheckedText, output: CheckedText) -> float:
 
 def _said_again(checked: CheckedText) -> float:
     """The letters in the repeats of words that are too long to be articles or the like."""
-    repeats = Counter(checked.words) - Counter(set(checked.words))
-    sizes = (size_of(word) for word in repeats.elements() if not word.isdigit())
+    if len(set(checked.words)) == len(checked.words):
+        return 0.0
+    repeats = (word for word, count in Counter(checked.words).items() for _ in range(count - 1))
+    sizes = (size_of(word) for word in repeats if not word.isdigit())
     return sum(size for size in sizes if size >= 4)
 
 

@@ -15,6 +15,7 @@ from ...core.merging_recipes import RankRecipe
 from ...core.records import Failure, Json, View
 from ...core.stages import RANK
 from ...core.startup import measuring
+from ...guards import checked_source
 from ...guards.checked_text import CheckedText
 from ...guards.loop import echo
 from ..cache import Dispatch
@@ -73,7 +74,7 @@ class Judge(ABC):
         return [True] * len(views)
 
     def _verdict(self, pair: Pair, language: str, measure: float, scale: Calibration) -> Verdict:
-        source, text = CheckedText(pair[0], self.plan.source), CheckedText(pair[1], language)
+        source, text = checked_source(pair[0], self.plan.source), CheckedText(pair[1], language)
         closeness = scale.place(measure) + _BENEFIT_OF_DOUBT / max((source.size + text.size) / 2, 1)
         # A word of the source explains its repeats too, though they add nothing.
         is_unfaithful = closeness - echo(source, text) < self.least_closeness

@@ -11,8 +11,6 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
-from fastchrf import pairwise_chrf
-
 from ... import guards
 from ...core.families import family_named
 from ...core.records import Sentence, SentenceResult, View, merge_flags
@@ -24,6 +22,7 @@ from ..plan import Plan
 from ..stages.judges import Judges
 from ..stages.meaning import Judge, Pair, Verdict
 from .gathering import is_faulty
+from .likeness import likenesses
 
 # Unrelated sentences rarely reach this chrF.
 _RELATED_CHRF = 25.0
@@ -132,8 +131,8 @@ def _rivals(result: SentenceResult, verdict: Verdict) -> list[Pair]:
     """The candidates to judge: all if the winner is unfaithful, or else those unlike it."""
     texts = [one.text for one in result.candidates if one.text != result.translation]
     if texts and not verdict.is_unfaithful:
-        [[likenesses]] = pairwise_chrf([[result.translation]], [texts])
-        texts = [text for text, one in zip(texts, likenesses, strict=True) if one < _RELATED_CHRF]
+        values = likenesses(result.translation, texts)
+        texts = [text for text, one in zip(texts, values, strict=True) if one < _RELATED_CHRF]
     return [(result.source, text) for text in texts]
 
 

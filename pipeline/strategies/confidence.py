@@ -4,9 +4,8 @@ import math
 from collections.abc import Sequence
 from statistics import fmean
 
-from fastchrf import pairwise_chrf
-
 from ...guards.checked_text import size_of
+from .likeness import likenesses
 
 _USUAL_SIZE = 50
 _LEAST_SIZE = 25
@@ -20,10 +19,7 @@ def confidence(
     `hop_score` is the mean log-probability of the hop into the first pivot, if there is one. It
     shows how well the model understood the source.
     """
-    distinct = list(dict.fromkeys(candidates))
-    ((values,),) = pairwise_chrf([[winner]], [distinct])
-    similarities = [values[distinct.index(text)] for text in candidates]
     sureness = score / 2 if hop_score is None else score / 4 + hop_score
     # One doubtful word matters more in a short sentence.
     weight = math.sqrt(_USUAL_SIZE / max(size_of(source), _LEAST_SIZE))
-    return (fmean(similarities) / 100 * math.exp(sureness)) ** weight
+    return (fmean(likenesses(winner, candidates)) / 100 * math.exp(sureness)) ** weight

@@ -8,13 +8,12 @@ from collections import Counter
 from dataclasses import dataclass, field, replace
 from itertools import islice
 
-from fastchrf import pairwise_chrf
-
 from ...core.languages import ENGLISH
 from ...core.records import DIRECT, Candidate, Sentence, SentenceResult, View, base_path
 from ..plan import DEFAULT_PIVOTS, Plan
 from ..stages.generate import ensemble_candidates, path_candidates, second_views, views_of
 from ..stages.hops import beam_margin
+from .likeness import likenesses
 
 RUNNERS_UP = 3
 FEW_RUNNERS_UP = 2
@@ -84,7 +83,7 @@ def _agree(pool: list[Candidate]) -> bool:
     firsts = _firsts(pool)
     if len(firsts) < 2 or any(candidate.flags for candidate in firsts):
         return False
-    [[[likeness]]] = pairwise_chrf([[firsts[0].text]], [[firsts[1].text]])
+    [likeness] = likenesses(firsts[0].text, [firsts[1].text])
     return likeness >= AGREEING_CHRF
 
 
