@@ -47,7 +47,8 @@ def commands(tiny, corpus, write, tmp_path):
 
 def newest(server, flow):
     named = {"name": {"any_": [FLOWS.load(flow).name]}}
-    return server.find("flow_runs", flows=named, sort="START_TIME_DESC")[0]
+    unscheduled = {"deployment_id": {"is_null_": True}}
+    return server.find("flow_runs", flows=named, flow_runs=unscheduled, sort="START_TIME_DESC")[0]
 
 
 @pytest.mark.parametrize("flow", list(FLOWS.entries))

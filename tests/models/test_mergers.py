@@ -12,6 +12,7 @@ from pivotmt.models.llm.disagreement import differ_materially
 from pivotmt.models.mergers.fusion import fuse
 from pivotmt.models.mergers.genfuser import GenFuser
 from pivotmt.models.mergers.mbr import choose_by_mbr
+from pivotmt.storage.weights import folder_hash
 
 RECIPE = MergeRecipe(method="any", beam=2)
 
@@ -21,7 +22,7 @@ def item(*candidates, source="Ein Hund."):
 
 
 def mbr(inputs, method="mbr-chrf", folder=None):
-    weights = folder and Weights(fingerprint=folder.name, location=str(folder))
+    weights = folder and Weights(fingerprint=folder_hash(folder), location=str(folder))
     return choose_by_mbr(MergeRecipe(method=method, weights=weights), inputs, Runtime(device="cpu"))
 
 
