@@ -1,6 +1,7 @@
 """Tuning that affects a whole process, so only a process of our own may ask for it."""
 
 import ctypes
+import gc
 import os
 import platform
 import sys
@@ -16,6 +17,8 @@ def tune_process() -> None:
     os.environ.setdefault("DISABLE_SAFETENSORS_CONVERSION", "true")
     if not (sys.stderr and sys.stderr.isatty()):
         os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
+    # Importing torch and Prefect makes many objects and frees few, so collect garbage less often.
+    gc.set_threshold(20_000)
     # Have glibc reuse large freed blocks, since fresh pages cost a tenth of decoding's time.
     if platform.libc_ver()[0] == "glibc":
         trim_threshold, mmap_threshold = -1, -3  # M_TRIM_THRESHOLD and M_MMAP_THRESHOLD

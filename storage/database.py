@@ -181,9 +181,7 @@ class Database:
         target.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(prefix=f".{target.name}.", dir=target.parent) as folder:
             draft = Path(folder) / "draft.duckdb"
-            with duckdb.connect(draft, config=dict(CONFIG)) as connection:
-                schema.migrate(connection)
-                connection.execute("CHECKPOINT")
+            build_empty(draft)
             draft.chmod(0o600)
             try:
                 os.link(draft, target)
@@ -258,6 +256,12 @@ class Database:
             f"The database {self.path} is damaged or unreadable ({reason}). It was left as it is. "
             "Restore it from a backup, move it away, or name another file with --db."
         )
+
+
+def build_empty(path: Path) -> None:
+    with duckdb.connect(path, config=dict(CONFIG)) as connection:
+        schema.migrate(connection)
+        connection.execute("CHECKPOINT")
 
 
 @contextlib.contextmanager

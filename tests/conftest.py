@@ -1,12 +1,18 @@
 """Fixtures that every test may use."""
 
+import gc
 import os
+import shutil
+from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
+
+# As `tune_process` does for the command line.
+gc.set_threshold(20_000)
 
 pytest_plugins = [
     "browser_fixtures",
@@ -43,6 +49,17 @@ def tiny(tmp_path_factory):
 @pytest.fixture(scope="session")
 def prefect_home(tmp_path_factory):
     return tmp_path_factory.mktemp("prefect")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def copied_databases(tmp_path_factory):
+    """Building an empty database takes longer than most tests, so it is built once and copied."""
+    from pivotmt.storage import database
+
+    database.build_empty(empty := tmp_path_factory.mktemp("empty") / "cache.duckdb")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(database, "build_empty", partial(shutil.copyfile, empty))
+        yield
 
 
 @pytest.fixture(autouse=True)
