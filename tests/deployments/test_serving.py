@@ -210,6 +210,7 @@ def test_runs_can_be_started_while_others_write(served):
     assert {reply.status_code for reply in replies} == {201}
 
 
+@pytest.mark.long
 def test_prefect_yaml_deploys_to_a_process_worker(served, tracked, tmp_path):
     shutil.copy(DEPLOYMENTS / "prefect.yaml", tmp_path)
     options = {"program": ["-m", "prefect"], "cwd": tmp_path, "stderr": subprocess.STDOUT}

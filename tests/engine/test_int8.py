@@ -71,6 +71,7 @@ def with_outliers(model, folder, gain=50):
     return folder
 
 
+@pytest.mark.long
 def test_a_real_model_with_outliers_translates_as_in_fp32(mini, shared, tmp_path):
     lines = (shared / "data" / "multi30k" / "val.deu_Latn").read_text().split("\n")[:100]
     outliers = with_outliers(mini, tmp_path / "outliers")

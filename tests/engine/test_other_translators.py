@@ -119,6 +119,7 @@ def test_the_known_translators_architectures_equal_transformers(architecture, mo
 
 
 @pytest.mark.slow
+@pytest.mark.long
 def test_smollm_equals_transformers():
     name, files = "HuggingFaceTB/SmolLM2-135M-Instruct", ["*.json", "*.txt", "model.safetensors"]
     try:

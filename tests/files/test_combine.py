@@ -35,6 +35,7 @@ def longest(tmp_path):
 
 
 @pytest.mark.parametrize("pair", ["cs-uk", "de-fr"])
+@pytest.mark.long
 def test_mbr_beats_the_median_wmt22_system(shared, cli, pair):
     (source, target), folder = pair.split("-"), shared / "data" / "wmt22"
     [text], [reference] = (folder.glob(f"{pair}/*.{part}.*") for part in ("src", "ref"))

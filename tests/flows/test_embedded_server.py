@@ -59,6 +59,7 @@ def flow_runs(home):
         return sorted(connection.execute("SELECT name, state_type FROM flow_run"))
 
 
+@pytest.mark.long
 def test_threads_and_processes_share_a_new_home_and_leave_no_server(plan, tiny, tmp_path):
     arguments, expected = plan
     home = tmp_path / "new home"

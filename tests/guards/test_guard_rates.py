@@ -60,6 +60,7 @@ def test_awkward_units(shared):
 
 
 @pytest.mark.parametrize("with_cld2", [True, False])
+@pytest.mark.long
 def test_few_human_translations_are_flagged_in_a_hundred_languages(shared, monkeypatch, with_cld2):
     if not with_cld2:
         monkeypatch.setattr(language_id, "_cld2", lambda: None)

@@ -13,6 +13,7 @@ SIMULATION = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks" / "raci
 @pytest.mark.parametrize(
     ("column", "trials"), [("ko-it", 100), ("it-ko", 60), ("ar-pt", 20), ("pt-ar", 20)]
 )
+@pytest.mark.long
 def test_racing_finds_the_top_4_with_a_quarter_of_the_translations(column, trials):
     means = SIMULATION["TABLE_10"][column]
     found, cost = np.array([SIMULATION["trial"](means, seed) for seed in range(trials)]).T

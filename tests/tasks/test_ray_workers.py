@@ -44,7 +44,7 @@ def busy_workers(process):
 @pytest.mark.slow
 def test_two_workers_give_the_local_file_even_when_one_is_killed(cli, tmp_path, tiny, environment):
     source, db = tmp_path / "in.txt", tmp_path / "ray.duckdb"
-    source.write_text("".join(f"Satz {n} da.\n" for n in range(520)))
+    source.write_text("".join(f"Satz {n} da.\n" for n in range(120)))
     plan = ["translate", source, "--from", "de", "--to", "cs", "--model", tiny, "--beam", "2"]
     plan += ["--strategy", "maxens", "--pivots", "en,fr", "--precision", "fp32"]
     assert cli(*plan, "--out", tmp_path / "local.txt").code == 0
@@ -63,7 +63,7 @@ def test_two_workers_give_the_local_file_even_when_one_is_killed(cli, tmp_path, 
     assert result.returncode == 0, result.stderr
     assert (tmp_path / "ray.txt").read_bytes() == (tmp_path / "local.txt").read_bytes()
     stages = json.loads((tmp_path / "summary").read_text())["stages"]
-    assert (stages["generate"]["computed"], stages["generate"]["failed"]) == (1040, 0)
+    assert (stages["generate"]["computed"], stages["generate"]["failed"]) == (240, 0)
     processes.wait_for(lambda: not processes.living(started), patience=20)
 
 

@@ -268,6 +268,7 @@ def test_a_model_must_be_no_worse_in_any_respect(student, promoted):
     assert ("But the new model is worse" in blind.reason) is (student[2] == 5)
 
 
+@pytest.mark.long
 def test_a_student_of_scrambled_text_is_not_promoted(real, shared):
     first = train("distil", **real, epochs=1)
     counts = first.summary["lessons"]

@@ -198,6 +198,7 @@ def test_each_sentence_is_decided_alone(tiny, tmp_path):
     assert alone.translation == together[1].translation
 
 
+@pytest.mark.long
 def test_auto_beats_the_english_pivot_on_a_real_model(mini, shared, tmp_path):
     def lines(code):
         return (shared / "data" / "multi30k" / f"val.{code}").read_text().split("\n")[:200]
