@@ -61,7 +61,7 @@ def translate_dataset(
     )
     mapper.check(cast(dict[str, Any], splits))
     made = {name: mapper.translate(split) for name, split in splits.items()}
-    return type(dataset)(made) if splits is dataset else cast(Data, made["The data set"])
+    return cast(Data, cast(Any, type(dataset))(made) if splits is dataset else made["The data set"])
 
 
 @dataclass

@@ -9,6 +9,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from filelock import FileLock
 
@@ -35,7 +36,7 @@ def download(url: str, folder: Path, sha256: str | None = None) -> Path:
     path = folder / url.rpartition("/")[2]
     way_out = f"Try again, or fetch it elsewhere and save it as {path}."
     # Asking for the bytes as they are keeps a .gz file compressed, and its checksum right.
-    fetch = pooch.HTTPDownloader(headers={"Accept-Encoding": "identity"}, chunk_size=1 << 20)
+    fetch: Any = pooch.HTTPDownloader(headers={"Accept-Encoding": "identity"}, chunk_size=1 << 20)
     try:
         return Path(str(pooch.retrieve(url, sha256, path.name, folder, downloader=fetch)))
     except requests.RequestException as error:

@@ -24,7 +24,7 @@ def rank(
 ) -> list[Row]:
     """Score each candidate."""
     if isinstance(recipe, CalibrationRecipe):
-        return [calibrate(recipe.model, *item["languages"], runtime=runtime) for item in inputs]
+        return [calibrate(recipe.model, *item["languages"], runtime=runtime) for item in inputs]  # pyright: ignore[reportArgumentType]
     if isinstance(recipe, TokenScoresRecipe):
         return token_scores(recipe, inputs, runtime)
     if isinstance(recipe, LikelihoodRecipe):

@@ -67,7 +67,7 @@ def _pooling_mode(folder: Path) -> str:
     modes = [key.split("_")[2] for key in switched_on] or [config.get("pooling_mode")]
     if modes not in (["cls"], ["mean"]):
         raise InputError(f"{folder} is not {_KIND}: its pooling is neither `cls` nor `mean`.")
-    return modes[0]
+    return str(modes[0])
 
 
 def _dense_layer(folder: Path) -> Any:

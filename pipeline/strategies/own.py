@@ -15,7 +15,7 @@ def own(plan: Plan) -> tuple[Strategy, Needs]:
     if isinstance(name, Own):
         plugin = Plugin(name.value, name, "strategy")
     else:
-        plugin = load_plugin(plugin_recipe(name, "strategy"), "strategy")
+        plugin = load_plugin(plugin_recipe(name, "strategy"), "strategy")  # pyright: ignore[reportArgumentType]
     gather, needs = prepare_candidates(plan)
 
     def translate(sentences: list[Sentence]) -> list[SentenceResult]:
