@@ -14,7 +14,8 @@ from .vocabulary import PlainTokenizer, Vocabulary
 
 class _Side(PlainTokenizer):
     def __init__(self, model: Path, ids: dict[str, int]) -> None:
-        splitter = SentencePieceProcessor(str(model))
+        splitter = SentencePieceProcessor()
+        splitter.Load(str(model))
         pieces = {token: piece for piece, token in ids.items()}
         self.ids, self.special = ids, set()
         self.encode = lambda text: [ids.get(p, ids["<unk>"]) for p in splitter.EncodeAsPieces(text)]

@@ -69,8 +69,10 @@ class MetricX:
 
 def _tokenizer(folder: Path) -> Any:
     path = folder / _TOKENIZER[1]
+    pieces = SentencePieceProcessor()
     try:
-        return SentencePieceProcessor(str(path) if path.is_file() else hf_hub_download(*_TOKENIZER))
+        pieces.Load(str(path) if path.is_file() else hf_hub_download(*_TOKENIZER))
+        return pieces
     except Exception as error:  # The hub's errors have no common base across its versions.
         raise InputError(
             f"MetricX needs the file {_TOKENIZER[1]} of {_TOKENIZER[0]}, which could not be had "

@@ -232,7 +232,8 @@ def main(mode: str, port: str) -> None:
     import uvicorn
     from prefect.context import refresh_global_settings_context
 
-    from pivotmt.flows.tracking import home
+    # A script has no relative imports, and the type checker does not know the package's name.
+    from pivotmt.flows.tracking import home  # pyright: ignore[reportMissingImports]
 
     os.environ[home.PASSWORD_VARIABLE] = os.environ["PREFECT_API_AUTH_STRING"] = home.password()
     refresh_global_settings_context()

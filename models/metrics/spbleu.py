@@ -75,4 +75,6 @@ def _pin(path: Path) -> Weights:
 @cache
 def _load(path: str, fingerprint: str) -> Any:
     """`fingerprint` is only a part of the cache's key, so that a replaced file is read again."""
-    return SentencePieceProcessor(path)
+    processor = SentencePieceProcessor()
+    processor.Load(path)
+    return processor

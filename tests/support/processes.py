@@ -14,7 +14,9 @@ PATIENCE = 240
 def start(*arguments, environment=None, program=("-m", "pivotmt"), **options):
     options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE} | options
     command = [sys.executable, *program, *map(str, arguments)]
-    variables = os.environ | {"OMP_NUM_THREADS": "1"} | (environment or {})
+    # Ray lowers its workers' priority, and then other tests would starve them.
+    variables = os.environ | {"OMP_NUM_THREADS": "1", "RAY_worker_niceness": "0"}
+    variables |= environment or {}
     return subprocess.Popen(command, env=variables, text=True, **options)
 
 
