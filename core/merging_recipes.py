@@ -23,9 +23,10 @@ class PluginRecipe(Recipe):
     method: str = "plugin"
     class_name: str
     fingerprint: str
-    """The hash of `code`."""
+    """The hash of `code`, and of the files that are `imported` from its folder."""
     code: str = Field(exclude=True)
     path: str = Field(exclude=True)
+    imported: tuple[str, ...] = Field(default=(), exclude=True)
 
 
 class MergeRecipe(Recipe):

@@ -1,6 +1,9 @@
-"""A user's own ranker or strategy, given as a Python object."""
+"""A user's own ranker or strategy, given as a Python object or in a file."""
 
+import ast
 import secrets
+from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 from pydantic import ValidatorFunctionWrapHandler, WrapValidator
@@ -32,3 +35,35 @@ def name_or_object(method: str) -> WrapValidator:
         return Own(value)
 
     return WrapValidator(validate)
+
+
+def imported_files(path: Path) -> dict[Path, bytes]:
+    """The modules in a file's own folder that it imports, also through others. None is run."""
+    found, waiting = {path: path.read_bytes()}, [path]
+    while waiting:
+        file = waiting.pop()
+        for other in _possible_modules(file, found[file], path.parent):
+            if other not in found and other.is_file():
+                found[other] = other.read_bytes()
+                waiting.append(other)
+    del found[path]
+    return dict(sorted(found.items()))
+
+
+def _possible_modules(file: Path, code: bytes, folder: Path) -> Iterator[Path]:
+    try:
+        tree = ast.parse(code)
+    except (SyntaxError, ValueError):  # Running it will say what is wrong.
+        return
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import):
+            start, names = folder, [one.name for one in node.names]
+        elif isinstance(node, ast.ImportFrom):
+            start = file.joinpath(*[".."] * node.level).resolve() if node.level else folder
+            names = [f"{node.module or ''}.{one.name}".lstrip(".") for one in node.names]
+        else:
+            continue
+        for parts in (name.split(".") for name in names if name.split(".")[0] != "pivotmt"):
+            for depth in range(1, len(parts) + 1):
+                module = start.joinpath(*parts[:depth])
+                yield from (module.with_name(f"{module.name}.py"), module / "__init__.py")

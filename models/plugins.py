@@ -15,9 +15,13 @@ from typing import Any, Literal
 
 from ..core.errors import InputError
 from ..core.merging_recipes import PluginRecipe
+from ..core.plugins import imported_files
 from ..core.recipes import digest
 
 Role = Literal["ranker", "metric", "utility", "strategy"]
+
+_fingerprints: dict[str, str] = {}
+"""For each file, the version that this process loaded last."""
 
 
 def is_plugin(name: str) -> bool:
@@ -32,12 +36,17 @@ def plugin_recipe(name: str, role: Role) -> PluginRecipe:
     try:
         code = decode_source(path.read_bytes())
         ast.parse(code, str(path))
+        imported = imported_files(path)
     except (OSError, SyntaxError, ValueError) as error:
         raise InputError(f"Cannot read the {role} in {file}: {error}") from None
     if not class_name.isidentifier() or class_name not in code:
         raise InputError(f"{file} has no class {class_name!r}. Name the {role} as FILE.py:CLASS.")
     return PluginRecipe(
-        class_name=class_name, fingerprint=digest(code).hex(), code=code, path=str(path)
+        class_name=class_name,
+        fingerprint=digest(code + "".join(map(repr, imported.values()))).hex(),
+        code=code,
+        path=str(path),
+        imported=tuple(map(str, imported)),
     )
 
 
@@ -60,6 +69,7 @@ class Plugin:
     @classmethod
     def load(cls, recipe: PluginRecipe, role: Role) -> "Plugin":
         """Runs the code that was hashed, even if the file has since changed or is out of reach."""
+        _unload_imports(recipe)
         module = ModuleType(f"pivotmt_plugin_{recipe.fingerprint}")
         module.__file__ = recipe.path
         sys.modules[module.__name__] = module
@@ -107,6 +117,15 @@ class Plugin:
                 f"arguments, and has {method}(self, sources, candidates, source_language, "
                 f"target_language{more})."
             ) from error
+
+
+def _unload_imports(recipe: PluginRecipe) -> None:
+    """After an edit, Python would go on using the modules that the earlier version imported."""
+    if _fingerprints.setdefault(recipe.path, recipe.fingerprint) != recipe.fingerprint:
+        _fingerprints[recipe.path] = recipe.fingerprint
+        for name, module in list(sys.modules.items()):
+            if isinstance(module, ModuleType) and vars(module).get("__file__") in recipe.imported:
+                del sys.modules[name]
 
 
 load_plugin = cache(Plugin.load)

@@ -6,6 +6,7 @@ from hashlib import sha256
 from pathlib import Path
 
 from ..errors import InputError
+from ..plugins import imported_files
 from ..recipes import Weights
 from ..records import Json
 from . import Settings
@@ -59,7 +60,9 @@ def _fingerprint(text: str, pin: Pin) -> str:
     path = Path(name).expanduser()
     try:
         if path.is_file():
-            return sha256(path.read_bytes()).hexdigest() + text.removeprefix(name)
+            imported = imported_files(path.resolve()) if path.suffix == ".py" else {}
+            content = b"".join([path.read_bytes(), *imported.values()])
+            return sha256(content).hexdigest() + text.removeprefix(name)
         return pin(name).fingerprint if path.is_dir() else text
     except (OSError, InputError):  # Whatever needs the file will say what is wrong with it.
         return text

@@ -3,6 +3,9 @@ from tiny_scorers import save_pairranker, save_sentence_encoder
 
 from pivotmt.core.errors import InputError
 from pivotmt.core.recipes import Runtime
+from pivotmt.core.settings import Settings
+from pivotmt.core.settings.changes import FILES
+from pivotmt.core.settings.effects import key_settings
 from pivotmt.models.chunks.rank import rank
 from pivotmt.models.plugins import plugin_recipe
 from pivotmt.models.rankers.embedding import Embedding
@@ -111,3 +114,16 @@ def test_a_plugin_is_told_each_candidates_own_languages(tmp_path):
     inputs = [item("Ja.", "a"), item("Ja.", "") | {"text": ["fra_Latn", "ab"]}, item("Ja.", "abc")]
     rows = rank(plugin_recipe(f"{tmp_path}/my.py", "ranker"), inputs, Runtime())
     assert rows == [{"score": 1}, {"score": 12}, {"score": 3}]
+
+
+def test_a_plugin_changes_with_the_files_that_it_imports(tmp_path):
+    (tmp_path / "own_parts").mkdir()
+    (tmp_path / "own_parts/__init__.py").write_text("from .bonus import BONUS")
+    (tmp_path / "my.py").write_text(f"import json, own_parts\n{SCORE}[own_parts.BONUS]")
+    name, keys = f"{tmp_path}/my.py", set()
+    for bonus in (1, 20):
+        (tmp_path / "own_parts/bonus.py").write_text(f"BONUS = {bonus}")
+        recipe = plugin_recipe(name, "ranker")
+        assert rank(recipe, [item("Ja.", "Yes.")], Runtime()) == [{"score": bonus}]
+        keys |= {recipe.to_json(), str(key_settings(Settings(ranker=name), FILES, None))}
+    assert len(keys) == 4
