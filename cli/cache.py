@@ -3,6 +3,7 @@
 import json
 import re
 import sys
+from collections.abc import Sequence
 from datetime import timedelta
 from pathlib import Path
 from typing import Annotated, Any
@@ -34,6 +35,7 @@ _LABELS = {
     "runs": "runs",
     "reasons": "runs' reasons for skipping files, which may quote them",
     "prefect": "flagged segments' lists, warnings and errors in Prefect's history, of all runs",
+    "held_out": "distilled models' held_out.json, which the next training writes anew",
 }
 
 command = App(name="cache", help="Look into the database, export from it, or shrink it.")
@@ -141,14 +143,14 @@ def forget(
     Parameters
     ----------
     files
-        They may have been edited or deleted since they were translated.
+        They may have been edited, moved or deleted since they were translated.
     source
         Their language. By default the database tells it.
     """
     settings = load_settings(given(options), "cache forget")
     database = existing_database(settings.database_path)
-    mark = traces_of(database, [file.expanduser() for file in files], source, settings)
-    _remove(database, mark, settings.dry_run, yes, as_json, history_file())
+    mark, held_out = traces_of(database, [file.expanduser() for file in files], source, settings)
+    _remove(database, mark, settings.dry_run, yes, as_json, history_file(), held_out)
 
 
 def _database(db: Path | None, config: Path | None) -> Database:
@@ -168,9 +170,11 @@ def _remove(
     yes: bool,
     as_json: bool,
     history: Path | None = None,
+    held_out: Sequence[Path] = (),
 ) -> None:
-    """`history` is Prefect's database, if that is to lose its quotes too."""
+    """`forget` also clears Prefect's database, `history`, and deletes the files `held_out`."""
     quotes = {"prefect": count_quotes(history)} if history else {}
+    quotes |= {"held_out": len(held_out)} if held_out else {}
     counts, removed = count_removal(database, mark) | quotes, False
     report = stderr if as_json else stdout
     if not any(counts.values()):
@@ -183,6 +187,8 @@ def _remove(
             if count:
                 report.print(f"{count:>11,}  {_LABELS.get(name, f'{name} rows')}")
         if not dry_run and (yes or _confirmed()):
+            for file in held_out:
+                file.unlink(missing_ok=True)
             before = database.path.stat().st_size
             counts, removed = remove(database, mark) | quotes, True
             erase_quotes(history)

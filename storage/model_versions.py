@@ -27,7 +27,7 @@ class ModelVersions:
     def __init__(self, path: Path) -> None:
         self.path = path
         self._versions = path / "versions"
-        self._held_out = path / "held_out.json"
+        self.held_out_file = path / "held_out.json"
 
     def check(self, direction: str) -> None:
         if self.path.exists() and not self.path.is_dir():
@@ -41,7 +41,7 @@ class ModelVersions:
         card = read_card(self.path / IN_USE)
         if card and (trained := f"{card.source}:{card.target}") != direction:
             raise InputError(f"{self.path} holds a model for {trained}. Name another --out.")
-        check_writable(self._held_out)
+        check_writable(self.held_out_file)
         self._check_links()
         self.held_out()
 
@@ -53,17 +53,17 @@ class ModelVersions:
         return TrainingFolder(self._versions / version)
 
     def held_out(self) -> Pairs:
-        if not self._held_out.exists():
+        if not self.held_out_file.exists():
             return []
         try:
-            return TypeAdapter(Pairs).validate_python(json.loads(self._held_out.read_bytes()))
+            return TypeAdapter(Pairs).validate_python(json.loads(self.held_out_file.read_bytes()))
         except ValueError:
             raise InputError(
-                f"{self._held_out} is damaged. Delete it, and other sentences will be held out."
+                f"{self.held_out_file} is damaged. Delete it, and other sentences will be held out."
             ) from None
 
     def hold_out(self, pairs: Pairs) -> None:
-        with atomic_write(self._held_out) as file:
+        with atomic_write(self.held_out_file) as file:
             file.write(json.dumps(pairs, ensure_ascii=False, indent=1).encode())
 
     def promote(self, version: str, card: TrainingCard) -> None:

@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,7 +17,7 @@ _PATH_SETTINGS = ("input", "files", "outputs", "reference")
 class Reading(NamedTuple):
     run: str
     name: str | None
-    """The file's name within the run's folder. None if the run was given the file itself."""
+    """The file's name in the run's segments. None if the run was given the file itself."""
     is_source: bool
     """False for a reference or another system's output."""
 
@@ -36,7 +36,50 @@ def readings_of(database: Database, file: Path) -> list[Reading]:
                 for name in _names_within(given, folder, file):
                     within = None if name == "." else name
                     found += [Reading(run, within, setting == "input") for run in runs]
-    return found
+    return found + list(_readings_by_sync(database, file))
+
+
+def _readings_by_sync(database: Database, file: Path) -> Iterator[Reading]:
+    """`sync` names its segments after their output, and records each output's source."""
+    groups = database.read(
+        "SELECT settings ->> 'working_folder', settings -> 'sources', list(id) FROM runs "
+        "WHERE json_exists(settings, '$.sources') GROUP BY ALL"
+    )
+    for folder, sources, runs in groups:
+        for name, source in json.loads(sources).items():
+            if _names_within(source, folder, file):
+                yield from (Reading(run, name, True) for run in runs)
+
+
+def former_paths(database: Database, segments: Collection[str]) -> set[Path]:
+    """Where a file stood before it was moved: paths that are gone, and held mostly its segments."""
+    rows = database.read(
+        f"""
+        SELECT DISTINCT settings ->> 'working_folder', settings ->> 'input', file,
+            settings -> 'sources' ->> file
+        FROM runs JOIN (
+            SELECT run, file FROM (SELECT DISTINCT run, file, source FROM run_outputs)
+            WHERE file IS NOT NULL AND trim(source) <> '' GROUP BY ALL
+            HAVING 2 * count_if(source IN (FROM batch)) > least(count(*), {len(segments)})
+        ) ON run = id
+        """,
+        source=["", *segments],
+    )
+    paths = set()
+    for folder, given, name, synced in rows:
+        if synced or (given and not is_address(given)):
+            path = Path(folder or "", synced or given)
+            paths.add(path if synced or path.name == name else path / name)
+    return {path for path in paths if not os.path.exists(path)}
+
+
+def distilled_folders(database: Database) -> dict[str, Path]:
+    """The `--out` of each run of `train distil`, by the run's id."""
+    rows = database.read(
+        "SELECT id, settings ->> 'working_folder', settings ->> 'out' FROM runs "
+        "WHERE starts_with(name, 'train distil')"
+    )
+    return {run: Path(folder or "", out) for run, folder, out in rows}
 
 
 def _names_within(given: str, working_folder: str | None, file: Path) -> set[str]:

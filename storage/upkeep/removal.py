@@ -46,7 +46,10 @@ _KEPT = _KEPT_ROWS | {
     # Scores and selections are small, hold no text, and need their run's record.
     "runs": "id NOT IN (SELECT id FROM doomed_runs) "
     "OR id IN (SELECT run FROM evaluation_systems UNION SELECT run FROM selections) "
-    # The record is how `forget` tells which file a paid reply came from.
+    # The record is how `forget` finds a distilled model's held-out sentences.
+    "OR id IN (SELECT max(id) FROM runs WHERE starts_with(name, 'train distil') "
+    "GROUP BY settings ->> 'working_folder', settings ->> 'input', settings ->> 'out') "
+    # It is also how `forget` tells which file a paid reply came from.
     + "".join(
         f"OR id IN (SELECT run FROM {name} WHERE key IN ({LLM_REPLIES}) AND {_KEPT_ROWS[name]}) "
         for name in ("merges", "translations")

@@ -91,3 +91,13 @@ def test_a_scored_output_that_was_edited_is_forgotten(cli, run, tmp_path):
 def test_a_name_that_no_run_read_is_refused(cli, run, tmp_path):
     run("in", out="out")
     assert cli("cache", "forget", tmp_path / "in/typo.txt", "--yes").code == 2
+
+
+@pytest.mark.parametrize("given", ["in", "in/a.txt"])
+def test_a_moved_file_is_forgotten_with_what_it_no_longer_holds(cli, run, tmp_path, given):
+    run(given, out="out")
+    run("in/b.txt")
+    (tmp_path / "in/a.txt").unlink()
+    (tmp_path / "moved.txt").write_text("Die Xylophonstunde.\n")
+    assert cli("cache", "forget", tmp_path / "moved.txt", "--yes").code == 0
+    assert "Quokka" not in stored(tmp_path) and "Katze" in stored(tmp_path)

@@ -74,7 +74,7 @@ def real(mini, shared, tmp_path):
     return {"source": "de", "target": "cs", "model": mini, "precision": "fp32"} | places
 
 
-def test_the_folder_is_a_direct_model_whose_card_says_what_is_known(small, cli, flags):
+def test_the_folder_is_a_direct_model_whose_card_says_what_is_known(small, cli, flags, monkeypatch):
     done = cli("train", "distil", *flags(small))
     assert done.code == 0, done.err
     assert "There were no references" in " ".join(done.out.split())
@@ -91,6 +91,12 @@ def test_the_folder_is_a_direct_model_whose_card_says_what_is_known(small, cli, 
 
     again = train("distil", **small)
     assert computed(again) == 0 and again.card == card
+
+    monkeypatch.setenv("PREFECT_HOME", str(small["out"].with_name("home")))
+    write(small["text"], ["Nichts."])
+    assert cli("cache", "prune", "--older-than", "0h", "--yes").code == 0
+    assert cli("cache", "forget", small["text"], "--yes").code == 0
+    assert not ModelVersions(small["out"]).held_out()
 
 
 @pytest.mark.parametrize(
