@@ -11,6 +11,7 @@ from ..core.errors import InputError
 from ..core.records import Json
 from ..core.settings.fields import Names
 from .access import Served, check_key, read_fields, while_connected
+from .documents import Markup
 from .languages import public_code, public_name, read_language
 
 router = APIRouter(prefix="/v2")
@@ -33,7 +34,7 @@ class _Translate(BaseModel):
     ]
     target_lang: str
     source_lang: str = ""
-    tag_handling: Literal["html", "xml", ""] = ""
+    tag_handling: Markup = ""
     ignore_tags: Names = ()
     formality: Literal["default", "prefer_more", "prefer_less"] = "default"
 
@@ -51,11 +52,11 @@ async def translate(request: Request, service: Served) -> Response:
         raise InputError(f"`{name}` is not supported. The service's own settings apply.")
     is_detected = asked.source_lang.lower() in ("", "auto")
     source = None if is_detected else read_language(asked.source_lang)
-    has_tags = bool(asked.tag_handling)
-    texts = [_keeping(asked.ignore_tags, text) if has_tags else text for text in asked.text]
+    markup = asked.tag_handling
+    texts = [_keeping(asked.ignore_tags, text) if markup else text for text in asked.text]
     target = read_language(asked.target_lang)
     with while_connected(request):
-        results = await service.translate(texts, has_tags, source, target, detects_each=True)
+        results = await service.translate(texts, markup, source, target, detects_each=True)
     translations = [
         {
             "detected_source_language": _source_code(result.source.code),

@@ -58,13 +58,13 @@ async def _keyed_fields(request: Request) -> dict[str, Any]:
 @router.post("/translate")
 async def translate(request: Request, service: Served) -> Response:
     asked = _Translate.model_validate(await _keyed_fields(request))
-    is_html = asked.format == "html"
+    markup = "html" if asked.format == "html" else ""
     with while_connected(request):
-        results = await service.translate(asked.texts, is_html, *asked.languages)
+        results = await service.translate(asked.texts, markup, *asked.languages)
     replies = [{"translatedText": one.text} | _about(one, asked) for one in results]
     if asked.alternatives:
         for reply, one in zip(replies, results, strict=True):
-            is_plain = not is_html and len(one.segments) == 1
+            is_plain = not markup and len(one.segments) == 1
             others = _alternatives(one.segments[0]) if is_plain else []
             reply["alternatives"] = others[: asked.alternatives]
     if isinstance(asked.q, str):
@@ -120,7 +120,8 @@ async def translate_file(request: Request, service: Served) -> Response:
     with while_connected(request):
         result = await service.translate_file(path.name, content, source, target)
     service.downloads[token := secrets.token_urlsafe(24)] = result.content
-    name = quote(f"{path.stem}.{target.spelling}{path.suffix}")
+    suffix = ".po" if path.suffix.lower() == ".pot" else path.suffix
+    name = quote(f"{path.stem}.{target.spelling}{suffix}")
     address = f"{request.base_url}download_file/{token}/{name}"
     return JSONResponse({"translatedFileUrl": address} | _about(result, asked))
 

@@ -10,13 +10,14 @@ from cachetools import TTLCache
 from fastapi import HTTPException
 
 from ..core.errors import InputError
+from ..core.languages import language_name
 from ..core.records import Segment
 from ..core.settings import Settings
 from ..pipeline.strategies import check_strategy
 from ..pipeline.translator import Translator
 from ..pipeline.workspace import Workspace
 from . import limits
-from .documents import Divided, Translated, divide_file, divide_text
+from .documents import Divided, Markup, Translated, divide_file, divide_text
 from .languages import Detected, Language, detect, detect_each, offered_directions
 
 _DIRECTIONS_TRIED = 1000
@@ -69,7 +70,7 @@ class Service:
     async def translate(
         self,
         texts: Sequence[str],
-        is_html: bool,
+        markup: Markup,
         source: Language | None,
         target: Language,
         detects_each: bool = False,
@@ -77,7 +78,7 @@ class Service:
         """Without a `source`, a language is detected for all the texts together, or for each."""
         _check_texts(texts)
         inputs = [
-            _Input(text.encode(), partial(divide_text, text, is_html, self.settings))
+            _Input(text.encode(), partial(divide_text, text, markup, self.settings))
             for text in texts
         ]
         results = await self._texts.run(partial(self._work, inputs, source, target, detects_each))
@@ -113,9 +114,16 @@ class Service:
             return [(one.content, []) for one in inputs]
         divided = [one.divide(source, target) for one in inputs]
         items = [item for one in divided for item in one.items]
-        result = self.translator.translate_items(
-            items, source, target.code, target.region, from_thread.check_cancelled
-        )
+        try:
+            result = self.translator.translate_items(
+                items, source, target.code, target.region, from_thread.check_cancelled
+            )
+        except InputError:
+            if target.code in self.directions.get(source, ()):
+                raise
+            # The translator's own message gives advice for the command line.
+            names = language_name(source), language_name(target.code)
+            raise InputError("This service does not translate {} into {}.".format(*names)) from None
         segments = iter(result.segments)
         shares = ((one, list(islice(segments, len(one.items)))) for one in divided)
         return [(one.join(own), own) for one, own in shares]

@@ -121,3 +121,11 @@ def test_every_listed_code_is_read_as_its_language():
 def test_settings_that_no_request_could_use_are_refused_at_the_start(serve):
     with pytest.raises(pivotmt.InputError, match="jpn_Jpan"):
         serve(strategy="pivot:ja")
+
+
+def test_each_xml_element_with_text_is_translated_apart(serve, stand_in):
+    xml = '<?xml version="1.0"?>\n<a><b>{0}Cat</b><code>{0}Dog &amp; <i>fox</i></code>\n'
+    xml += "<b><![CDATA[{0}Hen]]></b><x>Kept</x></a>"
+    fields = {"source_lang": "en", "target_lang": "de", "tag_handling": "xml", "ignore_tags": "x"}
+    reply = serve().client.post("/v2/translate", json=fields | {"text": xml.format("")})
+    assert reply.json()["translations"][0]["text"] == xml.format("Ωdea ")
