@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import datetime
+from pathlib import Path
 
 from .database import Database
 from .runs import find_run
@@ -27,6 +28,16 @@ def translating_runs(
         only,
         limit,
     )
+
+
+def memory_of_run(database: Database, run: str) -> tuple[Path | None, str | None]:
+    """The `--memory` and the `--encoding` that the run was given."""
+    [(folder, memory, encoding)] = database.read(
+        "SELECT settings ->> 'working_folder', settings ->> 'memory', settings ->> 'encoding' "
+        "FROM runs WHERE id = ?",
+        run,
+    )
+    return Path(folder, memory) if folder and memory else None, encoding
 
 
 def latest_details(database: Database, texts: Sequence[str]) -> dict[tuple[str, str], str]:

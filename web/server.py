@@ -35,6 +35,8 @@ def serve(
         # The server passes the signal on once it has stopped, which is no error here.
         with service.translator, contextlib.suppress(KeyboardInterrupt):
             announce(_greeting(address_of(listener), key, is_secret=bool(chosen)))
+            if settings.config and not flags.get("config"):
+                announce(f"The settings are those of {settings.config}.")
             build_server(service).run([listener])
 
     with listen(host, port) as listener:

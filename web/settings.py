@@ -6,6 +6,7 @@ from ..core.records import Json
 from ..core.settings import Settings
 from ..core.settings.load import load_settings, revise
 from ..core.settings.unused import Use, flag, unused_warnings
+from ..files.repository import with_config
 
 _OF_A_RUN = (
     "dry_run", "strict", "artifact_text", "runner", "ray_address", "workers",
@@ -15,7 +16,7 @@ _OF_A_RUN = (
 
 def service_settings(flags: Json) -> Settings:
     """A config that runs share may hold any of them, and draws no warning."""
-    settings = load_settings(flags, "web")
+    settings = load_settings(with_config(flags), "web")
     typed = (name for name in (*_OF_A_RUN, "tracking") if flags.get(name))
     for warning in unused_warnings(Use(flag(one), False, "It is for a run.") for one in typed):
         logging.getLogger("pivotmt").warning(warning)

@@ -20,7 +20,7 @@ from ...memory.corrections import Correction, sort_out
 from ...memory.file import MemoryChanged, add_to_memory
 from ...memory.library import Library
 from ...memory.lookup import Memory, contexts_of
-from .standing import Filters, Standing, has_lasting_key
+from .standing import Filters, Standing
 from .subjects import Reviewable, Subject, Subjects
 
 logger = logging.getLogger("pivotmt")
@@ -157,7 +157,7 @@ def _entries(segment: Reviewable, decision: Decision, known: Known, planned: Kno
         if refused:
             raise InputError(refused[correction])
         is_apart = decision.is_for_this_key or _has_rival(own, planned)
-        if is_apart and not has_lasting_key(segment):
+        if is_apart and not segment.has_lasting_key:
             raise InputError("The same original has another translation here. Keep one of the two.")
         entries += (_placed(one, correction, is_apart, known) for one in own)
     return entries

@@ -11,6 +11,7 @@ from ...memory.library import ParsedMemory
 from ...memory.lookup import Memory
 from .explanations import describe_language, explain_flags, explain_sentence
 from .subjects import MOST_SEGMENTS, Reviewable, Subject, original_of
+from .suggestions import with_markup
 
 PAGE_SIZE = 50
 ANY_FLAG = "any"
@@ -109,8 +110,11 @@ class Standing:
             "flags": explain_flags(segment.flags),
             "confidence": segment.confidence,
             "other_places": self.subject.copies[original_of(segment)] - 1,
-            "can_differ": has_lasting_key(segment),
-            "sentences": list(map(explain_sentence, json.loads(segment.sentences))),
+            "can_differ": segment.has_lasting_key,
+            "sentences": [
+                with_markup(explain_sentence(one), segment.translation)
+                for one in json.loads(segment.sentences)
+            ],
         }
 
     def _passes(self, segment: Reviewable, filters: Filters) -> bool:
@@ -127,8 +131,3 @@ class Standing:
             return True
         texts = segment.source, text, segment.key, segment.note
         return any(wanted in wording(one).casefold() for one in texts)
-
-
-def has_lasting_key(segment: Reviewable) -> bool:
-    """Only then can it have a translation of its own. A line's number does not last."""
-    return not segment.key.removeprefix("line ").isdecimal()

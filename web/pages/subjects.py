@@ -16,8 +16,8 @@ from ...core.errors import InputError
 from ...core.languages import CODES, region_of, resolve_language
 from ...core.records import Entry, Json
 from ...core.settings import Settings
-from ...core.settings.load import load_settings, read_config
-from ...files.repository import Repository, open_repository, with_config
+from ...core.settings.load import read_config, revise
+from ...files.repository import Repository, open_repository
 from ...files.standing import CURRENT, RepositorySegment, list_segments
 from ...formats.base import Slot
 from ...formats.catalogs.messages import SPARE
@@ -27,7 +27,7 @@ from ...memory.lookup import Memory, contexts_of
 from ...memory.plural_forms import count_of, shows_count, with_numbers, with_variables
 from ...memory.review import rows_with_details
 from ...storage.database import Database
-from ...storage.outputs import latest_details, translating_runs
+from ...storage.outputs import latest_details, memory_of_run, translating_runs
 from ...storage.records import MACHINE
 from ...text.spans import Marked
 
@@ -57,6 +57,11 @@ class Reviewable(ABC):
     """Whether its file holds a sound translation that a person wrote or approved."""
     sentences: str
     """The details of its sentences. They stay JSON until they are shown, which is far smaller."""
+
+    @property
+    def has_lasting_key(self) -> bool:
+        """Only then can it have a translation of its own. A line's number does not last."""
+        return not self.key.removeprefix("line ").isdecimal()
 
     @abstractmethod
     def corrections(self, text: str) -> list[Correction]:
@@ -148,34 +153,35 @@ class Subjects:
             return self._read[name][1]
 
     def _runs(self, only: str | None = None) -> list[tuple[str, str, datetime, int]]:
-        database = _database_of(self._settings)
+        database = self._database()
         return translating_runs(database, MOST_RUNS, only) if database else []
 
+    def _database(self) -> Database | None:
+        path = self._settings.database_path
+        return Database(path) if path.exists() else None
+
     def _config(self) -> Path | None:
-        """The config that `sync` would read here, if it lists any files."""
-        config = with_config({"config": self._settings.config})["config"]
+        """The service's config, if it lists any files."""
+        config = self._settings.config
         return Path(config) if config and read_config(config)["files"] else None
 
     def _of_run(self, run: str) -> Subject:
-        database, config = Database(self._settings.database_path), self._config()
+        database, settings = Database(self._settings.database_path), self._settings
+        # The same command will read its own memory again, whichever one the service was given.
+        memory, encoding = memory_of_run(database, run)
+        if memory and memory.parent.is_dir():
+            settings = revise(settings, memory=memory, encoding=encoding or settings.encoding)
         rows = rows_with_details(database, run, MOST_SEGMENTS)
-        settings = self._settings
-        if settings.memory is None and config:
-            settings = load_settings({"config": str(config)}, "sync")
         return Subject((_segment_of_run(*row) for row in rows), settings)
 
     def _of_repository(self, repository: Repository) -> Subject:
         # The next `sync` reads the config's memory, whichever one the service was given.
         settings = repository.settings if repository.settings.memory else self._settings
-        segments, database = list(list_segments(repository)), _database_of(settings)
+        segments, database = list(list_segments(repository)), self._database()
         texts = list({str(slot.text) for one in segments for slot in one.slots})
         details = latest_details(database, texts) if database else {}
         own = sorted((_segment_of_repository(one, details) for one in segments), key=_soundness)
         return Subject(own, settings)
-
-
-def _database_of(settings: Settings) -> Database | None:
-    return Database(settings.database_path) if settings.database_path.exists() else None
 
 
 def _segment_of_run(row: dict[str, str], details: Json) -> Reviewable:
@@ -258,6 +264,6 @@ def _with_ids(segments: Iterable[Reviewable]) -> Iterator[tuple[str, Reviewable]
     """An id outlasts a `sync` and a restart, but not a change of the segment's source."""
     seen: Counter[str] = Counter()
     for one in segments:
-        identity = repr((one.file, one.key, original_of(one)))
+        identity = repr((one.file, one.has_lasting_key and one.key, original_of(one)))
         seen[identity] += 1
         yield hashlib.sha256(f"{identity}{seen[identity]}".encode()).hexdigest()[:16], one

@@ -22,7 +22,7 @@ MESSAGES = {
     "loop": "Go again and again",
     "save": "Save {name}",
     "@save": {"description": f"On a button {MARKUP}"},
-    "story": "The cat sleeps. The dog runs.",
+    "story": "The cat sleeps. The dog <b>runs</b>.",
 }
 
 
@@ -39,12 +39,12 @@ def server(tmp_path, monkeypatch, stand_in, serve):
 
     monkeypatch.setattr(stand_in, "_result", with_paths)
     monkeypatch.chdir(tmp_path)
+    Path("pivotmt.toml").write_text(CONFIG)
     return serve()
 
 
 @pytest.fixture
 def review(server, page):
-    Path("pivotmt.toml").write_text(CONFIG)
     Path("en.arb").write_text(json.dumps(MESSAGES))
     pivotmt.sync(tracking=False)
     return open_review(page, server)
@@ -85,10 +85,10 @@ def test_a_whole_review_from_the_keyboard_reaches_the_file(review):
     expect(review.get_by_role("alert")).to_contain_text("It lacks {name}.")
     review.keyboard.type(" als {name}")
     press("Enter")
-    expect(current(review)).to_contain_text("The dog runs.")
+    expect(current(review)).to_contain_text("The dog <b>runs</b>.")
     press("Escape")
     press("4")
-    expect(editor).to_have_value("Ωdea The cat sleeps. Other The dog runs.")
+    expect(editor).to_have_value("Ωdea The cat sleeps. Other The dog <b>runs</b>.")
     press("Enter")
     expect(review.locator("#progress")).to_contain_text("2 of 3")
     review.reload()
@@ -97,7 +97,7 @@ def test_a_whole_review_from_the_keyboard_reaches_the_file(review):
     pivotmt.sync(tracking=False)
     written = json.loads(Path("de.arb").read_text())
     assert written["save"] == "Sichern als {name}"
-    assert written["story"] == "Ωdea The cat sleeps. Other The dog runs."
+    assert written["story"] == "Ωdea The cat sleeps. Other The dog <b>runs</b>."
     assert not review.locator("img").count()
 
 

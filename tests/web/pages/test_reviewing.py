@@ -9,11 +9,12 @@ import pytest
 import pivotmt
 from pivotmt.core.errors import InputError, RunFailed
 from pivotmt.core.records import Entry, Flag
-from pivotmt.core.settings.load import load_settings
 from pivotmt.memory.file import add_to_memory, read_memory
 from pivotmt.web.pages.explanations import FLAGS, explain_sentence
 from pivotmt.web.pages.reviewing import Decision, Reviews
 from pivotmt.web.pages.standing import PAGE_SIZE, Filters
+from pivotmt.web.pages.suggestions import with_markup
+from pivotmt.web.settings import service_settings
 
 CONFIG = """memory = "{memory}"
 [[files]]
@@ -44,7 +45,7 @@ class Reviewer:
     """Someone with the page of a repository or of its first run, as they last loaded it."""
 
     def __init__(self, kind="repository", **settings):
-        self.reviews = Reviews(load_settings(settings, "translate"))
+        self.reviews = Reviews(service_settings(settings))
         choices = self.reviews.subjects.choices()
         self.subject = choices[0 if kind == "repository" else -1]["id"]
         self.load()
@@ -255,9 +256,9 @@ def test_nothing_counts_as_saved_without_a_memory_or_while_a_spreadsheet_has_it(
     Path("~$memory.csv").touch()
     with pytest.raises(RunFailed, match="open in a spreadsheet"):
         Reviewer().save({"loop": None})
-    Path("pivotmt.toml").unlink()
+    Path("pivotmt.toml").write_text(Path("pivotmt.toml").read_text().partition("\n")[2])
     with pytest.raises(InputError, match="--memory"):
-        Reviewer("run").save({"loop": None})
+        Reviewer().save({"loop": None})
 
 
 def test_every_flag_is_explained():
@@ -276,3 +277,46 @@ def test_the_reason_for_a_win_is_one_that_the_candidates_show(score, flags, reas
     assert reason in explained["reason"]
     assert explained["candidates"][1]["paths"] == ["through French"]
     assert [one["text"] for one in explained["pivots"]] == ["F"]
+
+
+def test_the_service_takes_the_repositorys_settings():
+    Path("pivotmt.toml").write_text('model = "ours"\nbeam = 2')
+    settings = service_settings({"beam": 3})
+    assert (settings.model, settings.config, settings.beam) == ("ours", Path("pivotmt.toml"), 3)
+
+
+def test_a_correction_goes_into_the_memory_that_its_run_reads(monkeypatch):
+    Path("job").mkdir()
+    with monkeypatch.context() as patch:
+        patch.chdir("job")
+        pivotmt.translate(text="Open", source="en", target="de", memory="own.csv")
+    assert Reviewer("run", memory="other.csv").save({"1": "Auf"})["saved"]
+    assert remembered("job/own.csv") == {("Open", ""): "Auf"} and not Path("other.csv").exists()
+
+
+def test_an_open_page_outlasts_a_sync_that_moves_its_paragraphs():
+    synced("The cat sleeps.\n", "en.md")
+    reviewer = Reviewer()
+    synced("# Pets\n\nThe cat sleeps.\n", "en.md")
+    assert reviewer.save({"line 1": "Die Katze schläft."})["saved"]
+    sync()
+    assert Path("de.md").read_text().endswith("\nDie Katze schläft.\n")
+
+
+@pytest.mark.parametrize(
+    ("whole", "plain", "other", "marked"),
+    [
+        ("Ja. Im **Garten**.", "Im Garten.", "In einem Garten.", "In einem **Garten**."),
+        (
+            "Das [grüne Feld](a.html).",
+            "Das grüne Feld.",
+            "Das grüne Gras.",
+            "Das [grüne Gras](a.html).",
+        ),
+        ("<0>Er</0> malt <1>sie</1>", "Er malt sie", "Maler", "<0>Maler</0><1></1>"),
+        ("A *b* c", "Not there", "Other", "Other"),
+    ],
+)
+def test_a_suggestion_gets_the_markup_of_the_translation(whole, plain, other, marked):
+    sentence = with_markup({"translation": plain, "candidates": [{"text": other}]}, whole)
+    assert sentence["candidates"][0]["marked"] == marked

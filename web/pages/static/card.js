@@ -10,6 +10,12 @@ const keepFocus = (event) => event.preventDefault();
 const HAS_FORMS = /\{\s*\w+\s*,\s*(plural|select)/;
 const ABOUT_FORMS = "This text has a wording for each case. Change only the wordings in the inner braces, and keep the rest. # stands for the number.";
 
+function occurrences(wordings, text) {
+  const longestFirst = wordings.filter(Boolean).sort((a, b) => b.length - a.length);
+  const escaped = longestFirst.map((one) => one.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"));
+  return [...text.matchAll(new RegExp(escaped.join("|"), "g"))];
+}
+
 export class Card {
   // `actions` has `open`, `save` and `changed`, which each take the card.
   constructor(segment, actions) {
@@ -166,15 +172,23 @@ export class Card {
   // A candidate is for one sentence, so in a longer text it replaces only that sentence.
   choose(sentence, candidate) {
     const text = this.editor.value;
-    const wordings = [sentence.translation, ...sentence.candidates.map((one) => one.text)];
-    const [held] = wordings.filter((one) => one && text.includes(one)).sort((a, b) => b.length - a.length);
     const isWhole = sentence.source.trim() === this.segment.source.trim();
+    const place = isWhole ? [0, text.length] : this.placeOf(sentence, text);
     this.showsTheirs = false;
-    const isClear = isWhole || (held && text.split(held).length === 2);
-    this.problem = isClear ? "" : "It is unclear where this suggestion belongs. Type it into its place.";
-    if (!this.problem) this.take(isWhole ? candidate.text : text.replace(held, () => candidate.text));
+    this.problem = place ? "" : "It is unclear where this suggestion belongs. Type it into its place.";
+    if (place) this.take(text.slice(0, place[0]) + candidate.marked + text.slice(place[1]));
     this.render();
     this.edit();
+  }
+
+  // Where the text holds the sentence, in any of its wordings. Several forms of a plural may be alike.
+  placeOf(sentence, text) {
+    const twins = this.segment.sentences.filter((one) => one.marked === sentence.marked);
+    const all = twins.flatMap((one) => [one, ...one.candidates]).map((one) => one.marked);
+    // Another wording may happen to occur elsewhere too, and then only the machine's is looked for.
+    const places = [all, [sentence.marked]].map((wordings) => occurrences(wordings, text));
+    const found = places.find((some) => some.length === twins.length)?.[twins.indexOf(sentence)];
+    return found && [found.index, found.index + found[0].length];
   }
 
   take(text) {

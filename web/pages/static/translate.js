@@ -72,7 +72,7 @@ function show(made, { from, to, flags }, file) {
     file && `${file.name} is translated: ${counted(segments.length, "text")}, ${flagged} with warnings.`,
     made.detectedLanguage && `The original seems to be in ${from.name}.`,
     from.id === to.id && "That is the language you asked for, so nothing was changed.",
-    !file && made.confidence !== null && `The machine is ${Math.round(100 * made.confidence)}% sure.`,
+    !file && made.confidence !== null && `The machine is ${Math.round(100 * made.confidence)}% sure of its translation.`,
   ].filter(Boolean).join(" "));
   Object.assign(byId("translation"), { textContent: made.translatedText ?? "", lang: to.tag, dir: to.dir });
   byId("flags").append(flagList(flags) || "");
