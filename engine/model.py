@@ -132,11 +132,17 @@ class LoadedModel:
     def _scored_in_batches(
         self, pairs: Sequence[Forced], batch_size: int | None
     ) -> dict[Forced, list[float] | Failure]:
+        # A CPU is fastest on few enough tokens that their states stay in its caches.
+        tokens_per_row = 2 if self.stepper.device.type == "cpu" else 16
+
         def cost(pair: Forced) -> Cost:
             tokens = len(pair.input) + len(pair.sequence)
-            return Cost(max(tokens // 16, 1), tokens * self.stepper.cache_bytes_per_token)
+            rows = max(tokens // tokens_per_row, 1)
+            return Cost(rows, tokens * self.stepper.cache_bytes_per_token)
 
-        order = sorted(dict.fromkeys(pairs), key=lambda pair: (-len(pair.input), pair.input))
+        order = sorted(
+            dict.fromkeys(pairs), key=lambda one: (-len(one.input), one.input, -len(one.sequence))
+        )
         found = self.batcher.map(self.token_scores, order, cost, batch_size)
         return dict(zip(order, found, strict=True))
 

@@ -1,8 +1,10 @@
 """What the search needs of a model. A *view* here is one encoder input with its own beams."""
 
 from collections.abc import Sequence
+from itertools import chain
 from typing import Any, Protocol
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -83,11 +85,12 @@ def is_unmoved(rows: Tensor) -> bool:
 
 def pad(sequences: Sequence[Tokens], filler: int, device: torch.device) -> tuple[Tensor, Tensor]:
     """The tokens, and which of them are real; both [sequences, longest]."""
-    lengths = [len(sequence) for sequence in sequences]
-    longest = max(lengths)
-    rows = [[*sequence, *[filler] * (longest - len(sequence))] for sequence in sequences]
-    real = torch.arange(longest) < torch.tensor(lengths)[:, None]
-    return torch.tensor(rows, device=device), real.to(device)
+    # By way of NumPy, which reads Python's numbers several times faster than torch does.
+    lengths = np.fromiter(map(len, sequences), np.int64)
+    real = np.arange(lengths.max()) < lengths[:, None]
+    tokens = np.full(real.shape, filler, np.int64)
+    tokens[real] = np.fromiter(chain.from_iterable(sequences), np.int64)
+    return torch.from_numpy(tokens).to(device), torch.from_numpy(real).to(device)
 
 
 def pad_left(

@@ -3,11 +3,10 @@
 from collections.abc import Iterator
 
 from torch import Tensor
-from torch.nn import functional
 
 from ..logits import Logits
 from .int8 import Int8Matrix, is_postponed, smoothing_for
-from .kernels import fastest_kernel
+from .kernels import fastest_kernel, float_linear
 
 # Columns of the output projection at a time: the logits of a batch stay in the processor's last
 # cache. Smaller blocks are slower, since each has its best tokens picked.
@@ -25,7 +24,8 @@ class PlainHead:
 
     def project(self, states: Tensor) -> Iterator[Tensor]:
         blocks = self.table.split(VOCABULARY_BLOCK) if states.is_cpu else [self.table]
-        return (functional.linear(states, block.to(states.dtype)).float() for block in blocks)
+        for block in blocks:  # The embedding shares the table, so a packed copy would double it.
+            yield float_linear(block.to(states.dtype), packs=False)(states).float()
 
 
 class Int8Head:

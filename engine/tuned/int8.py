@@ -62,7 +62,7 @@ class Int8Matrix:
             peaks = states.mul_(self._smoothing).amax(1, keepdim=True)
         else:
             states = states * self._smoothing
-            peaks = states.abs().amax(1, keepdim=True)
+            peaks = states.amax(1, keepdim=True).maximum(states.amin(1, keepdim=True).neg_())
         return self._kernel.activations(states, peaks), peaks
 
     def blocks(self, states: Tensor) -> Iterator[Tensor]:

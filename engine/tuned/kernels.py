@@ -1,7 +1,7 @@
-"""The int8 products that torch ships, and which is fastest here.
+"""The matrix products that torch ships, and which is fastest here.
 
-They differ by up to 40 times between CPUs. All get the same integers, and one is used only if its
-results are right to the last bit. So the choice changes no translation, and is in no recipe.
+Those in int8 differ by up to 40 times between CPUs. All get the same integers, and one is used only
+if its results are right to the last bit. So the choice changes no translation, and is in no recipe.
 """
 
 import contextlib
@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 import torch
 from torch import Tensor
+from torch.nn import functional
 
 # Without VNNI, a CPU adds pairs of products in 16 bits. 2 × 255 × 63 still fits; 127 would not.
 WEIGHT_LIMIT = 63
@@ -70,9 +71,24 @@ def _onednn(weight: Tensor, scales: Tensor, dtype: torch.dtype | None = torch.fl
     packed = torch.ops.onednn.qlinear_prepack(weight.contiguous(), None)  # It ignores strides.
     zeros = torch.zeros(len(weight), dtype=torch.long)
     linear = torch.ops.onednn.qlinear_pointwise.default
-    return lambda unsigned: linear(
-        unsigned, 1.0, _ZERO, packed, scales, zeros, None, 1.0, 0, dtype, "none", [], ""
+    return _in_few_shapes(
+        lambda unsigned: linear(
+            unsigned, 1.0, _ZERO, packed, scales, zeros, None, 1.0, 0, dtype, "none", [], ""
+        )
     )
+
+
+def _in_few_shapes(product: Product) -> Product:
+    """oneDNN compiles and keeps code for each number of rows, so that is rounded up a little."""
+
+    def padded(inputs: Tensor) -> Tensor:
+        rows = inputs.shape[0]
+        spare = -rows % max(4, 1 << max(rows.bit_length() - 4, 0))
+        if rows <= 8 or not spare:
+            return product(inputs)
+        return product(functional.pad(inputs, (0, 0, 0, spare)))[:rows]
+
+    return padded
 
 
 def _int_mm(weight: Tensor, scales: Tensor) -> Product:
@@ -152,3 +168,16 @@ def byte_kernel(unit: float) -> Kernel:
 
 def has_fast_int8() -> bool:
     return fastest_kernel() is not WIDENED
+
+
+def float_linear(weight: Tensor, bias: Tensor | None = None, *, packs: bool = True) -> Product:
+    """A linear layer without quantising. If it `packs`, it keeps the weights in a faster order.
+
+    For fp32 on x86, torch would call MKL, which on AMD's CPUs is half as fast as oneDNN.
+    """
+    is_x86 = torch.backends.mkl.is_available() and torch.backends.mkldnn.is_available()
+    if not (is_x86 and weight.is_cpu and weight.dtype == torch.float32):
+        return lambda states: functional.linear(states, weight, bias)
+    kept = torch.ops.mkldnn._reorder_linear_weight(weight, None) if packs else weight
+    linear = torch.ops.mkldnn._linear_pointwise.default
+    return _in_few_shapes(lambda states: linear(states, kept, bias, "none", [], ""))

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 import torch
 from torch import Tensor
-from torch.nn import functional
 
 from ...core.recipes import Precision
 from ..checkpoint import Checkpoint
 from ..devices import dtype_of
 from .heads import Int8Head, PlainHead
 from .int8 import Int8Linear
+from .kernels import float_linear
 from .network import Function, Head
 from .screening import ScreenedHead
 
@@ -39,8 +39,7 @@ class Parts:
         offsets = fused("bias") if bias else None
         if self._int8:
             return Int8Linear(lambda: fused("weight"), offsets, rectified)
-        weight = fused("weight")
-        return lambda states: functional.linear(states, weight, offsets)
+        return float_linear(fused("weight"), offsets)
 
     def embedding(self, name: str) -> Function:
         """From tokens to their rows of the table."""

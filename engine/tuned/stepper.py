@@ -1,5 +1,6 @@
 """Running a network over whole sequences: encoding, and forced scoring."""
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 
@@ -18,6 +19,8 @@ from .pool import PooledDecoding
 from .screening import ScreenedHead
 
 _ENCODED_BYTES = 200_000_000
+# A CPU encodes about this many tokens at a time, so that their states stay in its caches.
+_CPU_ENCODED_TOKENS = 1024
 
 
 class TunedStepper:
@@ -111,8 +114,11 @@ class TunedStepper:
         """
         unique, places = distinct(inputs, self.device)
         known = {one: states for one in unique if (states := self.encoded.get(one)) is not None}
-        if new := [one for one in unique if one not in known]:
-            for one, states in zip(new, self._encoder_states(new), strict=True):
+        new = [one for one in unique if one not in known]
+        parts = math.ceil(sum(map(len, new)) / _CPU_ENCODED_TOKENS) if self.refills else 1
+        size = max(math.ceil(len(new) / max(parts, 1)), 1)
+        for part in (new[start : start + size] for start in range(0, len(new), size)):
+            for one, states in zip(part, self._encoder_states(part), strict=True):
                 known[one] = states
                 if remember:
                     self.encoded[one] = states.clone()  # A view would hold its whole batch.

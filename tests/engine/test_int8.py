@@ -162,3 +162,12 @@ def test_the_precision_command(tiny, cli, tmp_path):
     assert (rows[0]["same_as_fp32"], rows[0]["chrf++"]) == (1, 100)
     assert sum(row["auto"] for row in rows) == 1
     assert "| int8" in cli("precision", text, *options).out
+
+
+@pytest.mark.parametrize("packs", [True, False])
+@pytest.mark.parametrize("rows", [1, 9, 64, 201])
+def test_a_float_layer_gives_torchs_product_for_any_number_of_rows(rows, packs):
+    generator = torch.Generator().manual_seed(rows)
+    weight, bias, states = (torch.randn(s, generator=generator) for s in [(48, 32), 48, (rows, 32)])
+    found = kernels.float_linear(weight, bias, packs=packs)(states)
+    torch.testing.assert_close(found, states @ weight.t() + bias)
