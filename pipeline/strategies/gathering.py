@@ -194,10 +194,13 @@ def _paths(
     plan: Plan, texts: list[str], views: list[Views], runners_up: int
 ) -> list[list[Candidate]]:
     """Each path's beam. Where all paths give one clean text, that settles it."""
-    sources = [{DIRECT: sentence[DIRECT]} for sentence in views]
-    direct = path_candidates(plan.direct, texts, sources, runners_up)
-    pivoted = path_candidates(plan, texts, list(map(pivots_among, views)), runners_up)
-    pools = [first + second for first, second in zip(direct, pivoted, strict=True)]
+    if plan.direct is plan:  # One search for all paths takes half the steps of two.
+        pools = path_candidates(plan, texts, views, runners_up)
+    else:
+        sources = [{DIRECT: sentence[DIRECT]} for sentence in views]
+        direct = path_candidates(plan.direct, texts, sources, runners_up)
+        pivoted = path_candidates(plan, texts, list(map(pivots_among, views)), runners_up)
+        pools = [first + second for first, second in zip(direct, pivoted, strict=True)]
     return [_firsts(pool) if _is_settled(pool) else pool for pool in pools]
 
 
