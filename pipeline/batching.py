@@ -31,7 +31,7 @@ class Done(NamedTuple):
     """Whether most of it was new. A cached batch's time says nothing of the model's speed."""
 
 
-Work = Callable[[list[Item], bool], Done]
+TranslateBatch = Callable[[list[Item], bool], Done]
 """Translates a batch. It is told whether that holds other calls' items too."""
 Check = Callable[[], None]
 """Is called between batches, and raises if nobody wants the call's result any more."""
@@ -58,7 +58,11 @@ class Batcher:
         self._expected_calls, self._pause_ends = 0, 0.0
 
     def translate(
-        self, direction: Hashable, items: Sequence[Item], work: Work, check: Check = lambda: None
+        self,
+        direction: Hashable,
+        items: Sequence[Item],
+        work: TranslateBatch,
+        check: Check = lambda: None,
     ) -> list[Segment]:
         """The items' segments. Only calls with an equal `direction` share a batch."""
         if self._worker == threading.get_ident():  # A user's strategy calls its own translator.
@@ -112,7 +116,7 @@ class Batcher:
             count += len(unfinished)
         return {one: share for one, share in shares.items() if share}
 
-    def _run(self, shares: dict[_Call, int], work: Work) -> None:
+    def _run(self, shares: dict[_Call, int], work: TranslateBatch) -> None:
         items = [
             one.items[at] for one, share in shares.items() for at in islice(one.waiting, share)
         ]

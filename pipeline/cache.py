@@ -1,5 +1,6 @@
-"""The one caching function: key the inputs, compute the missing, commit chunk by chunk."""
+"""The one caching function: key the inputs, compute the missing, and commit as it goes."""
 
+import contextlib
 import contextvars
 import math
 import operator
@@ -17,11 +18,13 @@ from ..core.settings import Settings
 from ..core.stages import ENSEMBLE, GENERATE, STAGES, Stage
 from ..core.startup import measuring
 from ..storage.database import Database
-from ..storage.rows import NewRow, find_rows, store_rows
+from ..storage.rows import NewRow, NewRows, find_rows, store_rows
 from .runner import Runner
 from .watchers import Watchers
 
 NOT_COMPUTED = Failure("not computed in a dry run")
+# Opening the database costs as much as a small chunk, so the rows of this much work may wait.
+_UNSTORED_SECONDS = 1.0
 
 
 @dataclass(frozen=True)
@@ -31,13 +34,15 @@ class Dispatch:
     label: str = ""
     """Follows the stage's name in task names and progress bars: `deu→eng`."""
     chunk_size: int = 256
-    """Rows committed together. A chunk should hold a second of work or more."""
+    """Rows computed together. A chunk should hold a second of work or more."""
     sort: bool = True
     """Whether to chunk by length. Turn it off where neighbouring inputs share work."""
     concurrency: int = 1
     """Chunks in flight at once, for tasks that mostly wait."""
     overlap: bool = False
     """Start the next chunk before the last is committed, for a device that would wait."""
+    is_paid: bool = False
+    """Whether a row costs money. Then it never waits to be committed."""
     runtime: Runtime | None = None
     """By default the run's own."""
     compute: Callable[[list[Json]], list[Row]] | None = None
@@ -45,7 +50,7 @@ class Dispatch:
     admit: Callable[[list[Json]], Failure | None] | None = None
     """Asked just before a chunk starts. If it gives a failure, the chunk's rows get that."""
     on_chunk: Callable[[list[Json], list[Row]], None] | None = None
-    """Told each chunk's inputs and results, once they are committed."""
+    """Told each chunk's inputs and results."""
     stand_in: Callable[[Json], Row] | None = None
     """A dry run's guess at a missing row, so that later stages can be counted too."""
 
@@ -103,6 +108,8 @@ class StageCache:
         """The rows met since the last `end_window`."""
         self._counted: set[bytes] = set()
         """In a dry run: the missing rows so far, which a real run would compute only once."""
+        self._unstored: list[NewRows] = []
+        self._unstored_seconds, self._may_wait = 0.0, False
         watchers.progress.count_rows = lambda: (
             sum(count.computed for count in self.counts.values()),
             sum(count.cached for count in self.counts.values()),
@@ -148,7 +155,18 @@ class StageCache:
             if not isinstance(row, Failure)
         ]
 
+    @contextlib.contextmanager
+    def committing_together(self) -> Iterator[None]:
+        """In the block, quick chunks are committed together. Its end commits the last of them."""
+        before, self._may_wait = self._may_wait, True
+        try:
+            yield
+        finally:
+            self._may_wait = before
+            self._store()
+
     def end_window(self) -> None:
+        self._store()
         self._database.let_go()
         for rows in self.window.values():
             rows.clear()
@@ -161,7 +179,7 @@ class StageCache:
         missing: dict[bytes, Json],
         dispatch: Dispatch,
     ) -> Iterator[int]:
-        """Compute and commit the missing rows, and yield the number of rows in each commit."""
+        """Compute and commit the missing rows. As chunks return, yield their number of rows."""
         if not missing:
             return
         self._database.let_go()
@@ -188,17 +206,19 @@ class StageCache:
             for number, keys in enumerate(groups, 1)
         )
         slots = max(dispatch.concurrency, workers)
-        in_turn = zip(map(operator.call, jobs))  # Each chunk is committed by itself.
+        in_turn = zip(map(operator.call, jobs))  # One chunk at a time.
         is_plain = slots == 1 and not dispatch.overlap
         for chunks in in_turn if is_plain else _concurrently(jobs, slots, dispatch.overlap):
-            self._commit(stage, recipe, chunks)
+            self._take(stage, recipe, chunks)
+            if dispatch.is_paid or not self._may_wait or self._unstored_seconds > _UNSTORED_SECONDS:
+                self._store()
             for chunk in chunks:
                 if dispatch.on_chunk:
                     dispatch.on_chunk(chunk.inputs, chunk.rows)
                 self._watchers.progress.leave_out(chunk.startup / slots)
             yield sum(len(chunk.keys) for chunk in chunks)
 
-    def _commit(self, stage: Stage, recipe: Recipe, chunks: Sequence[_Chunk]) -> None:
+    def _take(self, stage: Stage, recipe: Recipe, chunks: Sequence[_Chunk]) -> None:
         results: list[NewRow] = []
         for chunk in chunks:
             for key, item, row in zip(chunk.keys, chunk.inputs, chunk.rows, strict=True):
@@ -206,10 +226,17 @@ class StageCache:
                     self._fail(stage, key, row)
                 else:
                     results.append(NewRow(key, item, row, chunk.seconds / len(chunk.keys)))
-        store_rows(self._database, stage.table, recipe, results, self._run)
+        if results:
+            self._unstored.append(NewRows(stage.table, recipe, results))
+            self._unstored_seconds += sum(chunk.seconds for chunk in chunks)
         for result in results:
             self._use(stage, result.key, result.output, result.seconds)
         self.counts[stage].computed += len(results)
+
+    def _store(self) -> None:
+        groups, self._unstored, self._unstored_seconds = self._unstored, [], 0.0
+        if groups:
+            store_rows(self._database, groups, self._run)
 
     def _use(self, stage: Stage, key: bytes, output: Json, seconds: float) -> None:
         self.window[stage][key] = output

@@ -142,10 +142,11 @@ class Translator:
                     if own[0].sentence
                     else Window(plan, prepared.needs, own, regions)
                 )
-                while sentences := window.wanted():
-                    workspace.cache.hops.sentences += len(sentences)
-                    window.take(sentences, strategy(sentences))
-                segments = window.segments()
+                with workspace.cache.committing_together():
+                    while sentences := window.wanted():
+                        workspace.cache.hops.sentences += len(sentences)
+                        window.take(sentences, strategy(sentences))
+                    segments = window.segments()
                 workspace.end_window(*_outputs(plan, own, segments))
                 self._stop_if_nothing_works(plan, segments)
                 yield from segments

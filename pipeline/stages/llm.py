@@ -104,6 +104,7 @@ class Llm:
             label=recipe.model,
             chunk_size=1,
             concurrency=plan.settings.llm_concurrency,
+            is_paid=True,
             admit=self._admit,
             on_chunk=self._count,
             stand_in=self._rehearse,

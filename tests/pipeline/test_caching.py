@@ -9,11 +9,13 @@ import threading
 
 import duckdb
 import pytest
+from faults import intercept, run_task
 from tiny_translators import save_tiny_nllb
 
 from pivotmt import RunFailed, translate
 from pivotmt.core.recipes import DecodeRecipe, TranslationModel, Weights
 from pivotmt.engine.model import LoadedModel
+from pivotmt.pipeline import cache
 from pivotmt.pipeline.cache import StageCache
 
 TEXT = "Ein Mann geht.\nZwei Hunde spielen im Schnee.\nSie liest ein Buch."
@@ -38,6 +40,36 @@ def test_only_what_is_new_is_computed(run):
     assert run(strategy="multiavg") == (0, 3)
     assert run(batch_size=1, device="cpu", retries=0) == (0, 0)
     assert run(beam=3) == (6, 3)
+
+
+@pytest.mark.parametrize(
+    ("seconds", "expected"),
+    [(999, [["translations", "ensembles"]]), (0, [["translations"], ["ensembles"]])],
+)
+def test_quick_chunks_share_a_commit(seconds, expected, run, monkeypatch):
+    commits, store_rows = [], cache.store_rows
+
+    def store(database, groups, run):
+        commits.append([group.table for group in groups])
+        store_rows(database, groups, run)
+
+    monkeypatch.setattr(cache, "store_rows", store)
+    monkeypatch.setattr(cache, "_UNSTORED_SECONDS", seconds)
+    assert (run("Es regnet."), run("Es regnet.")) == ((2, 1), (0, 0))
+    assert commits == expected
+
+
+def test_rows_that_wait_for_their_commit_outlast_ctrl_c(run, monkeypatch):
+    def interrupted(stage, *rest):
+        if stage == "ensemble":
+            raise KeyboardInterrupt
+        return run_task(stage, *rest)
+
+    monkeypatch.setattr(cache, "_UNSTORED_SECONDS", 999)
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        intercept(patch, interrupted)
+        run("Es regnet.")
+    assert run("Es regnet.") == (0, 1)
 
 
 def test_a_folders_content_counts_and_not_its_name(run, tiny, tmp_path):
@@ -106,7 +138,7 @@ def test_windows_share_rows_and_record_the_run(tiny, tmp_path, monkeypatch):
 def test_on_a_gpu_the_next_chunk_starts_before_the_last_is_stored(tiny, tmp_path, monkeypatch):
     options = {"text": TEXT, "source": "de", "target": "cs", "model": tiny, "strategy": "direct"}
     expected = translate(**options, db=tmp_path / "in-turn.duckdb").text
-    decode, commit = LoadedModel.translate, StageCache._commit
+    decode, commit = LoadedModel.translate, StageCache._take
     started, second_started, stored = [], threading.Event(), []
 
     def decode_and_tell(self, recipe, inputs, batch_size):
@@ -123,7 +155,7 @@ def test_on_a_gpu_the_next_chunk_starts_before_the_last_is_stored(tiny, tmp_path
     monkeypatch.setattr("pivotmt.pipeline.stages.hops.uses_gpu", lambda device: True)
     monkeypatch.setattr("pivotmt.pipeline.stages.hops._GPU_CHUNK", 1)
     monkeypatch.setattr(LoadedModel, "translate", decode_and_tell)
-    monkeypatch.setattr(StageCache, "_commit", commit_later)
+    monkeypatch.setattr(StageCache, "_take", commit_later)
     assert translate(**options).text == expected
     assert started == stored == [1, 1, 1]
     assert translate(**options).summary["stages"]["generate"]["computed"] == 0

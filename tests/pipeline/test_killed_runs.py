@@ -24,6 +24,7 @@ def dying(*arguments):
     return os.kill(os.getpid(), signal.SIGKILL) if next(calls) == fatal else result
 setattr(module, name, dying)
 from pivotmt import translate
+importlib.import_module("pivotmt.pipeline.cache")._UNSTORED_SECONDS = 0
 translate(**options)
 """
 

@@ -12,7 +12,7 @@ import pytest
 from pivotmt import InputError
 from pivotmt.core.recipes import Recipe
 from pivotmt.storage.database import Database
-from pivotmt.storage.rows import NewRow, find_rows, store_rows
+from pivotmt.storage.rows import NewRow, NewRows, find_rows, store_rows
 from pivotmt.storage.upkeep.queries import query
 
 SLOW = "SELECT sum(hash(i)) FROM range(100000000) AS numbers(i)"
@@ -65,7 +65,7 @@ def test_ctrl_c_inside_a_query_is_a_keyboard_interrupt(database):
 def test_a_row_that_another_run_stored_first_is_kept(database):
     def store(**texts):
         rows = [NewRow(key.encode(), {}, {"text": text}, 0.0) for key, text in texts.items()]
-        store_rows(database, "translations", Recipe(method="a"), rows, "run")
+        store_rows(database, [NewRows("translations", Recipe(method="a"), rows)], "run")
 
     store(a="first")
     store(a="second", b="new")
@@ -77,7 +77,7 @@ def test_the_index_and_a_scan_find_the_same_rows(database):
     keys = [number.to_bytes(16, "big") for number in range(2100)]
     rows = [NewRow(key, {}, {"text": key.hex()}, 0.0) for key in keys]
     for some in (rows[:1000], rows[900:]):
-        store_rows(database, "translations", Recipe(method="a"), some, "run")
+        store_rows(database, [NewRows("translations", Recipe(method="a"), some)], "run")
     for count in (1, 40, 400, 2100):
         found = find_rows(database, "translations", [b"absent", *keys[-count:]])
         assert {key: row.output for key, row in found.items()} == {

@@ -18,12 +18,13 @@ def run(arguments, environment, lock_wait, hub, pipe):
 
     store_rows = cache.store_rows
 
-    def store_and_report(database, table, recipe, rows, *rest):
-        store_rows(database, table, recipe, rows, *rest)
-        pipe.send([row.key for row in rows])
+    def store_and_report(database, groups, run):
+        store_rows(database, groups, run)
+        pipe.send([row.key for group in groups for row in group.rows])
 
     cache.store_rows = store_and_report
     workspace.WINDOW_SEGMENTS = 4  # Many commits, in little time.
+    cache._UNSTORED_SECONDS = 0.01
     model.MOST_TOKENS = 20  # A random model never ends a sentence.
     database.LOCK_WAIT_SECONDS = lock_wait
     point_client_at(*hub)
