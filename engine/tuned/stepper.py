@@ -20,6 +20,7 @@ from .screening import ScreenedHead
 
 _ENCODED_BYTES = 200_000_000
 # A CPU encodes about this many tokens at a time, so that their states stay in its caches.
+# The text that int8 is calibrated on must fit into one such part.
 _CPU_ENCODED_TOKENS = 1024
 
 
