@@ -8,7 +8,7 @@ from typing import Annotated
 from cyclopts import App, Parameter
 
 from ..core.settings.training import TrainingSettings
-from ..core.training import USES, Comparison, Method
+from ..core.training import USES, Method, StudentComparison
 from ..flows.start import with_tracking
 from ..training.comparison_table import comparison_table
 from ..training.train import train
@@ -45,7 +45,7 @@ def _command_for(method: Method) -> Callable[..., None]:
         if as_json:
             print(json.dumps(result.card, indent=2))
         elif (card := result.card) and card["comparison"]:
-            show_tables([comparison_table(Comparison(**card["comparison"]))])
+            show_tables([comparison_table(StudentComparison(**card["comparison"]))])
             print(
                 f"Use the folder with: --direct-model {out}, and --strategy direct or --effort low"
             )

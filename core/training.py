@@ -100,7 +100,7 @@ class Trial(BaseModel):
     """What the translations took when they were computed, without loading models."""
 
 
-class Comparison(BaseModel):
+class StudentComparison(BaseModel):
     """A distilled model beside its rivals, and what was decided."""
 
     against: Literal["references", "teacher"]
@@ -120,7 +120,7 @@ class TrainingCard(TrainingSpec):
     history: list[Validation]
     bleu_signature: str
     files: list[str]
-    comparison: Comparison | None = None
+    comparison: StudentComparison | None = None
     """Only a distilled model has one."""
 
 

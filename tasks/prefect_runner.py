@@ -6,7 +6,7 @@ from typing import TypeVar
 from prefect.context import TaskRunContext
 
 from ..pipeline.runner import Runner, Workers
-from .stages import TASKS, Work
+from .stages import TASKS, Computation
 
 Result = TypeVar("Result")
 
@@ -25,7 +25,7 @@ class PrefectRunner(Runner):
         is_in_unit = (outer := TaskRunContext.get()) and outer.task.fn is TASKS["unit"].fn
         if is_in_unit or not self._is_connected():  # The work goes on while the server is away.
             return super().call(stage, label, work, retry)
-        pauses, held = self.pauses if retry else [], Work(work)
+        pauses, held = self.pauses if retry else [], Computation(work)
         task = TASKS[
             stage
         ].with_options(

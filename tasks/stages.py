@@ -29,7 +29,7 @@ class Refused(TaskFailed):
     """Stands for an error that is meant for the user. A retry would only repeat it."""
 
 
-class Work:
+class Computation:
     """A function with its arguments, and afterwards its result or its error.
 
     Prefect searches a task's arguments and result for futures, which is slow for many rows. It
@@ -55,67 +55,67 @@ class Work:
 
 
 @task(**OPTIONS)
-def select(work: Work) -> State | None:
+def select(work: Computation) -> State | None:
     """Race a direction's paths until the best are clear, or try each on all the sentences."""
     return work.run()
 
 
 @task(**OPTIONS)
-def recase(work: Work) -> State | None:
+def recase(work: Computation) -> State | None:
     """Write each text in capitals as it would usually be written."""
     return work.run()
 
 
 @task(**OPTIONS)
-def generate(work: Work) -> State | None:
+def generate(work: Computation) -> State | None:
     """Translate each text by one hop."""
     return work.run()
 
 
 @task(**OPTIONS)
-def ensemble(work: Work) -> State | None:
+def ensemble(work: Computation) -> State | None:
     """Translate each sentence from all its views, or with several models, at once."""
     return work.run()
 
 
 @task(**OPTIONS)
-def rank(work: Work) -> State | None:
+def rank(work: Computation) -> State | None:
     """Score each candidate."""
     return work.run()
 
 
 @task(**OPTIONS)
-def merge(work: Work) -> State | None:
+def merge(work: Computation) -> State | None:
     """Write one translation from each sentence's candidates."""
     return work.run()
 
 
 @task(**OPTIONS)
-def align(work: Work) -> State | None:
+def align(work: Computation) -> State | None:
     """Link the words of each translation to those of its source."""
     return work.run()
 
 
 @task(**OPTIONS)
-def score(work: Work) -> State | None:
+def score(work: Computation) -> State | None:
     """Measure each output against its reference."""
     return work.run()
 
 
 @task(**OPTIONS)
-def train(work: Work) -> State | None:
+def train(work: Computation) -> State | None:
     """Train a model, or resume from its checkpoint, and save its best weights."""
     return work.run()
 
 
 @task(**OPTIONS)
-def unit(work: Work) -> State | None:
+def unit(work: Computation) -> State | None:
     """Read, translate, check and write one shard of a data set, or one range of a large shard."""
     return work.run()
 
 
 @task(**OPTIONS)
-def join(work: Work) -> State | None:
+def join(work: Computation) -> State | None:
     """Make one file of the units' rows."""
     return work.run()
 

@@ -2,7 +2,7 @@
 
 from ..core.errors import RunFailed
 from ..core.records import Sentence
-from ..core.training import Comparison, Trial
+from ..core.training import StudentComparison, Trial
 from ..pipeline.plan import Plan
 from ..pipeline.stages.score import build_metrics, table_of, total_score
 from ..pipeline.translator import Translator
@@ -49,7 +49,7 @@ def _more_flags(student: Trial, rival: Trial, sentences: int) -> list[str]:
 
 def decide(
     systems: dict[str, Trial], sentences: int, has_references: bool, in_use: str | None, force: bool
-) -> Comparison:
+) -> StudentComparison:
     """Promote the student unless it is worse than the model in use, if there is one."""
     student, rival = systems[STUDENT], systems[IN_USE if in_use else UNTUNED]
     name = "the model in use" if in_use else "the untuned model"
@@ -77,7 +77,7 @@ def decide(
             " what the guards find. The scores flatter the untuned model, whose words the teacher"
             " often keeps. --valid would show whether the student translates better."
         )
-    return Comparison(
+    return StudentComparison(
         against="references" if has_references else "teacher",
         sentences=sentences,
         systems=systems,

@@ -1,10 +1,10 @@
 """A distilled model's comparison, as a table."""
 
-from ..core.training import Comparison
+from ..core.training import StudentComparison
 from ..formats.exports import Cell, Table
 
 
-def comparison_table(comparison: Comparison) -> Table:
+def comparison_table(comparison: StudentComparison) -> Table:
     def score(value: float | None) -> str:
         return "–" if value is None else f"{value:.2f}"
 

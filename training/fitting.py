@@ -38,11 +38,11 @@ def fit(
     sources: list[str],
 ) -> TrainingCard:
     """Train or resume in a claimed folder, and publish there. `sources` are recorded as seen."""
-    from .trainers.base import Setup
+    from .trainers.base import TrainingSetup
     from .trainers.work import train
 
     monitor = RunMonitor(plan, spec.method)
-    setup = Setup(local_folder(base), spec, training, plan.runtime, plan.settings.beam)
+    setup = TrainingSetup(local_folder(base), spec, training, plan.runtime, plan.settings.beam)
     work = partial(train, setup, examples, folder.checkpoints, folder.staging, monitor)
     name = f"train {spec.method} {arrow(plan.source, plan.target)}"
     best, history = plan.workspace.runner.call("train", name, work)

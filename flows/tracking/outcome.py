@@ -28,7 +28,7 @@ from . import crash_if_killed
 from .background import keep_logs_short, log_as, send_logs
 from .failures import failed_state
 from .names import is_typed, plain_name
-from .publisher import Page, Publisher
+from .publisher import Publisher, RunPage
 from .server import without_password
 
 FLOW_OPTIONS: dict[str, Any] = {"persist_result": False, "retries": 0, "log_prints": False}
@@ -40,7 +40,7 @@ keep_logs_short()  # Prefect logs a run's first lines before the flow's body beg
 class TrackedRun(Run):
     """A run whose chunks are Prefect's tasks, and whose progress shows on its flow run's page."""
 
-    def __init__(self, command: str, settings: Settings, page: Page) -> None:
+    def __init__(self, command: str, settings: Settings, page: RunPage) -> None:
         self._page = page
         self._publisher: Publisher | None = None
         runner = PrefectRunner(settings.retries, workers_for(settings), lambda: self.is_connected)
@@ -70,7 +70,7 @@ class _Outcome:
     results: list[Any] = field(default_factory=list)
     error: BaseException | None = None
 
-    def new_run(self, page: Page, command: str, settings: Settings) -> Run:
+    def new_run(self, page: RunPage, command: str, settings: Settings) -> Run:
         self.runs.append(TrackedRun(command, settings, page))
         return self.runs[-1]
 
@@ -102,7 +102,7 @@ def run_command(work: Callable[..., object], form: Json) -> State | None:
     awaited: _Outcome | None = getattr(context.flow, "outcome", None)
     flow_run, client = context.flow_run, cast(SyncPrefectClient, context.client)
     outcome, is_deployment = awaited or _Outcome(), bool(flow_run.deployment_id)
-    page = Page(is_typed(flow_run), str if awaited else partial(in_words_of_form, form))
+    page = RunPage(is_typed(flow_run), str if awaited else partial(in_words_of_form, form))
     if is_deployment:  # The process was started for this run alone.
         tune_process()
         log_as(flow_run)

@@ -46,7 +46,7 @@ _page_only = logging.Logger("pivotmt")
 _page_only.addHandler(APILogHandler())
 
 
-class Page(NamedTuple):
+class RunPage(NamedTuple):
     """What follows, for a run's page, from how the run was started."""
 
     keeps_name: bool
@@ -64,7 +64,7 @@ class _Card(NamedTuple):
 class Publisher(Watcher):
     """Enter it inside a flow run. The work never waits for it, and none of its faults is raised."""
 
-    def __init__(self, run: Run, name: str, page: Page) -> None:
+    def __init__(self, run: Run, name: str, page: RunPage) -> None:
         context = FlowRunContext.get()
         assert context and context.flow_run
         self.flow_run = context.flow_run

@@ -12,7 +12,7 @@ from safetensors.torch import load_file
 
 from pivotmt import InputError, RunFailed, train
 from pivotmt.training.monitor import RunMonitor
-from pivotmt.training.trainers.checkpoints import Progress
+from pivotmt.training.trainers.checkpoints import Position
 
 
 def weights(folder):
@@ -131,5 +131,5 @@ def test_divergence_fails_the_run(quick):
 
 def test_a_checkpoint_that_calls_its_phase_a_stage_is_read():
     validation = {"stage": 2, "step": 5, "bleu": 1.0, "loss": 2.0}
-    progress = Progress.model_validate({"stage": 2, "step": 5, "history": [validation]})
-    assert (progress.phase, progress.best().phase) == (2, 2)
+    position = Position.model_validate({"stage": 2, "step": 5, "history": [validation]})
+    assert (position.phase, position.best().phase) == (2, 2)

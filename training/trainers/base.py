@@ -31,7 +31,7 @@ _TOKENIZER_FILES = (
 
 
 @dataclass(frozen=True)
-class Setup:
+class TrainingSetup:
     base: Path
     spec: TrainingSpec
     settings: TrainingSettings
@@ -58,7 +58,7 @@ class Phase:
 
 
 class Trainer(ABC):
-    def __init__(self, setup: Setup) -> None:
+    def __init__(self, setup: TrainingSetup) -> None:
         self.setup = setup
 
     @abstractmethod
@@ -75,7 +75,7 @@ class Trainer(ABC):
 class Seq2SeqTrainer(Trainer):
     """Fine-tunes a translation model on one direction. Subclasses train other things on it."""
 
-    def __init__(self, setup: Setup) -> None:
+    def __init__(self, setup: TrainingSetup) -> None:
         super().__init__(setup)
         assert setup.spec.family
         self.backbone = load_backbone(

@@ -12,7 +12,7 @@ from ...core.training import STATE_FILE, PhaseNumber, Validation
 from ...storage.atomic import atomic_write
 
 
-class Progress(BaseModel):
+class Position(BaseModel):
     phase: PhaseNumber = 1
     step: int = 0
     history: list[Validation] = []
@@ -34,16 +34,16 @@ class Checkpoints:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
 
-    def progress(self) -> Progress:
+    def position(self) -> Position:
         if not (self._folder / STATE_FILE).exists():
-            return Progress()
-        return Progress.model_validate(self._read(STATE_FILE)["progress"])
+            return Position()
+        return Position.model_validate(self._read(STATE_FILE)["progress"])
 
-    def save(self, progress: Progress, module: nn.Module, optimizer: torch.optim.Optimizer) -> None:
+    def save(self, position: Position, module: nn.Module, optimizer: torch.optim.Optimizer) -> None:
         state = {"weights": trainable(module), "optimizer": optimizer.state_dict()}
-        self._write(STATE_FILE, state | {"progress": progress.model_dump()})
+        self._write(STATE_FILE, state | {"progress": position.model_dump()})
         # Delete older best weights only now: the previous checkpoint may have needed them.
-        needed = _best_file(progress.best()) if progress.validations() else None
+        needed = _best_file(position.best()) if position.validations() else None
         for path in self._folder.glob("best-*"):
             if path.name != needed:
                 path.unlink()

@@ -16,12 +16,12 @@ from ...engine.devices import dtype_on
 from ...models.llm.replies import read_reply
 from ...models.mergers.local_llm import LocalLlm
 from .adapters import add_adapters
-from .base import Phase, Setup, Trainer
+from .base import Phase, Trainer, TrainingSetup
 from .checkpoints import load_trainable, trainable
 
 
 class LlmTrainer(Trainer):
-    def __init__(self, setup: Setup) -> None:
+    def __init__(self, setup: TrainingSetup) -> None:
         super().__init__(setup)
         assert setup.spec.prompt
         self.recipe = LocalLlmRecipe(prompt=setup.spec.prompt)

@@ -13,7 +13,7 @@ from ...core.training import Example, Validation
 from ...engine.devices import keeping_random_state, seed_device
 from ..monitor import RunMonitor
 from .base import Phase, Trainer
-from .checkpoints import Checkpoints, Progress, trainable
+from .checkpoints import Checkpoints, Position, trainable
 from .schedule import Schedule, in_batches
 
 _MOST_GRADIENT_NORM = 1.0
@@ -27,45 +27,45 @@ class Loop:
     checkpoints: Checkpoints
     monitor: RunMonitor
 
-    def run(self, trainer: Trainer) -> Progress:
+    def run(self, trainer: Trainer) -> Position:
         """Train or resume, and leave the trainer's model with its best weights."""
-        progress = self.checkpoints.progress()
+        position = self.checkpoints.position()
         device = trainer.setup.device
         with keeping_random_state(device):
             seed_device(device, self.settings.seed)
             for number, phase in enumerate(trainer.phases(), 1):
-                if number > progress.phase:
-                    progress = Progress(phase=number, history=progress.history)
-                if number == progress.phase:
-                    self._run_phase(phase, progress)
+                if number > position.phase:
+                    position = Position(phase=number, history=position.history)
+                if number == position.phase:
+                    self._run_phase(phase, position)
                 seed_device(device, self.settings.seed)  # For the next phase's new weights.
-        return progress
+        return position
 
-    def _run_phase(self, phase: Phase, progress: Progress) -> None:
-        schedule = Schedule(self.train, self.settings, progress.phase)
+    def _run_phase(self, phase: Phase, position: Position) -> None:
+        schedule = Schedule(self.train, self.settings, position.phase)
         optimizer = self._optimizer(phase)
-        if progress.step:
+        if position.step:
             self.checkpoints.restore(phase.module, optimizer)
-            self.monitor.resumed(progress.phase, progress.step)
+            self.monitor.resumed(position.phase, position.step)
         else:
-            self._validate(phase, progress)
+            self._validate(phase, position)
         saved_at = time.monotonic()
-        while progress.step != schedule.last_step and not self._out_of_patience(progress):
-            due = schedule.next_validation(progress.step)
-            self._step(phase, optimizer, schedule, progress.step)
-            progress.step += 1
+        while position.step != schedule.last_step and not self._out_of_patience(position):
+            due = schedule.next_validation(position.step)
+            self._step(phase, optimizer, schedule, position.step)
+            position.step += 1
             # Without a limit, the end is at least `patience` validations after the best one.
             guess = due + self.settings.patience * schedule.next_validation(0)
-            self.monitor.stepped(progress.phase, progress.step, schedule.last_step or guess)
-            if progress.step == due:
-                self._validate(phase, progress)
+            self.monitor.stepped(position.phase, position.step, schedule.last_step or guess)
+            if position.step == due:
+                self._validate(phase, position)
             if (
-                progress.step == due
+                position.step == due
                 or time.monotonic() - saved_at >= self.settings.checkpoint_seconds
             ):
-                self.checkpoints.save(progress, phase.module, optimizer)
+                self.checkpoints.save(position, phase.module, optimizer)
                 saved_at = time.monotonic()
-        self.checkpoints.restore_best(progress.best(), phase.module)
+        self.checkpoints.restore_best(position.best(), phase.module)
 
     def _optimizer(self, phase: Phase) -> torch.optim.Optimizer:
         by_factor = defaultdict(list)
@@ -89,30 +89,30 @@ class Loop:
         optimizer.step()
         optimizer.zero_grad()
 
-    def _validate(self, phase: Phase, progress: Progress) -> None:
+    def _validate(self, phase: Phase, position: Position) -> None:
         phase.module.eval()
         with torch.no_grad():
             batches = in_batches(self.valid, self.settings.train_batch_size)
             parts = [part for batch in batches for part in phase.parts(batch)]
             loss = torch.cat([phase.token_losses(part) for part in parts]).mean()
         if not loss.isfinite():
-            raise _diverged(progress.step)
+            raise _diverged(position.step)
         translations = phase.translate([example.item for example in self.valid])
         bleu = self.monitor.bleu(translations, [example.reference for example in self.valid])
         validation = Validation(
-            phase=progress.phase,
-            step=progress.step,
+            phase=position.phase,
+            step=position.step,
             bleu=round(bleu, 4),
             loss=round(loss.item(), 4),
         )
-        progress.history.append(validation)
-        if progress.step and progress.best() is validation:
+        position.history.append(validation)
+        if position.step and position.best() is validation:
             self.checkpoints.save_best(validation, phase.module)
         self.monitor.validated(validation)
 
-    def _out_of_patience(self, progress: Progress) -> bool:
-        recent = progress.validations()[-self.settings.patience :]
-        return bool(recent) and progress.best() not in recent
+    def _out_of_patience(self, position: Position) -> bool:
+        recent = position.validations()[-self.settings.patience :]
+        return bool(recent) and position.best() not in recent
 
 
 def _add_gradients(phase: Phase, batch: list[Example], parameters: list[torch.Tensor]) -> None:

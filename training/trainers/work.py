@@ -10,7 +10,7 @@ from ...core.training import Example, Method, Validation
 from ...engine.devices import is_out_of_memory, using_threads
 from ...models.loaded import unload_all
 from ..monitor import RunMonitor
-from .base import FidTrainer, Seq2SeqTrainer, Setup, Trainer
+from .base import FidTrainer, Seq2SeqTrainer, Trainer, TrainingSetup
 from .checkpoints import Checkpoints
 from .distil import StudentTrainer
 from .llm import LlmTrainer
@@ -27,7 +27,7 @@ _TRAINERS: dict[Method, type[Trainer]] = {
 
 
 def train(
-    setup: Setup,
+    setup: TrainingSetup,
     examples: tuple[list[Example], list[Example]],
     checkpoints: Path,
     out: Path,
@@ -41,7 +41,7 @@ def train(
             trainer = _TRAINERS[setup.spec.method](setup)
             train = _short_enough(examples[0], "training", trainer, monitor)
             valid = _short_enough(examples[1], "validation", trainer, monitor)
-            progress = Loop(settings, train, valid, Checkpoints(checkpoints), monitor).run(trainer)
+            position = Loop(settings, train, valid, Checkpoints(checkpoints), monitor).run(trainer)
     except (RuntimeError, MemoryError) as error:
         if not is_out_of_memory(error):
             raise
@@ -56,7 +56,7 @@ def train(
             f"Cannot save the model in {out}: {error}. Free some space and run the same command "
             "again; the checkpoint is kept."
         ) from error
-    return progress.best(), progress.history
+    return position.best(), position.history
 
 
 def _short_enough(

@@ -20,7 +20,7 @@ from ...memory.corrections import Correction, sort_out
 from ...memory.file import MemoryChanged, add_to_memory
 from ...memory.library import Library
 from ...memory.lookup import Memory, contexts_of
-from .standing import Filters, Standing
+from .standing import Filters, ReviewState
 from .subjects import Reviewable, Subject, Subjects
 
 logger = logging.getLogger("pivotmt")
@@ -43,7 +43,7 @@ Known = dict[tuple[str, ...], Entry]
 
 
 @dataclass(frozen=True)
-class Decision:
+class Submission:
     """An approval has the text that was approved."""
 
     id: str
@@ -77,7 +77,7 @@ class Reviews:
     def page(self, name: str, filters: Filters) -> Json:
         return self._standing(self.subjects.open(name)).page(filters)
 
-    def save(self, name: str, decisions: Sequence[Decision], shown: Iterable[str] = ()) -> Json:
+    def save(self, name: str, decisions: Sequence[Submission], shown: Iterable[str] = ()) -> Json:
         """What is `saved` is on disk. One entry can serve many segments, so the reply has the
         new state of all that are `shown`.
         """
@@ -99,7 +99,7 @@ class Reviews:
             del self._steps[name, token]
         return {"undone": [*step.saved]} | self._news(subject, [*shown, *step.saved])
 
-    def _write(self, subject: Subject, plan: Callable[[Standing], _Step]) -> _Step:
+    def _write(self, subject: Subject, plan: Callable[[ReviewState], _Step]) -> _Step:
         """The step is planned again if the memory changes before it is written."""
         if subject.memory is None:
             raise InputError(NO_MEMORY)
@@ -114,9 +114,11 @@ class Reviews:
                 continue
             return step
 
-    def _standing(self, subject: Subject) -> Standing:
+    def _standing(self, subject: Subject) -> ReviewState:
         self._library.forget_changed()
-        return Standing(subject, self._library.memory(subject.settings) if subject.memory else None)
+        return ReviewState(
+            subject, self._library.memory(subject.settings) if subject.memory else None
+        )
 
     def _news(self, subject: Subject, ids: Iterable[str]) -> Json:
         standing = self._standing(subject)
@@ -124,7 +126,7 @@ class Reviews:
         return {"states": states, "progress": standing.progress()}
 
 
-def _saving(standing: Standing, decisions: Sequence[Decision]) -> _Step:
+def _saving(standing: ReviewState, decisions: Sequence[Submission]) -> _Step:
     step, known, segments = _Step(), _known(standing), standing.subject.segments
     planned: Known = {}
     for decision in decisions:
@@ -147,7 +149,9 @@ def _saving(standing: Standing, decisions: Sequence[Decision]) -> _Step:
     return step
 
 
-def _entries(segment: Reviewable, decision: Decision, known: Known, planned: Known) -> list[Entry]:
+def _entries(
+    segment: Reviewable, decision: Submission, known: Known, planned: Known
+) -> list[Entry]:
     """Raises `InputError` if the text would break its file."""
     if not (text := decision.text.strip()):
         raise InputError("The translation is empty.")
@@ -190,7 +194,7 @@ def _check_effect(segment: Reviewable, text: str, entries: list[Entry]) -> None:
         raise InputError(_ADDED_FORM)
 
 
-def _undoing(standing: Standing, step: _Step) -> _Step:
+def _undoing(standing: ReviewState, step: _Step) -> _Step:
     known = _known(standing)
     for entry in step.after:
         held = known.get(entry.key)
@@ -203,5 +207,5 @@ def _undoing(standing: Standing, step: _Step) -> _Step:
     return _Step(after=step.before)
 
 
-def _known(standing: Standing) -> Known:
+def _known(standing: ReviewState) -> Known:
     return {entry.key: entry for entry in standing.memory.entries} if standing.memory else {}

@@ -11,7 +11,7 @@ from ...core.records import Json, Segment
 from ..access import KEYED
 from ..languages import read_language
 from .explanations import describe_language, explain_flags, explain_sentence
-from .reviewing import Decision, Reviews
+from .reviewing import Reviews, Submission
 from .standing import Filters
 
 _STATIC = Path(__file__).with_name("static")
@@ -42,7 +42,7 @@ _Reviews = Annotated[Reviews, Depends(_reviews)]
 
 
 class _Save(BaseModel):
-    decisions: list[Decision]
+    decisions: list[Submission]
     shown: list[str] = []
 
 

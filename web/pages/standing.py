@@ -18,7 +18,7 @@ ANY_FLAG = "any"
 Status = Literal["open", "approved", "corrected", "by a person"]
 
 
-class Verdict(NamedTuple):
+class SegmentState(NamedTuple):
     """A segment's translation by now, and what people have made of it."""
 
     text: str
@@ -41,7 +41,7 @@ class Filters:
     """A place among all the segments, so that a page follows on whatever was approved meanwhile."""
 
 
-class Standing:
+class ReviewState:
     def __init__(self, subject: Subject, memory: ParsedMemory | None) -> None:
         self.subject, self.memory = subject, memory
         self._memories: dict[tuple[str, str, str], Memory] = {}
@@ -50,12 +50,14 @@ class Standing:
             taken = frozenset(own[2] for own in subject.languages if own[1] == target)
             self._memories[source, target, region] = memory.into(source, target, region, taken)
 
-    def verdict(self, segment: Reviewable) -> Verdict:
+    def verdict(self, segment: Reviewable) -> SegmentState:
         memory = self._memories.get(segment.languages)
         if not memory or (text := segment.remembered(memory)) is None:
-            return Verdict(segment.translation, "by a person" if segment.is_peoples else "open")
+            return SegmentState(
+                segment.translation, "by a person" if segment.is_peoples else "open"
+            )
         is_same = wording(text) == wording(segment.translation)
-        return Verdict(text, "approved" if is_same else "corrected")
+        return SegmentState(text, "approved" if is_same else "corrected")
 
     def progress(self) -> Json:
         """By the language's id, since each reviewer has their own. An empty id stands for all."""

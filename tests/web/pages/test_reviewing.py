@@ -11,7 +11,7 @@ from pivotmt.core.errors import InputError, RunFailed
 from pivotmt.core.records import Entry, Flag
 from pivotmt.memory.file import add_to_memory, read_memory
 from pivotmt.web.pages.explanations import FLAGS, explain_sentence
-from pivotmt.web.pages.reviewing import Decision, Reviews
+from pivotmt.web.pages.reviewing import Reviews, Submission
 from pivotmt.web.pages.standing import PAGE_SIZE, Filters
 from pivotmt.web.pages.suggestions import with_markup
 from pivotmt.web.settings import service_settings
@@ -59,7 +59,7 @@ class Reviewer:
         """None approves."""
         rows = [(self.rows[key], text) for key, text in texts.items()]
         made = [
-            Decision(row["id"], row["version"], text or row["text"], apart) for row, text in rows
+            Submission(row["id"], row["version"], text or row["text"], apart) for row, text in rows
         ]
         return self.reviews.save(self.subject, made)
 
