@@ -25,6 +25,7 @@ from ..pipeline.stages.score import Metrics, build_metrics, check_metrics
 from ..pipeline.translator import Translator
 from ..pipeline.unread import uses_by_strategy
 from ..pipeline.window import Item
+from ..storage.upkeep.readings import files_read
 from .failures import Failures
 from .judging import with_judge
 from .overlap import record_overlaps
@@ -115,14 +116,14 @@ def evaluate(
     directions = _prepare(run, corpus, pairs, systems, failures)
     note_overridden(run, given, systems)
     run.note_unused(use for one in directions for use in one.uses)
-    inputs = [shared.published, *(file for one in directions for file in one.corpus.files)]
+    inputs = [file for one in directions for file in one.corpus.files]
     plain = PlainOutputs(folder, systems) if (folder := as_path(outputs)) else None
     texts = plain and [path for one in directions for path in plain.files(one.name)]
-    check_outputs(shared, inputs, **files, outputs=texts)
+    check_outputs(shared, [shared.published, *inputs], **files, outputs=texts)
     name = f"evaluate {shared.experiment or Path(experiment).name}"
     shown = {"corpus": corpus, "directions": list(shared.directions), "systems": list(systems)}
 
-    with run.recorded(name, shown):
+    with run.recorded(name, shown | files_read(inputs)):
         with optional_file(run, files["details"]) as details_file:
             sizes = [sum(direction.shares.values()) for direction in directions]
             for number, direction in enumerate(directions, 1):

@@ -15,6 +15,7 @@ from ..pipeline.run import NewRun
 from ..pipeline.stages.judges import Judges
 from ..pipeline.stages.score import build_metrics, check_metrics, metric_class
 from ..storage.runs import Outputs
+from ..storage.upkeep.readings import files_read
 from .given_texts import NamedLines, are_texts, check_columns, columns_of
 from .judging import UNFAITHFUL, with_judge
 from .reports import check_format
@@ -74,7 +75,8 @@ def score(
     board, scored = Scoreboard(run, settings.experiment), []
     parameters = {
         "outputs": [str(one.path or one.name) for one in systems],
-        "reference": ", ".join(str(one.path or one.name) for one in references),
+        "reference": [str(one.path or one.name) for one in references],
+        **files_read(one.path for one in sources if one.path),
         "target": target,
     }
 

@@ -13,6 +13,7 @@ from ..pipeline.run import NewRun
 from ..pipeline.selection.choosing import DEFAULT_CORPUS, record_selection, sentence_hashes
 from ..pipeline.selection.ranking import PathRanking
 from ..storage.selections import StoredSelection
+from ..storage.upkeep.readings import files_read
 from .reports import check_format, publish_report
 
 
@@ -51,7 +52,7 @@ def select(
     ranking = PathRanking(run := new_run("select", settings), settings, source, target)
     parameters = {"source": source, "target": target, "corpus": corpus.name}
 
-    with run.recorded(f"select {arrow(source, target)}", parameters):
+    with run.recorded(f"select {arrow(source, target)}", parameters | files_read(corpus.files)):
         if selection := ranking.on(corpus):
             stored = StoredSelection(selection, sentence_hashes(corpus))
             record_selection(ranking, stored, reusable=ranking.whole)

@@ -24,6 +24,7 @@ from ..pipeline.stages.score import build_metrics, segment_scores, table_of, tot
 from ..pipeline.strategies.auto import EFFORTS
 from ..pipeline.strategies.judging import shortlisted
 from ..storage.evaluations import Output
+from ..storage.upkeep.readings import files_read
 from ..storage.user_files import write_user_file
 from .coefficients import Array, choices, cross_validated_choices, fit_coefficients
 from .data import load_pairs
@@ -59,7 +60,9 @@ def fit_ranker(
     fitting = _Fitting(plan, corpus)
     parameters = {"source": source, "target": target, "train": str(train), "out": str(out)}
 
-    with run.recorded(f"train ranker {arrow(source, target)}", parameters):
+    with run.recorded(
+        f"train ranker {arrow(source, target)}", parameters | files_read(corpus.files)
+    ):
         shortlists = fitting.shortlists()
         if not settings.dry_run:
             file = fitting.fit(shortlists)

@@ -16,6 +16,7 @@ from ..pipeline.run import NewRun
 from ..pipeline.stages.rank import prepare_ranked
 from ..pipeline.strategies.trained import trice_plan
 from ..storage.training_folder import TrainingFolder
+from ..storage.upkeep.readings import files_read
 from .data import load_data
 from .distil import distil
 from .examples import build_examples
@@ -96,9 +97,8 @@ def _fine_tune(
         return built[0].examples, built[1].examples
 
     shown = {"method": method, "source": source, "target": target, "out": str(folder.path)}
-    with run.recorded(
-        f"train {method} {arrow(source, target)}", shown | training.model_dump(mode="json")
-    ):
+    shown |= training.model_dump(mode="json") | files_read([*train.files, *valid.files])
+    with run.recorded(f"train {method} {arrow(source, target)}", shown):
         if card:
             logger.info(f"{folder.path} is already trained. --overwrite trains it again.")
         elif settings.dry_run:

@@ -2,11 +2,12 @@
 
 import json
 import os
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from ...core.arguments import is_address
+from ...core.records import Json
 from ..database import Database
 from ..runs import storable
 from ..written_files import path_key
@@ -20,6 +21,11 @@ class Reading(NamedTuple):
     """The file's name in the run's segments. None if the run was given the file itself."""
     is_source: bool
     """False for a reference or another system's output."""
+
+
+def files_read(paths: Iterable[Path]) -> Json:
+    """For a run's record: the files of a corpus, which its name alone does not tell."""
+    return {"files": sorted(set(map(str, paths)))}
 
 
 def readings_of(database: Database, file: Path) -> list[Reading]:

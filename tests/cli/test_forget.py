@@ -80,11 +80,24 @@ def test_an_older_runs_rows_are_forgotten_in_any_form(cli, run, tmp_path):
     assert "Katze" in str(execute(tmp_path, "SELECT source FROM hops"))
 
 
-def test_a_scored_output_that_was_edited_is_forgotten(cli, run, tmp_path):
-    output, reference = tmp_path / "in/a.txt", tmp_path / "in/b.txt"
-    scored = cli("score", output, "--ref", reference, "--to", "de", "--metrics", "chrf")
+@pytest.mark.parametrize(
+    "command",
+    [
+        "score in/a.txt --ref in/b.txt --to de",
+        "score in/b.txt --ref in/b.txt --ref in/a.txt --to de",
+        "score in/b.txt --ref in/b.txt --source in/a.txt --to de",
+        "evaluate --corpus in/val.{lang} --directions de:cs --strategies direct",
+    ],
+)
+def test_a_scored_file_that_was_edited_is_forgotten(
+    cli, run, stand_in, tmp_path, monkeypatch, command
+):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "in/val.deu_Latn").symlink_to("a.txt")
+    (tmp_path / "in/val.ces_Latn").write_text(PUBLIC)
+    scored = cli(*command.split(), "--metrics", "chrf")
     assert scored.code == 0, scored.err
-    output.write_text("Nichts.\n")
+    (tmp_path / "in/a.txt").write_text("Nichts.\n")
     assert_forgets(cli, tmp_path)
 
 
