@@ -1,9 +1,8 @@
 """Giving the metric `unfaithful` its judge, which is the same for all of a direction's systems."""
 
-from pathlib import Path
-
 from .. import guards
 from ..core.errors import InputError, RunFailed
+from ..models.metrics.judged import model_signature
 from ..models.metrics.unfaithful import Unfaithful
 from ..pipeline.stages.judges import Judges
 from ..pipeline.stages.meaning import Pair
@@ -38,7 +37,6 @@ def with_judge(metrics: Metrics, judges: Judges | None) -> Metrics:
         return [pair in found for pair in pairs]
 
     weights = plan.workspace.models.weights(judge.name)
-    name = judge.name if weights.revision else Path(weights.location).name
-    metric.signature = f"judge:{name}@{(weights.revision or weights.fingerprint)[:8]}"
+    metric.signature = f"judge:{model_signature(weights)}"
     metric.judge = are_unfaithful
     return metrics

@@ -26,7 +26,7 @@ async def _service(request: Request) -> Service:
 Served = Annotated[Service, Depends(_service)]
 
 
-def check_key(request: Request, field: object = None, missing_status: int = 403) -> None:
+def _check_key(request: Request, field: object = None, missing_status: int = 403) -> None:
     """The key follows any scheme in `Authorization`, or else is an API's own `field`."""
     if (key := request.app.state.service.key) is None:
         return
@@ -39,13 +39,20 @@ def check_key(request: Request, field: object = None, missing_status: int = 403)
 
 
 async def _require_key(request: Request) -> None:
-    check_key(request)
+    _check_key(request)
 
 
 KEYED = Depends(_require_key)
 
 
-async def read_fields(request: Request) -> dict[str, Any]:
+async def keyed_fields(request: Request, key: str, missing_status: int = 403) -> dict[str, Any]:
+    """The request's fields, of which the one named `key` may hold the service's key."""
+    fields = await _read_fields(request)
+    _check_key(request, fields.get(key), missing_status)
+    return fields
+
+
+async def _read_fields(request: Request) -> dict[str, Any]:
     """Clients send fields as JSON, as a form or in the query. A repeated one becomes a list."""
     pairs: list[tuple[str, Any]] = list(request.query_params.multi_items())
     kind, body = request.headers.get("content-type", "").lower(), {}

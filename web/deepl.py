@@ -1,7 +1,8 @@
 """DeepL's API. Each translation also carries `flags` and `confidence`."""
 
 import re
-from typing import Annotated, Any, Literal
+from functools import partial
+from typing import Annotated, Literal
 
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import JSONResponse
@@ -10,11 +11,12 @@ from pydantic import BaseModel, BeforeValidator, Field
 from ..core.errors import InputError
 from ..core.records import Json
 from ..core.settings.fields import Names
-from .access import Served, check_key, read_fields, while_connected
+from .access import Served, keyed_fields, while_connected
 from .documents import Markup
 from .languages import public_code, public_name, read_language
 
 router = APIRouter(prefix="/v2")
+_keyed_fields = partial(keyed_fields, key="auth_key")
 
 _REGIONAL_TARGETS = {
     "eng_Latn": {"EN-GB": "English (British)", "EN-US": "English (American)"},
@@ -37,12 +39,6 @@ class _Translate(BaseModel):
     tag_handling: Markup = ""
     ignore_tags: Names = ()
     formality: Literal["default", "prefer_more", "prefer_less"] = "default"
-
-
-async def _keyed_fields(request: Request) -> dict[str, Any]:
-    fields = await read_fields(request)
-    check_key(request, fields.get("auth_key"))
-    return fields
 
 
 @router.api_route("/translate", methods=["GET", "POST"])

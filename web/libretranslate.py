@@ -1,8 +1,9 @@
 """LibreTranslate's API. Replies also carry `flags` and `confidence`, and on request `segments`."""
 
 import secrets
+from functools import partial
 from pathlib import PureWindowsPath
-from typing import Any, Literal
+from typing import Literal
 from urllib.parse import quote
 
 from fastapi import APIRouter, HTTPException, Request, Response
@@ -16,11 +17,12 @@ from ..core.records import Json, Segment
 from ..formats import SUFFIXES
 from ..storage.written_files import printable
 from . import limits
-from .access import Served, check_key, read_fields, while_connected
+from .access import Served, keyed_fields, while_connected
 from .documents import Translated
 from .languages import AUTO, Detected, Language, public_code, public_name, read_language
 
 router = APIRouter()
+_keyed_fields = partial(keyed_fields, key="api_key", missing_status=400)
 
 
 class _Texts(BaseModel):
@@ -47,12 +49,6 @@ class _Direction(BaseModel):
 class _Translate(_Direction, _Texts):
     format: Literal["text", "html", ""] = "text"
     alternatives: int = Field(0, ge=0)
-
-
-async def _keyed_fields(request: Request) -> dict[str, Any]:
-    fields = await read_fields(request)
-    check_key(request, fields.get("api_key"), missing_status=400)
-    return fields
 
 
 @router.post("/translate")

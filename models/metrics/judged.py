@@ -49,7 +49,7 @@ class CometMetric(JudgedMetric):
             method="comet", weights=weights, library=f"unbabel-comet {version}"
         )
         several = f"nrefs:{context.references}|" if context.references > 1 else ""
-        self.signature = f"{several}{_model_signature(weights)}|scale:100|version:{version}"
+        self.signature = f"{several}model:{model_signature(weights)}|scale:100|version:{version}"
         if warning := coverage_warning(filter(None, [context.source, context.target])):
             context.warn(warning)
 
@@ -67,7 +67,7 @@ class MetricXMetric(JudgedMetric):
         weights = context.pin_weights(context.settings.metricx_model)
         self.recipe = ModelScoreRecipe(method="metricx", weights=weights)
         references = context.references if "reference" in self.reads else 0
-        self.signature = f"nrefs:{references}|{_model_signature(weights)}"
+        self.signature = f"nrefs:{references}|model:{model_signature(weights)}"
 
 
 class MetricXQe(MetricXMetric):
@@ -89,6 +89,6 @@ class PluginMetric(JudgedMetric):
         self.signature = f"nrefs:{context.references}|code:{plugin.fingerprint[:8]}"
 
 
-def _model_signature(weights: Weights) -> str:
+def model_signature(weights: Weights) -> str:
     name = weights.location if weights.revision else Path(weights.location).name
-    return f"model:{name}@{(weights.revision or weights.fingerprint)[:8]}"
+    return f"{name}@{(weights.revision or weights.fingerprint)[:8]}"
