@@ -15,6 +15,7 @@ _PART_OF_MARKER = re.compile(r"[xXХΧ]|\d{1,2}")
 # These stay with the variable that they touch, as in `{width}x{height}px`.
 _UNIT = re.compile(r"(?:x|px|pt|ms|[kKMGT]i?B)(?![\w.@:/-]*[^\W_]|_)")
 _LEAST_SHARE = 0.2
+_SPELLINGS = str.maketrans("xХхΧχ", "XXXXX", " ")
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,6 +57,11 @@ def between(text: str, placeholders: list[Placeholder]) -> list[str]:
     starts = [0, *(placeholder.end for placeholder in placeholders)]
     ends = [*(placeholder.start for placeholder in placeholders), len(text)]
     return [text[start:end] for start, end in zip(starts, ends, strict=True)]
+
+
+def differ_in_spelling_only(translation: str, mended: str) -> bool:
+    """Whether a model kept every marker in its place, and only wrote `x1` or `X 1` for `X1`."""
+    return translation.translate(_SPELLINGS) == mended.translate(_SPELLINGS)
 
 
 class Markers:

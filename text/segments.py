@@ -9,6 +9,7 @@ from .alignment import Align, moved
 from .assembly import assemble, least, parts_of
 from .capitals import is_in_capitals
 from .joining import Kind, spaced
+from .markers import differ_in_spelling_only
 from .pieces import Outline, Outliner, Piece
 from .placing import Placing, Stretch
 from .punctuation import ZERO_WIDTH_SPACE
@@ -163,8 +164,9 @@ def _put_back_markers(units: list[_Unit], align: Align) -> None:
             text = piece.markers.put_back(*pair, links[pair] or [])
             if not piece.markers.has_other_digits:  # The number that was missed was a marker's.
                 flags = [flag for flag in flags if flag != "lost_number"]
-        # `%d` in the place of `%s` would crash a program. Swapping back may harm the sense.
-        if (ordered := piece.markers.in_order(text)) != text:
+        ordered = piece.markers.in_order(text)  # `%d` in the place of `%s` would crash a program.
+        # The program works now, but the model wrote its words for another sentence.
+        if not differ_in_spelling_only(piece.output, ordered):
             flags = merge_flags(flags, ["lost_placeholder"])
         piece.result = replace(piece.result, translation=ordered, flags=flags)
 

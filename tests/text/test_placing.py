@@ -98,12 +98,17 @@ def test_a_formats_tokens_reach_no_model_even_without_preprocessing():
     assert (segment.translation, sent) == ("ZWEI <g1>EINS</g1>", [Sentence("Eins zwei")])
 
 
-@pytest.mark.parametrize(
-    "answer", ["Eins zwei.", "Eins xylo zwei.", "Eins X 1 zwei.", "Eins X1 zwei X1."]
-)
-def test_a_lost_marker_is_put_back_without_another_translation(answer):
+@pytest.mark.parametrize("answer", ["Eins zwei.", "Eins xylo zwei.", "Eins X1 zwei X1."])
+def test_a_lost_marker_is_put_back_and_flagged_without_another_translation(answer):
     segment, sent = run("Eins {name} zwei.", lambda _: answer)
-    assert (segment.translation, segment.flags, len(sent)) == ("Eins {name} zwei.", [], 1)
+    assert (segment.translation, len(sent)) == ("Eins {name} zwei.", 1)
+    assert segment.flags == ["lost_placeholder"]
+
+
+@pytest.mark.parametrize("answer", ["Eins X 1 zwei.", "Eins x1 zwei."])
+def test_a_marker_in_another_spelling_is_not_lost(answer):
+    segment, _ = run("Eins {name} zwei.", lambda _: answer)
+    assert (segment.translation, segment.flags) == ("Eins {name} zwei.", [])
 
 
 @pytest.mark.parametrize(("text", "flags"), [("Eins {a1}", []), ("7 mal {a1}", ["lost_number"])])
@@ -112,9 +117,8 @@ def test_a_marker_that_was_put_back_is_no_lost_number(text, flags):
         return [SentenceResult(one.text, "Wort", "direct", ["lost_number"]) for one in batch]
 
     options = {"split": True, "preprocess": True, "moses_punctuation": True, "align": same_words}
-    assert (
-        translate_segments([text], "deu_Latn", "eng_Latn", translate, **options)[0].flags == flags
-    )
+    [segment] = translate_segments([text], "deu_Latn", "eng_Latn", translate, **options)
+    assert segment.flags == [*flags, "lost_placeholder"]
 
 
 def test_a_soft_hyphen_does_not_glue_a_marker_to_its_neighbour():
