@@ -2,6 +2,8 @@
 
 import regex
 
+from .punctuation import ENTITY_IN_WORD
+
 _URL = (
     r"(?:(?<![A-Za-z])(?:[a-z][a-z0-9+]{1,15}://|HTTPS?://|mailto:)|(?<![A-Za-z.])www\.)"
     r"(?:(?:[^\s<>\"()\[\]„“”«»‹›\p{Han}\u3000-\u30ff\uff00-\uffef،؛؟۔\p{So}]"
@@ -70,7 +72,9 @@ _NAMED = (
 )
 _VARIABLE = (
     rf"{_BRACES}|{_NAMED}|{_NUMBERED}|{_DATE}|{_PRINTF}|%%"
-    r"|`[^`\s][^`\n]{0,200}(?<!\s)`(?!\w)|&(?:[a-z]{2,8}|#\d{1,7}|#x[\da-fA-F]{1,6});"
+    r"|`[^`\s][^`\n]{0,200}(?<!\s)`(?!\w)"
+    rf"|(?=&)(?:{ENTITY_IN_WORD})(*SKIP)(*FAIL)"
+    r"|&(?:[a-z]{2,8}|#\d{1,7}|#x[\da-fA-F]{1,6});"
     r"|(?<![A-Za-z])[A-Z]:\\[\w\\.-]*[\w\\]"
 )
 # Markup sits between words. The other kinds of placeholder take the place of a word.

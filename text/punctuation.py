@@ -1,5 +1,6 @@
 """Giving a model the punctuation that it was trained on."""
 
+import html
 import re
 import unicodedata
 from functools import cache
@@ -17,6 +18,14 @@ _PLAIN = (
 )
 MARKS = "".join(_PLAIN)
 """The characters that are replaced for a model whose vocabulary lacks them."""
+_LETTER = (
+    r"&(?:[A-Za-z](?:uml|acute|grave|circ|tilde|cedil|ring|slash|caron)|(?:sz|[aoAO][eE])lig"
+    r"|#(?:19[2-9]|2(?!15|47)[0-9]{2}));"
+)
+ENTITY_IN_WORD = (
+    rf"(?<=\w)(?:{_LETTER})+|(?:{_LETTER})+(?=\w)|(?<=\w)&(?:apos|rsquo|#0?39|#x27|#8217);(?=\w)"
+)
+"""A pattern for the letters and apostrophes of text from the web, as in `M&auml;nner`."""
 _FRENCH_PADDING = re.compile(r"(?<=«)[\xa0\u202f]|[\xa0\u202f](?=[»?!])|« ([^«»]*) »")
 _MOSES_SPACING = re.compile(r"(?<=\() | (?=[):;])|(?<=\d) (?=%)")
 _DOUBLE_QUOTE = re.compile('["„“”‟«»「」『』]')
@@ -28,6 +37,8 @@ def normalise(text: str, moses: bool, unknown_marks: str = ZERO_WIDTH_SPACE) -> 
 
     `moses` adds the spacing of Moses's normalisation, which NLLB and M2M100 saw.
     """
+    if "&" in text:
+        text = re.sub(ENTITY_IN_WORD, lambda found: html.unescape(found[0]), text)
     if not text.isascii():
         text = unicodedata.normalize("NFC", text)
         if "«" in unknown_marks:

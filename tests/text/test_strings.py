@@ -17,6 +17,7 @@ from segmenting import translate_segments
 
 from pivotmt.core.records import SentenceResult
 from pivotmt.formats import Reviewed
+from pivotmt.text.alignment import Link
 from pivotmt.text.spans import hide, typed_text
 from pivotmt.text.strings import mark_string, split_string, written_string
 
@@ -31,7 +32,7 @@ def shout(sentence):
 def same_words(pairs):
     return [
         [
-            (*word.span(), *original.span(), 1.0)
+            Link(*word.span(), *original.span(), 1.0)
             for original, word in zip(WORD.finditer(source), WORD.finditer(target), strict=False)
         ]
         for source, target in pairs
@@ -81,6 +82,14 @@ KEPT = [
     "Try this: ‹```sh\nls the folder\n```›",
     "It was cut off.\n‹```python\nimport os›",
     "Run it.\n\n‹    import os\n    print(os.name)›\n\nThen stop.",
+    "Try:\n\n‹    sudo apt-get install vim›\n\nThen stop.",
+    "Try.\n\n‹import os\n\ndef add(a, b):\n    # sum\n    return a\n\nprint(add(1))›\nDone.",
+    "Use\n‹function add(a, b) {\n  return a;\n}›\nand stop.",
+    "Ask so:\n\n‹    SELECT name\n    FROM users›\n\nThen stop.",
+    "See ‹<code>first line\nsecond line</code>› and ‹<?php echo the($a); ?>› now.",
+    "She sold 48/2 = ‹<<48/2=24>>›24 clips.\n#### 24",
+    "One line‹\\›\nAnother line",
+    "See the note‹[^a]›.\n\n‹[^a]: ›A note.",
     "Call ‹``a `b` c``› or ‹`$x and $y`› now.",
     r"Add ‹$x + y$› to ‹$\frac{a}{b}$›, ‹\(x^2\)› and ‹$n$› now.",
     "It is\n‹$$\n\\sum_{i=1}^n i \\text{ for all the cases}\n$$›\nand ‹\\[ a = b \\]› too.",
@@ -111,6 +120,9 @@ PROSE = [
     "Don`t say it isn`t.",
     "So 2*3*4 is f*cking sh*t, and ~5 or~ so.",
     "# of files",
+    "import keys\nfrom a file",
+    "let x = 5 and find y\nthen stop",
+    "    show them all;\n    for each file, print its size",
     "Usage:\n\n    show the file(s) in a list",
     "Donaudampfschifffahrtselektrizitätenhauptbetriebswerk and/or more",
 ]
@@ -168,6 +180,14 @@ def test_a_choices_label_reaches_no_model(text, sent):
     seen = []
     assert through(text, model=lambda sentence: seen.append(sentence) or sentence) == text
     assert seen == sent
+
+
+def test_a_letter_that_is_written_as_an_entity_reaches_the_model_in_its_word():
+    seen = []
+    output = through(
+        "Don&#39;t gr&uuml;&szlig; &amp; co", model=lambda one: seen.append(one) or one + "."
+    )
+    assert (seen, output) == (["Don't grüß X1 co"], "Don't grüß &amp; co.")
 
 
 def test_a_chat_turns_role_stays():

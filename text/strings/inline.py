@@ -11,6 +11,7 @@ from typing import NamedTuple
 import regex
 
 from ...core.settings.files import StringFormat
+from .code import UNFENCED
 from .findings import OWN_SPAN, Findings
 
 Match = regex.Match[str]
@@ -157,6 +158,11 @@ _RULES = [
         r"|(?<=^[ >]*)```[\w+#-]*+\r?\n.*\S",
     ),
     _Rule(_ALL, _block, r"<(?P<tag>pre|script|style)\b[^<>]{0,500}>.{0,20000}?</(?P=tag)>"),
+    _Rule(_ALL, _block, r"<code\b[^<>]{0,500}>[^<\n]*+\n.{0,20000}?</code>"),
+    _Rule(_ALL, _block, r"<\?(?:php|xml|=).{0,20000}?\?>|<!(?:DOCTYPE|doctype) [^<>]{1,500}>"),
+    _Rule("markdown", _stop, UNFENCED),
+    # A calculator's note in a worked sum, as in `3 * 4 = <<3*4=12>>12`.
+    _Rule("latex markdown", _mark, r"<<[-+*/\d.,() x]{1,200}=[-\d.,/e]{1,40}>>"),
     # A comment or a tag over several lines. On one line, it is a placeholder.
     _Rule(
         _ALL,

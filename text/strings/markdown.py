@@ -7,12 +7,12 @@ from ...core.settings.files import StringFormat
 from ..markdown_events import Event, Offsets, read_events, skip_to_end
 from ..prose import is_prose
 from ..wrapping import is_unfinished
+from .code import LIKE_CODE
 from .findings import OWN_SPAN, Findings
 
 _PAIRS = ("Emphasis", "Strong", "Strikethrough", "Link", "Image")
 # Each becomes a comma, which means nothing to the parser.
 _SIGNS_IN_PLACEHOLDERS = str.maketrans(dict.fromkeys("*_~<>", ","))
-_LIKE_CODE = re.compile(r"(?m)\w\((?!e?s\))|[;{}]$|\w = \S|^\s*(?:import|def|\$) \w")
 _ADDRESS = re.compile(r"(?m)^ {0,3}\[[^]\n]+\]: *<?(?:\w+://|[./#])")
 # The line ends around what parts two blocks stay in the prose, where they end its sentences.
 _BETWEEN_BLOCKS = re.compile(r"\A[^\r\n]+|[^\r\n](?:.*[^\r\n])?", re.DOTALL)
@@ -64,10 +64,11 @@ def _is_surely_markdown(findings: Findings, events: list[Event]) -> bool:
 
     def is_evidence(event: Event) -> bool:
         if event[:3] == ("Start", "CodeBlock", "Indented"):
-            return event.start > 4 and bool(_LIKE_CODE.search(text[event.start : event.end]))
+            # A program's help is often indented from its start.
+            return event.start > 4 and bool(LIKE_CODE.search(text[event.start : event.end]))
         if event.name == "Heading":
             return "\n" in text.strip() and text[event.start] == "#"
-        return event.name in ("Table", "Link", "Image", "TaskListMarker")
+        return event.name in ("Table", "Link", "Image", "TaskListMarker", "FootnoteDefinition")
 
     return bool(findings.fences or _ADDRESS.search(text)) or any(map(is_evidence, events))
 
@@ -91,6 +92,8 @@ class _Reader:
                 self._close(self.openers.pop(), event.end)
             elif event.name == "SoftBreak" and self._runs_on(event):
                 self._line_end(event)
+            elif event.name == "HardBreak" and self.text[event.start] == "\\" and not self.is_sure:
+                self.findings.keep(event.start, event.start + 1, "stop")
             elif event.edge or event.name in ("Rule", "TaskListMarker", "SoftBreak", "HardBreak"):
                 self.is_between_blocks = True
             else:
