@@ -39,13 +39,16 @@ class Cue:
     lines: list[str]
     times: tuple[float, float] | None
 
+    @property
+    def has_word_times(self) -> bool:
+        return any(map(_WORD_TIME.search, self.lines))
+
     @cached_property
     def turns(self) -> list[tuple[str, str]]:
         """For each speaker, what is kept at the start of the line, and what is said."""
-        has_word_times = any(map(_WORD_TIME.search, self.lines))
         turns: list[list[str]] = []
         for line in self.lines:
-            line = _MARKS.sub("", _WORD_TAG.sub("", line) if has_word_times else line).strip()
+            line = _MARKS.sub("", _WORD_TAG.sub("", line) if self.has_word_times else line).strip()
             if not turns or _NEW_SPEAKER.match(line):
                 turns.append([])
             turns[-1] += [line] if line else []

@@ -25,6 +25,13 @@ class SrtDocument(Document):
     brackets = ("‹", "›")
     """For a word that would pass for a tag, and vanish from the screen. SRT has no escapes."""
 
+    def prepare(self) -> None:
+        if any(isinstance(one, Cue) and one.has_word_times for one in self._cues_and_rest()):
+            self.notes.append(
+                f"{self.source.name}: the times of single words are dropped, since a translation "
+                "has other words. The cues keep their times."
+            )
+
     def parts(self) -> Iterator[str | Slot]:
         for group in self._groups():
             cues = [part for part in group if isinstance(part, Cue)]

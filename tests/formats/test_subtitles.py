@@ -106,6 +106,7 @@ def test_the_times_of_words_go_and_doubled_times_do_not_multiply(opened, rewritt
     head = "WEBVTT\n\n" + "00:01.000 --> 00:03.000\n" * 2
     document = opened("a.vtt", f"{head}ja<00:01.400><c> gut.</c>\n")
     assert rewritten(document) == f"{head}JA GUT.\n"
+    assert "the times of single words are dropped" in document.notes[0]
 
 
 @pytest.mark.parametrize("text", ["長い「文章」です" * 12 + "。", "ein Wort " * 14 + "mehr"])
