@@ -4,7 +4,6 @@ import posixpath
 import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import compress
 from typing import BinaryIO, NamedTuple, cast
 
 from ..core.errors import InputError, RunFailed
@@ -17,8 +16,8 @@ from ..formats.shards.writing import join
 from ..pipeline.results import protected_files
 from ..storage.marks import HIDDEN, Mark, publish, read_mark
 from ..storage.places import Place
+from .division import Unit
 from .rows import Target
-from .unit import Unit
 
 LANG = "{lang}"
 NOT_SHARED = "Every worker must see the same folder. Name one that they share, or an address."
@@ -46,9 +45,13 @@ class Destination:
         made = [read_mark(part.place) for part in parts]
         if not all(one.shard for one in made):
             raise RunFailed(f"Parts of {self.place} are missing. {NOT_SHARED}")
+        # An empty shard's columns may have any type, so it counts only if all are empty.
+        has_rows = any(one.tally.rows for one in made)
+        pairs = zip(parts, made, strict=True)
+        parts = [part for part, one in pairs if one.state and (one.tally.rows or not has_rows)]
         with tempfile.TemporaryFile() as file:
             content = cast(BinaryIO, file)
-            join(list(compress(parts, (one.state for one in made))), self.kind, content)
+            join(parts, self.kind, content)
             return publish(self.place, content, mark, is_shard=False)
 
 
@@ -74,7 +77,8 @@ def products_of(
         raise InputError(f"Several targets need {LANG} in --out or in --target-column.")
     if targets[1:] and is_apart and rejects and LANG not in rejects.address:
         raise InputError(f"Several targets need {LANG} in --rejects, as in --out.")
-    taken = {data_set.place: "the input"}
+    is_whole_folder = data_set.is_folder and not data_set.pattern
+    taken = {data_set.place: "the input"} if is_whole_folder else {}
     protected = protected_files(settings, [shard.place.local for shard in data_set.shards])
 
     def destination(pattern: Place, target: Target, flag: str) -> Destination:
@@ -82,9 +86,7 @@ def products_of(
         with place.explained("write"):
             found = Destination(place, _kind_at(place, data_set, flag))
         for other, role in taken.items():
-            # A file may lie in the folder that takes its translation, if that gets another name.
-            is_beside = not data_set.is_folder and other == data_set.place != place
-            if other.holds(place) or (place.holds(other) and not is_beside):
+            if other.holds(place) or place.holds(other):
                 raise InputError(
                     f"--{flag} {place} overlaps {role}, {other}, whose readers would take the "
                     "rows of both. Name a place apart from it."
@@ -92,8 +94,8 @@ def products_of(
         if found.kind and settings.shard:
             raise InputError(f"With --shard, many jobs write to --{flag}, so it must be a folder.")
         files = [place] if found.kind else [place / shard.name for shard in data_set.shards]
-        if any(file == data_set.place for file in files):
-            raise InputError(f"--{flag} {place} would overwrite the input. Name another place.")
+        if any(map(data_set.would_take, files)):
+            raise InputError(f"--{flag} {place} overlaps the input. Name a place apart from it.")
         for path in filter(None, (file.local for file in files)):
             protected.check(path, flag)
         if not settings.dry_run:

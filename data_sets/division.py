@@ -3,6 +3,7 @@
 import contextlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 from itertools import islice
 from typing import TypeVar
 
@@ -17,7 +18,6 @@ from ..formats.tables import arrow_records
 from ..formats.tables.fields import Columns
 from ..formats.tables.json_records import BadRecord, read_record
 from ..guards import language_id
-from .unit import Unit
 
 Member = TypeVar("Member")
 Result = TypeVar("Result")
@@ -26,6 +26,18 @@ _REQUESTS_AT_ONCE = 16
 _SAMPLE_SHARDS = 8
 _SAMPLE_ROWS = 20_000
 _LANGUAGE_ROWS = 200
+
+
+@dataclass(frozen=True)
+class Unit:
+    shard: Shard
+    range: Range
+    name: str
+    """The path of its file within an output folder."""
+    input: str
+    """The hash of the shard's state, the range and the columns."""
+    is_listed: bool
+    """Whether its file must exist even without rows, since a saved folder lists it."""
 
 
 def for_each(function: Callable[[Member], Result], members: Iterable[Member]) -> list[Result]:
@@ -68,14 +80,16 @@ def check_columns(shards: Sequence[Shard], columns: Columns, encoding: str | Non
     """Refuse a column that a schema lacks, or the first rows of JSON Lines. Gives warnings."""
 
     def check_schema(shard: Shard) -> list[str] | None:
-        try:
-            with shard.place.explained("read"):
-                schema = shard.schema()
-        except Damaged:
-            return []
-        if schema is None:
-            return None
-        return columns.check(str(shard.place), [arrow_records.example_of(schema, columns)])
+        with contextlib.suppress(Damaged), shard.place.explained("read"):
+            if (schema := shard.schema()) is None:
+                return None
+            example = shard.labels | arrow_records.example_of(schema, columns)
+            try:
+                return columns.check(str(shard.place), [example])
+            except InputError:  # Without rows, pandas gives the columns any type.
+                if next(shard.tables(Range()), None):
+                    raise
+        return []
 
     checked = for_each(check_schema, shards)
     lines = [shard for shard, one in zip(shards, checked, strict=True) if one is None]
@@ -129,4 +143,4 @@ def _records(shard: Shard, columns: Columns, encoding: str | None) -> Iterator[J
         return
     for line in (line for lines in shard.lines(Range(), encoding) for line in lines):
         with contextlib.suppress(BadRecord):
-            yield read_record(line.text or "")
+            yield shard.labels | read_record(line.text or "")

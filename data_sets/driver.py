@@ -19,7 +19,8 @@ from ..pipeline.runner import Result
 from ..pipeline.translator import Translator
 from ..storage.marks import Mark, Tally
 from ..storage.written_files import printable
-from .unit import OnSegment, Output, Unit, do_unit
+from .division import Unit
+from .unit import OnSegment, Output, do_unit
 from .worker import Report, Setup
 
 _SECONDS_BETWEEN_NEWS = 1.0

@@ -1,19 +1,21 @@
 """`translate_dataset`: an object of the `datasets` library in, and one of the same kind out."""
 
+import copy
 import secrets
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar, cast
 
 import pyarrow as pa
 
 from ..core.arguments import wrong_type
-from ..core.errors import InputError
+from ..core.errors import InputError, RunFailed
 from ..core.languages import resolve_direction
+from ..core.records import Json
 from ..core.settings.fields import split_commas
 from ..core.settings.load import revise
-from ..formats.tables import arrow_records
-from ..pipeline.results import raise_if_failed
+from ..formats.tables.arrow_records import edited, example_of
+from ..formats.tables.fields import COPY, Edit, FieldPath
 from ..pipeline.translator import Translator
 from .rows import RowTranslator, Target
 from .worker import check_plans
@@ -66,12 +68,13 @@ def translate_dataset(
 
 @dataclass
 class _Mapper:
-    """The function for `map`. It pickles, so a DataLoader's workers can each have a copy."""
+    """It gives `map` its function. It pickles, so a DataLoader's workers can each have a copy."""
 
     translator: Translator
     about_rows: dict[str, Any]
     source: str
     targets: list[Target]
+    has_checked_records: bool = False
 
     def check(self, splits: dict[str, Any]) -> None:
         translator = self._for_a_call()
@@ -80,26 +83,28 @@ class _Mapper:
             raise InputError("Several targets need {lang} in `target_column`, as in 'text_{lang}'.")
         for name, split in splits.items():
             if split.features:
-                self._check_columns(translator, name, split.features.arrow_schema)
+                columns = self.targets[0].columns(settings)
+                self._check_columns(name, [example_of(split.features.arrow_schema, columns)])
         check_plans(translator, self.source, self.targets)
 
     def translate(self, split: Any) -> Any:
         from datasets import Dataset, Features
 
-        features = None
-        if split.features:
-            translator = self._for_a_call()
-            rows = RowTranslator(translator, self.source, self.targets)
-            schema = rows.schema_for(
-                split.features.arrow_schema, translator.settings.quality_columns
-            )
-            features = Features.from_arrow_schema(schema)
+        if not split.features:  # Such a stream's rows may differ in their fields, as no table's do.
+            return split.map(self._translate_records, batched=True, batch_size=_BATCH_ROWS)
+        translator = self._for_a_call()
+        rows = RowTranslator(translator, self.source, self.targets)
+        schema = rows.schema_for(split.features.arrow_schema, translator.settings.quality_columns)
+        features = Features.from_arrow_schema(schema)
         options = {"batched": True, "batch_size": _BATCH_ROWS, "features": features}
+        tables = split.with_format("arrow")
         if not isinstance(split, Dataset):
             form = getattr(split._formatting, "format_type", None)
-            return split.with_format("arrow").map(self, **options).with_format(form)
+            return tables.map(self._translate_table, **options).with_format(form)
+        if not len(split):  # `map` would leave out the new columns.
+            return Dataset.from_dict({name: [] for name in features}, features, split=split.split)
         # Our cache knows when a model, a memory or a glossary has changed, and theirs does not.
-        made = split.with_format("arrow").map(self, new_fingerprint=secrets.token_hex(8), **options)
+        made = tables.map(self._translate_table, new_fingerprint=secrets.token_hex(8), **options)
         form = split.format
         added = [name for name in made.column_names if name not in split.column_names]
         shown = None if form["columns"] == split.column_names else [*form["columns"], *added]
@@ -107,21 +112,49 @@ class _Mapper:
             form["type"], shown, form["output_all_columns"], **form["format_kwargs"]
         )
 
-    def __call__(self, table: pa.Table) -> pa.Table:
+    def _translate_table(self, table: pa.Table) -> pa.Table:
         translator = self._for_a_call()
-        self._check_columns(translator, "The data set", table.schema)
         rows = RowTranslator(translator, self.source, self.targets)
-        with_quality = translator.settings.quality_columns
-        made = rows.translate(rows.records_of(table), [""] * len(table))
-        raise_if_failed(translator.workspace)
-        edits = [row.all_edits(with_quality) for row in made]
-        return arrow_records.edited(table, rows.schema_for(table.schema, with_quality), edits)
+        schema = rows.schema_for(table.schema, translator.settings.quality_columns)
+        return edited(table, schema, self._edits(rows.records_of(table)))
 
-    def _check_columns(self, translator: Translator, name: str, schema: pa.Schema) -> None:
-        columns = self.targets[0].columns(translator.settings)
-        for warning in columns.check(name, [arrow_records.example_of(schema, columns)]):
+    def _translate_records(self, batch: Mapping[str, list[Any]]) -> dict[str, list[Any]]:
+        records = [dict(zip(batch, row, strict=True)) for row in zip(*batch.values(), strict=True)]
+        if not self.has_checked_records:
+            self._check_columns("The data set", records)
+            self.has_checked_records = True
+        for record, edits in zip(records, self._edits(records), strict=True):
+            for path, value, beside in edits:
+                record |= _with(record, path, record[str(beside[0])] if value is COPY else value)
+        names = dict.fromkeys(name for record in records for name in record)
+        return {name: [record.get(name) for record in records] for name in names}
+
+    def _edits(self, records: list[Json]) -> list[list[Edit]]:
+        translator = self._for_a_call()
+        workspace, settings = translator.workspace, translator.settings
+        rows = RowTranslator(translator, self.source, self.targets)
+        made = rows.translate(records, [""] * len(records))
+        if workspace.verdict:
+            raise RunFailed(workspace.verdict)
+        for flag in workspace.flags:
+            if settings.strict:
+                raise RunFailed(f"A row was flagged `{flag}`, and `strict` is on.")
+            if not settings.quality_columns:
+                workspace.note(f"Rows were flagged `{flag}`. `quality_columns=True` shows which.")
+        return [row.all_edits(settings.quality_columns) for row in made]
+
+    def _check_columns(self, name: str, records: list[Json]) -> None:
+        translator = self._for_a_call()
+        for warning in self.targets[0].columns(translator.settings).check(name, records):
             translator.workspace.note(warning)
 
     def _for_a_call(self) -> Translator:
         settings = revise(self.translator.settings, **self.about_rows)
         return Translator.within(self.translator.workspace.afresh(), settings)
+
+
+def _with(value: Any, path: FieldPath, new: Any) -> Any:
+    """A copy with `new` at the end of the path. The caller's own rows must not change."""
+    changed = copy.copy(value)
+    changed[path[0]] = _with(value[path[0]], path[1:], new) if path[1:] else new
+    return changed

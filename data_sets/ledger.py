@@ -1,19 +1,18 @@
 """What the marks say is finished in one product, and completing it once its units are done."""
 
-import json
 from collections.abc import Sequence
 from functools import partial
 from io import BytesIO
 
 from ..core.recipes import digest
 from ..formats.shards.data_set import DataSet
+from ..formats.shards.descriptions import CARD, Changes, saved_files, written_card
 from ..pipeline.run import Run
 from ..storage import marks
 from ..storage.marks import Mark, Tally
 from ..storage.places import Place
 from .destinations import NOT_SHARED, Destination, Product
-from .division import for_each
-from .unit import Output, Unit
+from .division import Unit, for_each
 
 
 class Ledger:
@@ -55,10 +54,6 @@ class Ledger:
                 (one for one in files if marks.holds_others_work(one, self._marks[one])), None
             )
 
-    def output(self, unit: Unit) -> Output:
-        targets, kept, rejected = self.product
-        return Output(targets, self.recipe, kept.file_of(unit), rejected and rejected.file_of(unit))
-
     def tally(self) -> Tally:
         """Of all finished units, whichever run did them."""
         if self.product.kept in self._joined:
@@ -71,6 +66,7 @@ class Ledger:
         done = [unit for unit in self._units if unit.name in self.finished]
         is_whole = len(done) == len(self._units)
         if self.product.kept.kind and not is_whole:
+            run.note(f"{self.product.kept.place} is not written until every unit is done.")
             return
         is_final = is_whole and all(mark.recipe for mark in self.finished.values())
         mark = Mark(input=self._whole_input, recipe=self.recipe * is_final, tally=self.tally())
@@ -99,13 +95,31 @@ class Ledger:
                 run.verdict = f"Finished units are missing from {folder.place}. {NOT_SHARED}"
             for file in marked - current:
                 self._drop_if_stale(run, file, parts, data_set.is_folder)
-            is_wider = run.settings.target_column or run.settings.quality_columns
-            is_wider = bool(is_wider) or folder is self.product.rejected
-            fingerprint = digest(
-                repr([self.recipe, str(folder.place), [u.input for u in units]])
-            ).hex()
-            for name, content in data_set.saved_files(parts, fingerprint, is_wider):
-                self._write_saved(run, folder.place / name, json.dumps(content, indent=2).encode())
+            self._describe(run, folder, data_set, parts, units)
+
+    def _describe(
+        self,
+        run: Run,
+        folder: Destination,
+        data_set: DataSet,
+        parts: dict[str, list[str]],
+        units: Sequence[Unit],
+    ) -> None:
+        """Write the files that tell `datasets` how to open the folder."""
+        is_kept = folder is self.product.kept
+        is_wider = run.settings.target_column or run.settings.quality_columns or not is_kept
+        made_from = repr([self.recipe, str(folder.place), [unit.input for unit in units]])
+        changes = Changes(parts, digest(made_from).hex(), bool(is_wider))
+        files = dict(saved_files(data_set.saved, changes))
+        card = folder.place / CARD  # People write their own cards, and those stay.
+        if data_set.card and is_kept and not marks.holds_others_work(card, marks.read_mark(card)):
+            files[CARD] = written_card(data_set.card, changes)
+        for name, content in files.items():
+            file = folder.place / name
+            if file.state() is not None and file.read() == content:
+                continue
+            if copy := marks.publish(file, BytesIO(content), Mark(), is_shard=True):
+                run.note(f"{file} held someone's work, which is now in {copy}.")
 
     def _stands(self, file: Place, input: str) -> bool:
         mark = self._marks[file]
@@ -123,9 +137,3 @@ class Ledger:
             run.note(
                 f"{file} was made from rows that are not in the input. Delete it if it is stale."
             )
-
-    def _write_saved(self, run: Run, file: Place, content: bytes) -> None:
-        if file.state() is not None and file.read() == content:
-            return
-        if copy := marks.publish(file, BytesIO(content), Mark(), is_shard=True):
-            run.note(f"{file} held someone's work, which is now in {copy}.")

@@ -1,15 +1,12 @@
 """Telling a data set from the documents that `translate` also takes."""
 
 import os
-import re
 from pathlib import Path
 
 from ..core.arguments import is_address, is_path
 from ..core.settings import Settings
 from ..formats import format_of
-from ..formats.shards.kinds import PLAIN_LINES, Kind, is_hidden, kind_of
-
-_ABOUT_THE_DATA = re.compile(r"(?:readme|licen[cs]e|dataset_|state\.json).*", re.IGNORECASE)
+from ..formats.shards.kinds import PLAIN_LINES, Kind, is_about_the_data, is_hidden, kind_of
 
 
 def is_data_set(input: object, out: object, settings: Settings) -> bool:
@@ -33,7 +30,7 @@ def _is_mostly_shards(folder: Path, settings: Settings) -> bool:
     for _, folders, names in os.walk(folder):
         folders[:] = [name for name in folders if not is_hidden(name) and name != "node_modules"]
         for name in names:
-            if not is_hidden(name) and not _ABOUT_THE_DATA.fullmatch(name):
+            if not is_hidden(name) and not is_about_the_data(name):
                 kind = kind_of(name, settings.input_format)
                 packed, plain = packed + _is_packed(kind), plain + (kind == PLAIN_LINES)
                 documents += not kind and format_of(Path(name)) is not None

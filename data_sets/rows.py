@@ -52,8 +52,9 @@ class TranslatedRow:
         if not with_quality:
             return self.edits
         known = (one.confidence for _, one in self.segments if one.confidence is not None)
-        quality = Edit((FLAGS,), self.flags), Edit((CONFIDENCE,), min(known, default=None))
-        return [*self.edits, *quality]
+        # The flags are no list, since `datasets` cannot open JSON whose first lists are all empty.
+        flags = Edit((FLAGS,), ",".join(self.flags))
+        return [*self.edits, flags, Edit((CONFIDENCE,), min(known, default=None))]
 
 
 class RowTranslator:
@@ -105,8 +106,9 @@ class RowTranslator:
         edits = []
         for columns in self.columns.values():
             texts = columns.texts(columns.fields(arrow_records.example_of(schema, columns)))
-            edits += [*copies_for(texts), *(Edit(text.path, "") for text in texts)]
-        quality = [Edit((FLAGS,), []), Edit((CONFIDENCE,), 0.0)] if with_quality else []
+            edits += copies_for(texts)
+            edits += (Edit(text.path, "") for text in texts if text.path != text.source.path)
+        quality = [Edit((FLAGS,), ""), Edit((CONFIDENCE,), 0.0)] if with_quality else []
         return arrow_records.widened(schema, [*edits, *quality])
 
 

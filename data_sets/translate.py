@@ -37,11 +37,19 @@ from ..storage.memory_database import IN_MEMORY
 from ..storage.places import Place
 from ..storage.written_files import printable
 from .destinations import products_of
-from .division import check_columns, detect_language, for_each, sample_text, share_of, units_of
+from .division import (
+    Unit,
+    check_columns,
+    detect_language,
+    for_each,
+    sample_text,
+    share_of,
+    units_of,
+)
 from .driver import Driver, Job
 from .ledger import Ledger
 from .rows import Target
-from .unit import Unit
+from .unit import Output
 from .worker import check_plans, recipe_of
 
 _FOR_DOCUMENTS = "delimiter", "skip_rows", "header", "escape_formulas", "unwrap", "source_languages"
@@ -100,9 +108,9 @@ def translate_data_set(
             jobs, blocked = _jobs(run, mine, ledgers, overwrite)
             with optional_file(run, beside["details"]) as details:
                 for job, made in driver.do(jobs, details and partial(write_details, details)):
-                    marks = dict(zip((output.kept for output in job.outputs), made, strict=True))
+                    marks = dict(zip((one.product for one in job.outputs), made, strict=True))
                     for ledger in ledgers:
-                        if mark := marks.get(ledger.output(job.unit).kept):
+                        if mark := marks.get(ledger.product):
                             ledger.finished[job.unit.name] = mark
             for ledger in ledgers if not settings.dry_run else []:
                 with ledger.product.kept.place.explained("write"):
@@ -217,7 +225,8 @@ def _jobs(
                 blocked.append(file)
                 run.note(f"{file} holds someone's work, so it stays. --overwrite copies it aside.")
             else:
-                due.setdefault(unit.name, Job(unit, [])).outputs.append(ledger.output(unit))
+                job = due.setdefault(unit.name, Job(unit, []))
+                job.outputs.append(Output(ledger.product, ledger.recipe))
     return list(due.values()), blocked
 
 

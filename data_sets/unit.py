@@ -4,15 +4,14 @@ import contextlib
 import tempfile
 from collections import Counter
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from typing import BinaryIO, NamedTuple, cast
 
 import pyarrow as pa
 
 from ..core.records import FAULTS, Json, Segment
 from ..formats.base import MAX_SEGMENT_CHARACTERS
-from ..formats.shards.kinds import PARQUET
-from ..formats.shards.reading import Damaged, Line, Range, Shard
+from ..formats.shards.kinds import JSON_LINES, PARQUET
+from ..formats.shards.reading import Damaged, Line, Shard
 from ..formats.shards.writing import LinesWriter, TableWriter
 from ..formats.tables import arrow_records, json_records
 from ..formats.tables.fields import Columns
@@ -20,31 +19,16 @@ from ..formats.tables.json_records import NO_RECORD, BadRecord
 from ..pipeline.translator import Translator
 from ..storage.marks import Mark, Tally, publish
 from ..storage.memory_database import MemoryDatabase
-from ..storage.places import Place
-from .rows import RowTranslator, Target, TranslatedRow
+from .destinations import Product
+from .division import Unit
+from .rows import RowTranslator, TranslatedRow
 
 OnSegment = Callable[[Segment, Json], None]
 
 
 class Output(NamedTuple):
-    """Where a unit's rows go, in one language or with a column for each of several."""
-
-    targets: tuple[Target, ...]
+    product: Product
     recipe: str
-    kept: Place
-    rejected: Place | None
-
-
-@dataclass(frozen=True)
-class Unit:
-    shard: Shard
-    range: Range
-    name: str
-    """The path of its file within an output folder."""
-    input: str
-    """The hash of the shard's state, the range and the columns."""
-    is_listed: bool
-    """Whether its file must exist even without rows, since a saved folder lists it."""
 
 
 class _Batch(NamedTuple):
@@ -68,7 +52,7 @@ def do_unit(
     A batch goes into all languages before the next is read, so they share its pivots.
     """
     workspace = translator.workspace
-    for target in (one for output in outputs for one in output.targets):
+    for target in (one for output in outputs for one in output.product.targets):
         target.prepared(translator, source)  # Each must know the regions of the others.
     with contextlib.ExitStack() as stack:
         drafts = [_Draft(stack, translator, source, unit, output) for output in outputs]
@@ -120,7 +104,7 @@ class _Draft:
         output: Output,
     ) -> None:
         self._translator, self._unit, self._output = translator, unit, output
-        self.rows, self._tally = RowTranslator(translator, source, output.targets), Tally()
+        self.rows, self._tally = RowTranslator(translator, source, output.product.targets), Tally()
         schema = unit.shard.schema()
 
         def file(quality: bool) -> _File:
@@ -128,11 +112,11 @@ class _Draft:
             return _File(stack, unit.shard, own, quality)
 
         self._kept = file(translator.settings.quality_columns)
-        self._rejected = file(quality=True) if output.rejected else None
+        self._rejected = file(quality=True) if output.product.rejected else None
 
     def add(self, batch: _Batch, on_segment: OnSegment | None) -> None:
-        name = self._unit.shard.name
-        rows = self.rows.translate(batch.records, batch.places, name)
+        name, labels = self._unit.shard.name, self._unit.shard.labels
+        rows = self.rows.translate([labels | one for one in batch.records], batch.places, name)
         segments = [pair for row in rows for pair in row.segments]
         for target, segment in segments if on_segment else []:
             assert on_segment
@@ -156,11 +140,13 @@ class _Draft:
             raise Damaged(f"No row can be read. {self._tally.problems[0]}")
         recipe = output.recipe if FAULTS.isdisjoint(self._tally.flags) else ""
         mark = Mark(shard=unit.shard.name, input=unit.input, recipe=recipe, tally=self._tally)
-        for file, place in [(self._rejected, output.rejected), (self._kept, output.kept)]:
-            if file and place and not workspace.settings.dry_run:
+        product, has_schema = output.product, unit.shard.kind.format != JSON_LINES
+        for file, destination in [(self._rejected, product.rejected), (self._kept, product.kept)]:
+            if file and destination and not workspace.settings.dry_run:
                 file.writer.close()
-                # Readers of a folder fail on JSON Lines without a row, so none is written.
-                is_needed = file.count or unit.is_listed or unit.shard.kind.format == PARQUET
+                # `datasets` fails on a folder with an empty shard. A joined file needs the schema.
+                is_needed = file.count or unit.is_listed or (destination.kind and has_schema)
+                place = destination.file_of(unit)
                 if copy := publish(place, file.content if is_needed else None, mark, is_shard=True):
                     workspace.note(f"{place} held someone's work, which is now in {copy}.")
         return mark

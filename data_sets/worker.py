@@ -18,8 +18,9 @@ from ..pipeline.workspace import Workspace
 from ..storage.cards import all_cards, store_card
 from ..storage.marks import Mark
 from ..storage.memory_database import IN_MEMORY
+from .division import Unit
 from .rows import Target
-from .unit import Output, Unit, do_unit
+from .unit import Output, do_unit
 
 
 def _without_probing(translator: Translator) -> Translator:
@@ -85,7 +86,8 @@ class Setup:
             _workspaces[self.run] = self._new_workspace()
         workspace = _workspaces[self.run].afresh()
         translator, known = Translator.within(workspace), len(workspace.watchers.notes)
-        if any(recipe_of(translator, self.source, one.targets) != one.recipe for one in outputs):
+        recipes = (recipe_of(translator, self.source, one.product.targets) for one in outputs)
+        if list(recipes) != [one.recipe for one in outputs]:
             raise InputError(
                 "A worker finds another model, memory or glossary than the run began with. Give "
                 "every machine the same files at the same paths, and run again."

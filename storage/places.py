@@ -22,6 +22,8 @@ from .atomic import atomic_write, check_writable
 _VERSION_FIELDS = ("ETag", "etag", "blob_id", "md5Hash", "mtime", "last_modified", "created")
 _READ_AHEAD_BYTES = 1 << 21  # The default would fetch 50 MB to read a small range.
 _SECRET = re.compile(r"://[^/@]*:[^/@]*@|^https?://.*\?")
+# fsspec gives each thread a client of its own for some stores, such as the Hub.
+_clients: set[Any] = set()
 
 
 @dataclass(frozen=True, order=True)
@@ -72,7 +74,9 @@ class Place:
 
     def look_afresh(self) -> None:
         """fsspec remembers a store's listings, which other machines may have changed since."""
-        self._resolved()[0].invalidate_cache()
+        self._resolved()
+        for client in list(_clients):
+            client.invalidate_cache()
 
     def state(self) -> str | None:
         """What changes with a file's content, and is known without reading it. None if missing."""
@@ -89,14 +93,10 @@ class Place:
     def files(self) -> list[str]:
         """The paths of a folder's files within it, at any depth, in order."""
         self.look_afresh()
+        if self.local:
+            return sorted(one.relative_to(self.local).as_posix() for one in _walk(self.local))
         system, path = self._resolved()
-        if self.local:  # fsspec would leave out links, of which the Hub's cache is made.
-            walk = os.walk(self.local)
-            found = [Path(folder, name).as_posix() for folder, _, names in walk for name in names]
-            path = self.address
-        else:
-            found = system.find(path)
-        return sorted(one[len(path) :].lstrip("/") for one in found if one != path)
+        return sorted(one[len(path) :].lstrip("/") for one in system.find(path) if one != path)
 
     def open(self) -> BinaryIO:
         if self.local:
@@ -173,7 +173,21 @@ class Place:
     def _resolved(self) -> tuple[Any, str]:
         from fsspec import url_to_fs
 
-        return url_to_fs(self.address)
+        client, path = url_to_fs(self.address)
+        _clients.add(client)
+        return client, path
+
+
+def _walk(root: Path) -> Iterator[Path]:
+    """fsspec would leave out links, of which the Hub's cache is made. No folder counts twice."""
+    seen = {root.resolve()}
+    for folder, inner, names in os.walk(root, followlinks=True):
+        yield from (Path(folder, name) for name in names)
+        # A folder keeps its own name, rather than that of a link beside it.
+        for one in sorted((Path(folder, name) for name in sorted(inner)), key=Path.is_symlink):
+            if one.resolve() in seen:
+                inner.remove(one.name)
+            seen.add(one.resolve())
 
 
 def digest_of(file: Any) -> str:

@@ -1,18 +1,18 @@
-"""Finding a data set's shards, and the files that make a folder one that `datasets` saved."""
+"""Finding a data set's shards, and the files that describe them."""
 
 import json
 import posixpath
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
-from fnmatch import fnmatch
+import re
+from dataclasses import dataclass, field, replace
 
 from ...core.errors import InputError
 from ...core.records import Json
 from ...storage.places import Place
-from .kinds import is_hidden, kind_of
+from .descriptions import CARD, SAVED, listed_shards, read_card
+from .kinds import is_about_the_data, is_hidden, kind_of, matches
 from .reading import Shard
 
-_STATE, _INFO, _SPLITS = "state.json", "dataset_info.json", "dataset_dict.json"
+_TABLES_LOG = re.compile(r"(?:^|/)(?:_delta_log/|\.hoodie/|metadata/[^/]+\.metadata\.json$)")
 
 
 @dataclass
@@ -25,24 +25,15 @@ class DataSet:
     """The folder's files that are no shards."""
     saved: dict[str, Json] = field(default_factory=dict)
     """What `save_to_disk` wrote beside the shards, by each file's path."""
+    card: Json = field(default_factory=dict)
+    pattern: str | None = None
+    """If only the folder's files that match it belong to the data set."""
 
-    def saved_files(
-        self, parts: Mapping[str, Sequence[str]], fingerprint: str, has_new_columns: bool
-    ) -> Iterator[tuple[str, Json]]:
-        """`saved`, for a translation in which each shard has become these `parts`."""
-        for name, content in self.saved.items():
-            if posixpath.basename(name) == _STATE:
-                own = [
-                    part for shard in _listed(name, content) for part in parts.get(shard, [shard])
-                ]
-                files = [{"filename": posixpath.basename(part)} for part in own]
-                # `Dataset.map` finds its cached results by the fingerprint.
-                new = f"{fingerprint[:8]}{content.get('_fingerprint', '')[-8:]}"
-                content = content | {"_data_files": files, "_fingerprint": new}
-                content |= {"_format_columns": None} if has_new_columns else {}
-            elif posixpath.basename(name) == _INFO and has_new_columns:
-                content = content | {"features": None}  # Then the shards' own are taken.
-            yield name, content
+    def would_take(self, file: Place) -> bool:
+        """Whether a file in this place would be a part of the data set."""
+        name = file.address.removeprefix(f"{self.place}/")
+        is_passed_over = self.pattern and name != file.address and not matches(name, self.pattern)
+        return self.place.holds(file) and not is_passed_over
 
 
 def find_data_set(place: Place, input_format: str | None) -> DataSet:
@@ -51,9 +42,8 @@ def find_data_set(place: Place, input_format: str | None) -> DataSet:
         if "*" in place.address and place.state() is None:
             folder = Place(place.address.partition("*")[0].rpartition("/")[0])
             pattern = place.address[len(folder.address) + 1 :]
-            forms = pattern, pattern.replace("**/", "")
-            names = [name for name in folder.files() if any(fnmatch(name, one) for one in forms)]
-            found = _in_folder(folder, names, input_format)
+            names = [name for name in folder.files() if matches(name, pattern)]
+            found = replace(_in_folder(folder, names, input_format), pattern=pattern)
         elif place.is_folder():
             found = _in_folder(place, place.files(), input_format)
         elif place.state() is None:
@@ -70,22 +60,27 @@ def find_data_set(place: Place, input_format: str | None) -> DataSet:
 
 
 def _in_folder(folder: Place, names: list[str], input_format: str | None) -> DataSet:
+    if any(map(_TABLES_LOG.search, names)):
+        raise InputError(
+            f"{folder} holds a table of Delta Lake, Iceberg or Hudi, whose files also keep rows "
+            "that were deleted. Export it to plain Parquet first."
+        )
     names = [name for name in names if not is_hidden(name)]
-    own = [name for name in names if posixpath.basename(name) in (_STATE, _INFO, _SPLITS)]
+    own = [name for name in names if posixpath.basename(name) in SAVED]
     saved = {name: json.loads((folder / name).read()) for name in own}
-    listed = [shard for name, content in saved.items() for shard in _listed(name, content)]
+    listed = [shard for name, content in saved.items() for shard in listed_shards(name, content)]
     if listed:  # The folder may also hold the results that `Dataset.map` has cached.
         kinds = {name: kind_of(name) for name in listed}
     else:
         kinds, saved = {name: kind_of(name) for name in names}, {}
         if input_format:
-            named = {name: kind_of(name, input_format) for name in names}
-            kinds = {name: kind for name, kind in kinds.items() if kind == named[name]} or named
+            data = (name for name in names if not is_about_the_data(name))
+            named = {name: kind_of(name, input_format) for name in data}
+            kinds = {
+                name: kind for name, kind in kinds.items() if kind and kind == named.get(name)
+            } or named
     shards = [Shard(folder / name, name, kind) for name, kind in kinds.items() if kind]
-    others = [name for name in names if not (kinds.get(name) or name in saved or listed)]
-    return DataSet(folder, shards, True, others, saved)
-
-
-def _listed(name: str, content: Json) -> list[str]:
-    files = content.get("_data_files", []) if isinstance(content, dict) else []
-    return [posixpath.join(posixpath.dirname(name), file["filename"]) for file in files]
+    card = read_card((folder / CARD).read()) if CARD in names and not listed else {}
+    used = {*saved, *(shard.name for shard in shards), *([CARD] if card else [])}
+    others = [] if listed else [name for name in names if name not in used]
+    return DataSet(folder, shards, True, others, saved, card)

@@ -2,6 +2,7 @@
 
 import re
 from typing import NamedTuple
+from urllib.parse import unquote
 
 PARQUET, ARROW, JSON_LINES = FORMATS = "parquet", "arrow", "jsonl"
 _COMPRESSIONS = {
@@ -14,6 +15,7 @@ _ENDING = re.compile(
 )
 # Spark and Hadoop begin their working files with an underscore.
 _HIDDEN = re.compile(r"(?:^|/)(?:\.|_(?:_|SUCCESS|temporary|delta_log|(?:common_)?metadata))")
+_ABOUT_THE_DATA = re.compile(r"(?:^|/)(?:readme|licen[cs]e|dataset_|state\.json)[^/]*$", re.I)
 
 
 class Kind(NamedTuple):
@@ -36,11 +38,37 @@ def kind_of(name: str, input_format: str | None = None) -> Kind | None:
     return Kind(format, _COMPRESSIONS.get((ending["compression"] or "").lower()))
 
 
-def part_name(name: str, number: int) -> str:
-    """`train.jsonl.gz` has `train-part00000.jsonl.gz`, so that parts sort in their rows' order."""
+def part_name(name: str, number: int | None) -> str:
+    """`train.jsonl.gz` has `train-part00000.jsonl.gz`, so that parts sort in their rows' order.
+
+    Without a number, it is the pattern of all the parts.
+    """
     end = ending.start() if (ending := _ENDING.search(name)) else len(name)
-    return f"{name[:end]}-part{number:05}{name[end:]}"
+    return f"{name[:end]}-part{'*' if number is None else f'{number:05}'}{name[end:]}"
+
+
+def partition_of(name: str) -> dict[str, str | None]:
+    """The columns that Hive, Spark and DuckDB keep in folders' names, as in `year=2024/`."""
+    pairs = (folder.partition("=") for folder in name.split("/")[:-1])
+    return {
+        unquote(key): None if value == "__HIVE_DEFAULT_PARTITION__" else unquote(value)
+        for key, sign, value in pairs
+        if sign
+    }
 
 
 def is_hidden(name: str) -> bool:
     return bool(_HIDDEN.search(name))
+
+
+def is_about_the_data(name: str) -> bool:
+    return bool(_ABOUT_THE_DATA.search(name))
+
+
+def matches(name: str, pattern: str) -> bool:
+    """As in a shell, `*` stays within one folder, and `**` reaches any depth."""
+    from fsspec.utils import glob_translate  # A run on documents need not load fsspec.
+
+    # fsspec refuses a `**` that is not a whole name, as in `**.parquet`.
+    pattern = re.sub(r"(?<=[^/])\*\*", "*", re.sub(r"\*\*(?=[^/])", "**/*", pattern))
+    return bool(re.match(glob_translate(pattern), name))

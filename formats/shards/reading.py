@@ -7,6 +7,7 @@ import lzma
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 from typing import Any, BinaryIO, NamedTuple, cast
 
@@ -14,9 +15,11 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from ...core.errors import InputError
+from ...core.records import Json
 from ...storage.places import Place
 from ..source import Source
-from .kinds import ARROW, JSON_LINES, PARQUET, Kind
+from ..tables.fields import Label
+from .kinds import ARROW, JSON_LINES, PARQUET, Kind, partition_of
 
 RANGE_ROWS = 20_000
 RANGE_BYTES = 4_000_000
@@ -60,6 +63,11 @@ class Shard:
     name: str
     """Its path within the data set's folder."""
     kind: Kind
+
+    @cached_property
+    def labels(self) -> Json:
+        """The fields that its folders' names give to each of its rows."""
+        return {key: value and Label(value) for key, value in partition_of(self.name).items()}
 
     def ranges(self) -> list[Range]:
         """They depend on the file alone, so every machine divides it in the same way."""
@@ -131,8 +139,9 @@ class Shard:
             with self.place.open() as file:
                 yield file
         except (pa.ArrowException, OSError, EOFError, lzma.LZMAError, InputError) as error:
-            # Arrow's errors have no number. A store's may pass, so they are worth another try.
-            if not self.place.local and getattr(error, "errno", None):
+            # Arrow raises bare OSErrors. A store's errors say nothing about the shard's content.
+            is_stores = isinstance(error, OSError) and (error.errno or type(error) is not OSError)
+            if is_stores and not self.place.local:
                 raise
             reason = getattr(error, "strerror", None) or str(error).partition("\n")[0].rstrip(".")
             raise Damaged(f"It cannot be read as {self.kind.format} ({reason}).") from error

@@ -4,6 +4,7 @@ import base64
 import contextlib
 import json
 import lzma
+import re
 from collections.abc import Iterator, Sequence
 from typing import Any, BinaryIO
 
@@ -11,11 +12,15 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from ...core.errors import RunFailed
-from ..tables.json_records import NO_RECORD
-from .kinds import JSON_LINES, PARQUET, Kind
+from ...core.records import Json
+from ..tables.columns import DEFAULT_COLUMN
+from ..tables.fields import Edit
+from ..tables.json_records import edited, read_record
+from .kinds import JSON_LINES, PARQUET, Kind, partition_of
 from .reading import Range, Shard
 
 _GROUP_BYTES = 4_000_000
+_WHOLE = re.compile(r"0|-?[1-9][0-9]{0,17}")
 
 
 class _KeptOpen:
@@ -74,58 +79,100 @@ class TableWriter:
 
 
 def join(parts: Sequence[Shard], kind: Kind, file: BinaryIO) -> None:
+    """One file has no folders, so the fields that their names held become columns."""
+    labelled = list(zip(parts, _labels(parts), strict=True))
     if kind.format == JSON_LINES:
         writer = LinesWriter(file, kind.compression)
-        for lines in (lines for part in parts for lines in _as_lines(part)):
+        for lines in (lines for one in labelled for lines in _as_lines(*one)):
             writer.write(lines)
         writer.close()
         return
     try:
-        schemas = (one for part in parts for one in _schemas(part))
-        schema = next(schemas, pa.schema([]))
-        for other in schemas:
-            schema = pa.unify_schemas([schema, other], promote_options="permissive")
+        schema = _joined_schema(labelled)
         tables = TableWriter(file, kind.format, schema, parts[0].codec() if parts else "snappy")
         with contextlib.closing(tables):
-            for table in (table for part in parts for table in _as_tables(part, schema)):
+            for table in (table for one in labelled for table in _as_tables(*one, schema)):
                 tables.write(table)
-    except (pa.ArrowException, OverflowError) as error:
+    except pa.ArrowException as error:
         raise RunFailed(
-            f"The rows do not fit one {kind.format} table, since a field's type varies or cannot "
-            f"be stored ({type(error).__name__}). Write JSON Lines instead."
+            f"The shards do not fit one {kind.format} table, since a column's type varies "
+            f"({type(error).__name__}). Write a folder or JSON Lines instead."
         ) from error
 
 
-def _as_lines(part: Shard) -> Iterator[list[str]]:
-    if part.kind.format == JSON_LINES:
-        return ([line.text or "" for line in lines] for lines in part.lines(Range()))
-    return (
-        [json.dumps(row, ensure_ascii=False, default=_as_json) for row in rows.table.to_pylist()]
-        for rows in part.tables(Range())
-    )
+def _labels(parts: Sequence[Shard]) -> list[Json]:
+    """Each part's partition. A field that is a whole number in every folder gets that type."""
+    found = [partition_of(part.name) for part in parts]
+    pairs = (pair for one in found for pair in one.items())
+    words = {key for key, value in pairs if value is not None and not _WHOLE.fullmatch(value)}
+    return [
+        {key: value if key in words or value is None else int(value) for key, value in one.items()}
+        for one in found
+    ]
+
+
+def _as_lines(part: Shard, labels: Json) -> Iterator[list[str]]:
+    if part.kind.format != JSON_LINES:
+        for rows in part.tables(Range()):
+            yield [_as_json(labels | row) for row in rows.table.to_pylist()]
+        return
+    for lines in part.lines(Range()):
+        yield [_with_labels(line.text or "", labels) for line in lines]
+
+
+def _with_labels(line: str, labels: Json) -> str:
+    own = read_record(line) if labels else {}
+    return edited(line, [Edit((key,), value) for key, value in labels.items() if key not in own])
 
 
 def _as_json(value: object) -> str:
-    """For what JSON lacks: bytes, dates and decimals."""
-    return base64.b64encode(value).decode() if isinstance(value, bytes) else str(value)
+    def as_text(other: object) -> str:
+        """For what JSON lacks: bytes, dates and decimals."""
+        return base64.b64encode(other).decode() if isinstance(other, bytes) else str(other)
+
+    return json.dumps(value, ensure_ascii=False, default=as_text)
 
 
-def _schemas(part: Shard) -> Iterator[pa.Schema]:
-    if (schema := part.schema()) is not None:
-        return iter([schema])
-    return (pa.schema(list(pa.infer_type(rows))) for rows in _records(part) if rows)
+def _joined_schema(labelled: Sequence[tuple[Shard, Json]]) -> pa.Schema:
+    schemas, types = [], {}
+    for part, labels in labelled:
+        if (own := part.schema()) is None:
+            batches = _records(part, labels)
+        else:
+            schemas.append(own)
+            batches = [[{key: value for key, value in labels.items() if key not in own.names}]]
+        for rows in batches:
+            for name in dict.fromkeys(name for row in rows for name in row):
+                types[name] = _fitting(types.get(name, pa.null()), [row.get(name) for row in rows])
+    schema = pa.unify_schemas([*schemas, pa.schema(types)], promote_options="permissive")
+    return schema or pa.schema({DEFAULT_COLUMN: pa.string()})  # Readers need at least one column.
 
 
-def _as_tables(part: Shard, schema: pa.Schema) -> Iterator[pa.Table]:
+def _fitting(known: pa.DataType, values: list[Any]) -> pa.DataType:
+    """A type for these values and the earlier ones. As in `datasets`, JSON holds what none can."""
+    with contextlib.suppress(pa.ArrowException, OverflowError):
+        both = [pa.schema({"": kind}) for kind in (known, pa.array(values).type)]
+        kind = pa.unify_schemas(both, promote_options="permissive").field(0).type
+        if "struct<>" not in str(kind):  # Parquet cannot store an object without fields.
+            return kind
+    return pa.json_()
+
+
+def _as_tables(part: Shard, labels: Json, schema: pa.Schema) -> Iterator[pa.Table]:
     if part.kind.format == JSON_LINES:
-        return (pa.Table.from_pylist(rows, schema) for rows in _records(part))
+        mixed = [field.name for field in schema if field.type == pa.json_()]
+        for rows in _records(part, labels):
+            for row in rows:
+                row |= {name: _as_json(row[name]) for name in mixed if row.get(name) is not None}
+            yield pa.Table.from_pylist(rows, schema)
+        return
     empty = pa.Table.from_batches([], schema)
-    return (
-        pa.concat_tables([empty, rows.table], promote_options="permissive")
-        for rows in part.tables(Range())
-    )
+    for _, table in part.tables(Range()):
+        for key in labels.keys() - table.column_names:
+            table = table.append_column(key, [[labels[key]] * len(table)])
+        yield pa.concat_tables([empty, table], promote_options="permissive")
 
 
-def _records(part: Shard) -> Iterator[list[Any]]:
-    for lines in _as_lines(part):
-        yield [json.loads(line, strict=False) for line in lines if not NO_RECORD.match(line)]
+def _records(part: Shard, labels: Json) -> Iterator[list[Json]]:
+    for lines in _as_lines(part, labels):
+        yield [json.loads(line, strict=False) for line in lines]

@@ -13,7 +13,7 @@ from .fields import COPY, Columns, Edit, FieldPath
 
 _LISTS = (pa.ListType, pa.LargeListType, pa.FixedSizeListType)
 _TEXTS = (pa.string(), pa.large_string(), pa.string_view())
-_TYPE_OF_VALUE = {str: pa.string(), float: pa.float64(), list: pa.list_(pa.string())}
+_TYPE_OF_VALUE = {str: pa.string(), float: pa.float64()}
 
 _EditsByItem = dict[int, list[Edit]]
 
@@ -33,8 +33,10 @@ def example_of(schema: pa.Schema, columns: Columns) -> Json:
             return {one.name: example(one.type, f"{name}{one.name}.") for one in kind}
         if _is_list(kind):
             return [example(kind.value_type, name)]
-        if _is_json(kind):  # Its fields are in no schema, so it may have those that are wanted.
-            return {one.removeprefix(name): "" for one in columns.names if one.startswith(name)}
+        # No schema says what JSON holds, or what a column of nulls stands for.
+        if _is_json(kind) or kind == pa.null():
+            inner = (one.removeprefix(name) for one in columns.names if one.startswith(name))
+            return dict.fromkeys(inner, "") or ""
         return "" if _is_text(kind) else None
 
     return example(pa.struct(schema), "")
@@ -119,12 +121,12 @@ def _one_step_in(edits: _EditsByItem) -> dict[str | int, _EditsByItem]:
 
 
 def _with_field(kind: pa.DataType, path: FieldPath, leaf: pa.DataType) -> pa.DataType:
-    if _is_json(kind):
+    if _is_json(kind) or (path and kind == pa.null()):
         return kind
     if not path:
         if leaf == pa.string() and not (_is_text(kind) or kind == pa.null()):
             raise InputError(f"--target-column names a column of {kind}. Name one for text.")
-        return leaf if kind == pa.null() or kind == pa.list_(pa.null()) else kind
+        return leaf if kind == pa.null() else kind
     if _is_list(kind):
         item = kind.value_field.with_type(_with_field(kind.value_type, path[1:], leaf))
         if isinstance(kind, pa.LargeListType):

@@ -15,7 +15,7 @@ def find_columns(wanted: str, names: Sequence[str]) -> list[list[int]]:
 
 
 def list_names(names: Sequence[str]) -> str:
-    shown = ", ".join(repr(name[:40]) for name in names[:20])
+    shown = ", ".join(repr(name[:80]) for name in names[:20])
     return shown + (", ..." if len(names) > 20 else "")
 
 

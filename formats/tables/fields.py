@@ -28,6 +28,12 @@ class Field(NamedTuple):
     def is_text(self) -> bool:
         return type(self.value) is str
 
+    @property
+    def names(self) -> tuple[str, ...]:
+        """A turn's `content` may be a list of parts, whose `text` then goes by that name too."""
+        is_part = self.path[-1] == "text" and self.path[1:] and type(self.path[-2]) is int
+        return (self.name, self.name.removesuffix(".text")) if is_part else (self.name,)
+
     def label(self, with_positions: bool = True) -> str:
         """`messages[0].content`, or `messages[].content`."""
         steps = (
@@ -35,6 +41,10 @@ class Field(NamedTuple):
             for step in self.path
         )
         return "".join(steps)[1:]
+
+
+class Label(str):
+    """A value that `--skip` can name, but that is no text to translate."""
 
 
 class Text(NamedTuple):
@@ -74,7 +84,9 @@ class Columns:
         self._wanted = _bare(self.typed)
         self._targets = list(map(_bare, target_column.split(","))) if target_column else []
         pairs = (one.partition("=") for one in settings.skip)
-        self._skipped = [(loosely(_bare(name)), value.strip()) for name, _, value in pairs]
+        self._skipped = [
+            (loosely(_bare(name)), value.strip().casefold()) for name, _, value in pairs
+        ]
         self.names = [self._wanted, *map(_bare, self._wanted.split(","))]
         """What `--column` may mean: one name with commas in it, or several names."""
         others = [*self._targets, *(name for name, _ in self._skipped)]
@@ -90,9 +102,10 @@ class Columns:
 
     def choose(self, fields: Sequence[Field]) -> list[list[Field]]:
         """For each name in `--column`, the fields that have it and hold text."""
+        names = tuple(dict.fromkeys(name for field in fields for name in field.names))
         return [
-            [field for field in fields if field.name == name and field.is_text]
-            for name in _matches(self._wanted, tuple(dict.fromkeys(one.name for one in fields)))
+            [field for field in fields if field.is_text and name in field.names]
+            for name in _matches(self._wanted, names)
         ]
 
     def texts(self, fields: Sequence[Field]) -> list[Text]:
@@ -151,14 +164,18 @@ class Columns:
                     part = path[: max(items, default=0)]
                 else:
                     continue
-                if value == (held if isinstance(held, str) else json.dumps(held, default=str)):
+                typed = held if isinstance(held, str) else json.dumps(held, default=str)
+                if value == typed.casefold():
                     yield part
 
 
 def _placed(source: Field, name: str, fields: dict[FieldPath, Field]) -> Text | None:
     """None if a target list exists, but has no place for this text."""
-    parent = ".".join(step for step in source.path[:-1] if isinstance(step, str)) + "."
-    is_sibling = isinstance(source.path[-1], str) and name.startswith(parent)
+    keys = [step for step in source.path[:-1] if isinstance(step, str)]
+    # A part's translation stands beside its `text`, even if it is named as a field of the turn.
+    parents = (".".join(own) + "." for own in [keys, keys[:-1]][: len(source.names)])
+    parent = next((one for one in parents if name.startswith(one)), "")
+    is_sibling = isinstance(source.path[-1], str) and bool(parent)
     path = (*source.path[:-1], name.removeprefix(parent)) if is_sibling else (name,)
     if not any(isinstance(step, int) for step in source.path):
         [match] = _matches(name, tuple(field.name for field in fields.values()))

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from ...core.records import Json
 from ..catalogs.json_messages import HALF_CHARACTER, write_string
-from .fields import COPY, Edit, FieldPath, Text
+from .fields import COPY, Edit, FieldPath, Label, Text
 
 NO_RECORD = re.compile(r"\s*(?:$|//|#|```)")
 """A blank line, a comment or a code fence."""
@@ -20,11 +20,8 @@ class BadRecord(ValueError):
     """Its message says what is wrong with the line, and quotes none of it."""
 
 
-class _Number(str):
-    """A number as it was typed. Python refuses to convert very long ones."""
-
-
-DECODER = json.JSONDecoder(parse_int=_Number, parse_float=_Number, strict=False)
+# Numbers stay as they were typed, since Python refuses to convert very long ones.
+DECODER = json.JSONDecoder(parse_int=Label, parse_float=Label, strict=False)
 
 
 class Gap(NamedTuple):

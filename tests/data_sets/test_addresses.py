@@ -1,5 +1,6 @@
-"""S3's addresses, against a server on loopback that the test starts."""
+"""Addresses on S3 and the Hub, against servers on loopback that the tests start."""
 
+import io
 import json
 import os
 
@@ -7,6 +8,8 @@ import fsspec
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from data_set_hub import DataSetHub
+from hub_server import point_client_at
 
 from pivotmt import InputError
 
@@ -57,7 +60,7 @@ def test_s3_in_and_out(s3, cli, shouting, shouted, tmp_path, monkeypatch):
     put("a", "Ja", "Nimm 42 mit")
     put("sub/b", "Das Quokka")
     assert (run(), texts()) == (2, ["JA", "DAS QUOKKA"])
-    assert json.loads(s3.cat("data/bad.jsonl"))["pivotmt_flags"] == ["lost_number"]
+    assert json.loads(s3.cat("data/bad.jsonl"))["pivotmt_flags"] == "lost_number"
     assert run() == 0
     put("a", "So")
     assert (run(), texts(), s3.cat("data/bad.jsonl")) == (1, ["SO", "DAS QUOKKA"], b"")
@@ -76,3 +79,36 @@ def test_s3_in_and_out(s3, cli, shouting, shouted, tmp_path, monkeypatch):
     assert cli("cache", "forget", "s3://data/de/sub/b.parquet", "--yes").code == 0
     stored = cli("cache", "sql", "hops", "--json").out
     assert "Quokka" not in stored and "Nimm" in stored
+
+
+def packed(*texts):
+    pq.write_table(pa.table({"text": list(texts)}), file := io.BytesIO())
+    return file.getvalue()
+
+
+@pytest.fixture
+def hub(monkeypatch, tmp_path):
+    german = {"README.md": b"---\nlicense: mit\n---\n", "data/a.parquet": packed("Ja")}
+    with DataSetHub({"me/de": german, "me/en": {}}) as server:
+        point_client_at(server.url, tmp_path / "hub", monkeypatch.setattr)
+        monkeypatch.setenv("no_proxy", "127.0.0.1")
+        yield server
+
+
+def test_the_hub_in_and_out(hub, shouted):
+    german, english = hub.repositories.values()
+
+    def run():
+        done = shouted("hf://datasets/me/de", "hf://datasets/me/en")["units_done"]
+        return done, pq.read_table(io.BytesIO(english["data/a.parquet"]))["text"].to_pylist()
+
+    assert (run(), run()) == ((1, ["JA"]), (0, ["JA"]))
+    german["data/a.parquet"] = packed("So")
+    assert run() == (1, ["SO"])
+    assert {name for name in english if not name.endswith(".mark")} == set(german)
+
+
+def test_a_gated_repository_is_not_called_damaged(hub, shouted, tmp_path):
+    hub.is_gated = True
+    with pytest.raises(InputError, match=r"403.*your credentials"):
+        shouted("hf://datasets/me/de/data", tmp_path / "out")

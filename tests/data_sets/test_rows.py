@@ -35,16 +35,17 @@ def rows_in(path):
         return without_nulls(list(map(json.loads, file.read().splitlines())))
 
 
-@pytest.fixture(params=["jsonl", "jsonl.gz", "parquet", "Dataset"])
+@pytest.fixture(params=["jsonl", "jsonl.gz", "parquet", "Dataset", "stream"])
 def translated(request, shouted, shouting, tmp_path):
     def run(rows=CHATS, **options):
-        if request.param == "Dataset":
-            from datasets import Dataset
+        if request.param in ("Dataset", "stream"):
+            from datasets import Dataset, IterableDataset
 
-            given = shouting | {"target": "en"} | options
-            return without_nulls(
-                pivotmt.translate_dataset(Dataset.from_list(rows), **given).to_list()
-            )
+            stream, before = IterableDataset.from_generator(rows.__iter__), copy.deepcopy(rows)
+            data = stream if request.param == "stream" else Dataset.from_list(rows)
+            made = list(pivotmt.translate_dataset(data, **shouting | {"target": "en"} | options))
+            assert rows == before
+            return without_nulls(made)
         path, out = (tmp_path / f"{name}.{request.param}" for name in "ab")
         lines = "".join(json.dumps(row) + "\n" for row in rows).encode()
         if request.param == "parquet":
@@ -81,6 +82,22 @@ def test_a_target_column_is_a_field_of_each_turn_or_a_copy_of_the_list(translate
     assert row == CHATS[0] | {"messages": turns, "choices_en": ["GUT", "DA"]}
 
 
+def test_the_text_parts_of_a_turn_are_its_content(translated):
+    def chat(**more):
+        parts = [{"type": "image"}, {"type": "text", "text": "Ja"} | more]
+        return [{"messages": [{"role": "user", "content": parts}]}]
+
+    assert translated(chat(), column="messages[].content") == chat(text="JA")
+    beside = translated(chat(), column="messages[].content", target_column="messages[].en")
+    assert beside == chat(en="JA")
+
+
+def test_a_name_with_a_dot_and_a_value_in_pythons_spelling(translated):
+    rows = [{"t.de": "Ja", "done": False}, {"t.de": "So", "done": True}]
+    made = translated(rows, column="t.de", target_column="t.en", skip="done=True")
+    assert made == [rows[0] | {"t.en": "JA"}, rows[1]]
+
+
 def test_a_target_column_keeps_what_it_holds(translated):
     rows = [{"t": {"de": "Ja", "en": "Yes"}}, {"t": {"de": "So", "en": None}}]
     assert translated(rows, column="t.de", target_column="t.en") == [
@@ -92,14 +109,15 @@ def test_a_target_column_keeps_what_it_holds(translated):
 def test_rows_carry_their_flags_and_confidence(translated, tmp_path):
     (terms := tmp_path / "terms.csv").write_text("de,en\nJa,Yes\n")
     rows = translated(column="messages[].content", quality_columns=True, glossary=terms)
-    assert [row["pivotmt_flags"] for row in rows] == [[], ["lost_number"]]
+    assert [row["pivotmt_flags"] for row in rows] == ["", "lost_number"]
     # The direct path gives no confidence, but a text that is wholly a term is sure.
     assert [row.get("pivotmt_confidence") for row in rows] == [1.0, None]
 
 
-def test_a_missing_column_is_refused_before_the_model_is_looked_at(translated, shouting):
+def test_a_missing_column_is_refused_before_the_model_is_looked_at(translated, request):
+    is_unread = "stream" in request.node.name  # Its fields are known only once it is read.
     with pytest.raises(InputError, match=r"no text in a field 'mesages'.*'messages\[\]\.content'"):
-        translated(column="mesages", model="/no/such/model")
+        translated(column="mesages", **{} if is_unread else {"model": "/no/such/model"})
 
 
 def test_a_misspelt_skip_is_reported(translated, caplog):
@@ -117,7 +135,7 @@ def test_flagged_rows_move_to_a_file_of_their_own(shouted, tmp_path, rejects):
     assert [path.name for path in (tmp_path / "out").glob("*.jsonl")] == ["a.jsonl"]
     assert rows_in(tmp_path / "out/a.jsonl")[0].keys() == CHATS[0].keys()
     assert [(r["id"], r["pivotmt_flags"]) for r in rows_in(tmp_path / rejects)] == [
-        (2, ["lost_number"])
+        (2, "lost_number")
     ]
     assert shouted(tmp_path / "in", tmp_path / "out", **options)["units_done"] == 0
 
@@ -139,6 +157,14 @@ def test_turns_that_are_stored_as_json_keep_their_syntax(shouted, tmp_path):
     shouted(tmp_path / "a.parquet", tmp_path / "b.parquet", column="messages[].content")
     expected = ['{"content":"JA","calls":[1]}', '{"content":null}']
     assert rows_in(tmp_path / "b.parquet") == [{"messages": expected}]
+
+
+def test_a_content_that_is_stored_as_json_may_be_text_or_parts(shouted, tmp_path):
+    content = pa.array(['"Ja"', '[{"type":"text","text":"So"}]'], pa.json_())
+    pq.write_table(pa.table({"content": content}), tmp_path / "a.parquet")
+    shouted(tmp_path / "a.parquet", tmp_path / "b.parquet", column="content")
+    made = [row["content"] for row in rows_in(tmp_path / "b.parquet")]
+    assert made == ['"JA"', '[{"type":"text","text":"SO"}]']
 
 
 def test_the_awkward_chat(cli, shouting, shared):
@@ -171,3 +197,15 @@ def test_translate_dataset_gives_the_kind_that_it_got(shouting):
     assert list(translated(IterableDataset.from_generator(data.to_list().__iter__))) == loud
     with pytest.raises(InputError, match="must be a Dataset"):
         translated(loud)
+
+
+def test_translate_dataset_tells_of_flags_and_widens_an_empty_split(shouting, caplog):
+    from datasets import Dataset, DatasetDict
+
+    data = Dataset.from_dict({"text": ["Nimm 42"]})
+    splits = DatasetDict(train=data, none=data.select([]))
+    made = pivotmt.translate_dataset(splits, target="en", target_column="en", **shouting)
+    assert made["none"].features == made["train"].features != data.features
+    assert "flagged `lost_number`" in caplog.text
+    with pytest.raises(pivotmt.RunFailed, match="`strict` is on"):
+        pivotmt.translate_dataset(data, target="en", strict=True, **shouting)

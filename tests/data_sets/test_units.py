@@ -138,7 +138,7 @@ def test_a_kill_while_publishing_leaves_a_unit_due(shouted, shards, out, monkeyp
     [
         ("in", "in", {}, "overlaps the input"),
         ("in", "in/en", {}, "overlaps the input"),
-        ("in/a.parquet", "in", {}, "would overwrite"),
+        ("in/a.parquet", "in", {}, "overlaps the input"),
         ("in/a.parquet", "in/a.parquet", {}, "overlaps the input"),
         ("in", "out", {"rejects": "out/bad.jsonl"}, "overlaps --out"),
         ("in", "out.parquet", {"shard": "1/2"}, "must be a folder"),
