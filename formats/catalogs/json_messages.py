@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import PurePath
 
 from ...core.errors import InputError
-from .keyed_messages import MAX_DEPTH, Entry, KeyedCatalog, KeyPath
+from .keyed_messages import MAX_DEPTH, KeyedCatalog, KeyPath, Node
 
 HALF_CHARACTER = re.compile("[\ud800-\udfff]")
 # Numbers stay text: Python refuses to convert very long ones.
@@ -22,27 +22,27 @@ def write_string(text: str) -> str:
 
 
 class JsonDocument(KeyedCatalog):
-    def read_entries(self) -> list[Entry]:
-        entries: list[Entry] = []
+    def read_nodes(self) -> list[Node]:
+        nodes: list[Node] = []
         start = self._skip(0)
         if start < len(self.text):
-            end = self._skip(self._read_value(start, (), (start, start), "", entries))
+            end = self._skip(self._read_value(start, (), (start, start), "", nodes))
             if end < len(self.text):
                 raise self._error(
                     end, "more follows the first value. For JSON Lines, give --input-format jsonl"
                 )
-        return entries
+        return nodes
 
     def write_key(self, typed: str, key: str) -> str:
         return write_string(key)
 
-    def is_message(self, entry: Entry) -> bool:
-        if not super().is_message(entry):
+    def is_message(self, node: Node) -> bool:
+        if not super().is_message(node):
             return False
         # FormatJS and browser extensions put each message in an object, beside notes about it.
-        for depth in range(len(entry.path)):
-            if field := self._message_fields.get(entry.path[:depth]):
-                return entry.path[depth] == field
+        for depth in range(len(node.path)):
+            if field := self._message_fields.get(node.path[:depth]):
+                return node.path[depth] == field
         return True
 
     @cached_property
@@ -50,26 +50,26 @@ class JsonDocument(KeyedCatalog):
         is_extension = PurePath(self.source.name).name == "messages.json"
         return {
             path[:-1]: path[-1]
-            for path in (entry.path for entry in self.entries if entry.text is not None)
+            for path in (node.path for node in self.nodes if node.text is not None)
             if path[-1:] == ("defaultMessage",) or (is_extension and path[1:] == ("message",))
         }
 
     def _read_value(
-        self, start: int, path: KeyPath, key: tuple[int, int], separator: str, entries: list[Entry]
+        self, start: int, path: KeyPath, key: tuple[int, int], separator: str, nodes: list[Node]
     ) -> int:
-        """Add the value at `start` and all inside it to `entries`, and say where it ends."""
+        """Add the value at `start` and all inside it to `nodes`, and say where it ends."""
         if len(path) > MAX_DEPTH:
             raise self._error(start, f"it is nested deeper than the limit of {MAX_DEPTH}")
         text = None
         if self.text.startswith(("{", "["), start):
-            end = self._read_items(start, path, entries)
+            end = self._read_items(start, path, nodes)
         else:
             value, end = self._read_scalar(start)
             text = value if self.text[start] == '"' else None
-        entries.append(Entry(path, key, (start, end), text, write_string, separator))
+        nodes.append(Node(path, key, (start, end), text, write_string, separator))
         return end
 
-    def _read_items(self, start: int, path: KeyPath, entries: list[Entry]) -> int:
+    def _read_items(self, start: int, path: KeyPath, nodes: list[Node]) -> int:
         closing = "}" if self.text[start] == "{" else "]"
         previous_end, index = start + 1, 0
         while not self.text.startswith(closing, position := self._skip(previous_end)):
@@ -81,7 +81,7 @@ class JsonDocument(KeyedCatalog):
                 key = (position, key_end)
                 separator = "," + self._space_before(previous_end, position)
                 position = self._skip(self._pass(":", key_end))
-            end = self._skip(self._read_value(position, (*path, name), key, separator, entries))
+            end = self._skip(self._read_value(position, (*path, name), key, separator, nodes))
             previous_end = end if self.text.startswith(closing, end) else self._pass(",", end)
             index += 1
         return position + 1
@@ -117,16 +117,16 @@ class ArbDocument(JsonDocument):
     def stated_tag(self) -> str:
         return super().stated_tag.replace("-", "_")
 
-    def is_message(self, entry: Entry) -> bool:
-        return super().is_message(entry) and entry.path[:1] not in self._codes
+    def is_message(self, node: Node) -> bool:
+        return super().is_message(node) and node.path[:1] not in self._codes
 
     @cached_property
     def _codes(self) -> set[KeyPath]:
         return set(self._find_codes())
 
     def _find_codes(self) -> Iterator[KeyPath]:
-        """The keys whose `@` entry says that their value is no text."""
-        for entry in self.entries:
-            match entry.path, entry.text:
+        """The keys whose `@` node says that their value is no text."""
+        for node in self.nodes:
+            match node.path, node.text:
                 case ((str(key), "x-flutter-type"), _) | ((str(key), "type"), "image" | "css"):
                     yield (key.removeprefix("@"),)

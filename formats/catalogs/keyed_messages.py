@@ -51,7 +51,7 @@ _KEY_OF_TOOL = re.compile(
 _LIKE_WORDING = re.compile(r"(?:^|\s|>)[A-Z](?:[a-z]|\s)|(?:(?:^|\s)[A-Za-z']+\b){3}|[^\0-\x7f]")
 
 
-class Entry(NamedTuple):
+class Node(NamedTuple):
     """A value of a mapping or a list."""
 
     path: KeyPath
@@ -63,43 +63,43 @@ class Entry(NamedTuple):
     write: Callable[[str], str]
     """Types a string in this value's style."""
     separator: str
-    """What would follow a new entry just before this one. It is empty if none can go there."""
+    """What would follow a new node just before this one. It is empty if none can go there."""
 
 
 class KeyedCatalog(Catalog):
     @abstractmethod
-    def read_entries(self) -> list[Entry]:
+    def read_nodes(self) -> list[Node]:
         """Every value at any depth, mappings and lists included."""
 
     @abstractmethod
     def write_key(self, typed: str, key: str) -> str:
         """Type a key in the style of another."""
 
-    def is_message(self, entry: Entry) -> bool:
-        return not is_metadata(entry.path) and not _KEY_OF_CODE.search(dotted(entry.path))
+    def is_message(self, node: Node) -> bool:
+        return not is_metadata(node.path) and not _KEY_OF_CODE.search(dotted(node.path))
 
     def reads_like_messages(self) -> bool:
         """Whether it seems to hold text for people, rather than a tool's settings."""
         if self.root or self._columns:
             return True
-        if any(_KEY_OF_TOOL.search(dotted(entry.path)) for entry in self.entries):
+        if any(_KEY_OF_TOOL.search(dotted(node.path)) for node in self.nodes):
             return False
-        parents = {entry.path[:-1] for entry in self.entries if entry.path}
+        parents = {node.path[:-1] for node in self.nodes if node.path}
         values = [
-            entry.text or ""
-            for entry in self.entries
-            if entry.path not in parents and self.is_message(entry)
+            node.text or ""
+            for node in self.nodes
+            if node.path not in parents and self.is_message(node)
         ]
         wordings = sum(bool(_LIKE_WORDING.search(text)) and is_prose(text) for text in values)
         return 2 * wordings >= len(values)
 
     def held(self) -> Iterator[Held]:
-        return (Held(self._address(one.path), [one.text]) for one in self.entries if one.text)
+        return (Held(self._address(one.path), [one.text]) for one in self.nodes if one.text)
 
     def edits(self) -> Iterator[Edit]:
-        self.entries = self.read_entries()
+        self.nodes = self.read_nodes()
         # ARB describes the message `save` to its translators under `@save`.
-        described = (one for one in self.entries if one.path[1:] == ("description",))
+        described = (one for one in self.nodes if one.path[1:] == ("description",))
         self._descriptions = {one.path[0]: one.text or "" for one in described}
         root = self._language_root()
         self.root = root.path if root else None
@@ -107,13 +107,13 @@ class KeyedCatalog(Catalog):
             typed = self.text[slice(*root.key)]
             yield Edit(*root.key, self.write_key(typed, self.stated_tag))
         messages = []
-        for entry in self.entries:
-            if self.states_language(entry):
-                if self.target and not is_language(entry.text or "", self.target):
-                    yield Edit(*entry.span, entry.write(self.stated_tag))
-            elif entry.text and self.is_message(entry):
-                messages.append(entry)
-        texts = "\n".join(entry.text or "" for entry in messages)
+        for node in self.nodes:
+            if self.states_language(node):
+                if self.target and not is_language(node.text or "", self.target):
+                    yield Edit(*node.span, node.write(self.stated_tag))
+            elif node.text and self.is_message(node):
+                messages.append(node)
+        texts = "\n".join(node.text or "" for node in messages)
         self._always_doubles = bool(_DOUBLED.search(texts)) and not _SINGLE.search(texts)
         yield from self._message_edits(self._in_columns(messages))
 
@@ -123,12 +123,12 @@ class KeyedCatalog(Catalog):
         typed = self.spelling.lower()
         return typed if len(typed) == 2 else self.target_tag
 
-    def _in_columns(self, messages: list[Entry]) -> list[Entry]:
+    def _in_columns(self, messages: list[Node]) -> list[Node]:
         """With `--column`, only the values under a key that it names, at any depth."""
         self._columns: set[str] = set()
         if (wanted := self.settings.column) is None:
             return messages
-        keys = sorted({key for entry in messages for key in entry.path if isinstance(key, str)})
+        keys = sorted({key for node in messages for key in node.path if isinstance(key, str)})
         named = {keys[position] for found in find_columns(wanted, keys) for position in found}
         self._columns = named
         self.notes.append(
@@ -136,18 +136,18 @@ class KeyedCatalog(Catalog):
             if named
             else f"{self.source.name} has no key {wanted!r}, so all its values are translated."
         )
-        return [entry for entry in messages if not named or named.intersection(entry.path)]
+        return [node for node in messages if not named or named.intersection(node.path)]
 
-    def _message_edits(self, messages: list[Entry]) -> Iterator[Edit]:
+    def _message_edits(self, messages: list[Node]) -> Iterator[Edit]:
         """Each message is replaced. A plural may gain and lose keys, or swap a form's source."""
-        taken = {entry.path for entry in self.entries}
-        sources = {entry.path for entry in messages}
+        taken = {node.path for node in self.nodes}
+        sources = {node.path for node in messages}
         planned: dict[KeyPath, tuple[str, tuple[int, ...]]] = {}
         removals: dict[KeyPath, Edit] = {}
         for forms in self._plurals(messages):
             needed = dict(self._target_forms(forms))
             removals.update(self._removals(forms, needed))
-            texts = {name: entry.text or "" for name, entry in forms.items()}
+            texts = {name: node.text or "" for name, node in forms.items()}
             for path, wanted in needed.items():
                 text = wanted.text_from(texts)
                 if path in sources:
@@ -155,12 +155,12 @@ class KeyedCatalog(Catalog):
                 elif path not in taken:
                     yield from self._add_before(forms["other"], path, text, wanted.samples)
         yield from removals.values()
-        for entry in messages:
-            if entry.path not in removals:
-                yield from self._replace(entry, *planned.get(entry.path, (entry.text or "", ())))
+        for node in messages:
+            if node.path not in removals:
+                yield from self._replace(node, *planned.get(node.path, (node.text or "", ())))
 
     def _removals(
-        self, forms: dict[str, Entry], needed: Collection[KeyPath]
+        self, forms: dict[str, Node], needed: Collection[KeyPath]
     ) -> Iterator[tuple[KeyPath, Edit]]:
         """i18next's keys for the forms that the target lacks, with the gap up to the next form.
 
@@ -168,31 +168,31 @@ class KeyedCatalog(Catalog):
         """
         if not needed or not str(forms["other"].path[-1]).endswith("_other"):
             return
-        for (name, entry), (_, following) in pairwise(forms.items()):
+        for (name, node), (_, following) in pairwise(forms.items()):
             # An anchor or a comment must not go with it.
-            around = self.text[entry.key[1] : entry.span[0]]
-            around += self.text[entry.span[1] : following.key[0]]
-            if name != "zero" and entry.path not in needed and not around.strip(":, \t\r\n"):
-                yield entry.path, Edit(entry.key[0], following.key[0], "")
+            around = self.text[node.key[1] : node.span[0]]
+            around += self.text[node.span[1] : following.key[0]]
+            if name != "zero" and node.path not in needed and not around.strip(":, \t\r\n"):
+                yield node.path, Edit(node.key[0], following.key[0], "")
 
-    def _replace(self, entry: Entry, text: str, samples: tuple[int, ...]) -> Iterator[Edit]:
+    def _replace(self, node: Node, text: str, samples: tuple[int, ...]) -> Iterator[Edit]:
         def render(parts: Parts) -> str:
             new = typed_text(parts)
-            return self.text[slice(*entry.span)] if new == entry.text else entry.write(new)
+            return self.text[slice(*node.span)] if new == node.text else node.write(new)
 
-        return self._translate_at(entry.span, entry.path, text, render, samples)
+        return self._translate_at(node.span, node.path, text, render, samples)
 
     def _add_before(
-        self, entry: Entry, path: KeyPath, text: str, samples: tuple[int, ...]
+        self, node: Node, path: KeyPath, text: str, samples: tuple[int, ...]
     ) -> Iterator[Edit]:
-        gap = self.text[entry.key[1] : entry.span[0]]
-        start = self.write_key(self.text[slice(*entry.key)], str(path[-1]))
+        gap = self.text[node.key[1] : node.span[0]]
+        start = self.write_key(self.text[slice(*node.key)], str(path[-1]))
         start += gap if re.fullmatch(" *: *", gap) else ": "
 
         def render(parts: Parts) -> str:
-            return start + entry.write(typed_text(parts)) + entry.separator
+            return start + node.write(typed_text(parts)) + node.separator
 
-        return self._translate_at((entry.key[0], entry.key[0]), path, text, render, samples)
+        return self._translate_at((node.key[0], node.key[0]), path, text, render, samples)
 
     def _translate_at(
         self,
@@ -220,9 +220,9 @@ class KeyedCatalog(Catalog):
     def _address(self, path: KeyPath) -> KeyPath:
         return path[1:] if path[:1] == self.root else path
 
-    def _language_root(self) -> Entry | None:
+    def _language_root(self) -> Node | None:
         """The key above all messages, if it names their language, as in Rails."""
-        roots = [entry for entry in self.entries if [*map(type, entry.path)] == [str]]
+        roots = [node for node in self.nodes if [*map(type, node.path)] == [str]]
         names = list(dict.fromkeys(str(root.path[0]) for root in roots))
         if not all(root.text is None for root in roots) or not all(map(_TAG.fullmatch, names)):
             return None
@@ -244,29 +244,29 @@ class KeyedCatalog(Catalog):
                 )
         return None
 
-    def states_language(self, entry: Entry) -> bool:
-        if entry.text is None or not entry.path:
+    def states_language(self, node: Node) -> bool:
+        if node.text is None or not node.path:
             return False
-        is_tag = entry.path[-1] in _LANGUAGE_KEYS and _TAG.fullmatch(entry.text) is not None
-        is_source = is_tag and is_language(entry.text, self.language)
-        return is_source or entry.path == ("@@locale",)
+        is_tag = node.path[-1] in _LANGUAGE_KEYS and _TAG.fullmatch(node.text) is not None
+        is_source = is_tag and is_language(node.text, self.language)
+        return is_source or node.path == ("@@locale",)
 
-    def _plurals(self, messages: list[Entry]) -> Iterator[dict[str, Entry]]:
+    def _plurals(self, messages: list[Node]) -> Iterator[dict[str, Node]]:
         """Each set of keys that are the forms of one message, by the names of the forms."""
-        by_path = {entry.path: entry for entry in messages}
-        groups: dict[KeyPath, dict[str, Entry]] = {}
-        for path, entry in by_path.items():
+        by_path = {node.path: node for node in messages}
+        groups: dict[KeyPath, dict[str, Node]] = {}
+        for path, node in by_path.items():
             if path and (found := _FORM.fullmatch(str(path[-1]))):
                 stem, form = found[1] or found[3] or "", (found[2] or found[4]).lower()
                 if form != "plural":
-                    groups.setdefault((*path[:-1], stem), {})[form] = entry
+                    groups.setdefault((*path[:-1], stem), {})[form] = node
                 elif stem.endswith("_") and (singular := by_path.get((*path[:-1], stem[:-1]))):
-                    yield {"one": singular, "other": entry}
+                    yield {"one": singular, "other": node}
         for (*_, stem), forms in groups.items():
             if "other" in forms and self._is_plural(str(stem), forms):
                 yield forms
 
-    def _is_plural(self, stem: str, forms: dict[str, Entry]) -> bool:
+    def _is_plural(self, stem: str, forms: dict[str, Node]) -> bool:
         """Whether these are not just keys such as `gender.other` or `stepOne` and `stepOther`."""
         other = forms["other"].text or ""
         if shows_count(other) and (len(forms) > 1 or "count" in other.lower()):
@@ -274,7 +274,7 @@ class KeyedCatalog(Catalog):
         own = {form.name for form in cldr_forms(self.language or ENGLISH)}
         return len(forms) > 1 and stem[-1:] in ("", "_") and forms.keys() - {"zero"} == own
 
-    def _target_forms(self, forms: dict[str, Entry]) -> Iterator[tuple[KeyPath, TargetForm]]:
+    def _target_forms(self, forms: dict[str, Node]) -> Iterator[tuple[KeyPath, TargetForm]]:
         """Each key that the target's language needs for a plural, and how to make its text."""
         if self.target is None or not forms["other"].separator:
             return
@@ -287,7 +287,7 @@ class KeyedCatalog(Catalog):
             # i18next's older style numbers the forms, unless a language has just two.
             numbered = gettext_forms(gettext_rule(self.target)) or ()
             needed = () if len(numbered) == 2 else numbered
-        counted = {name: shows_count(entry.text or "") for name, entry in forms.items()}
+        counted = {name: shows_count(node.text or "") for name, node in forms.items()}
         exact = exact_zero(forms, needed)
         for wanted in match_forms(needed, self.language, counted, exact, ordinal):
             name = wanted.name.title() if ending == "Other" else wanted.name

@@ -11,7 +11,7 @@ from yaml.emitter import Emitter
 from yaml.resolver import Resolver
 
 from ..splicing import LINE_END
-from .keyed_messages import MAX_DEPTH, Entry, KeyedCatalog, KeyPath
+from .keyed_messages import MAX_DEPTH, KeyedCatalog, KeyPath, Node
 from .wording import wrap
 
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
@@ -37,14 +37,14 @@ def write_scalar(text: str, style: str = "", in_flow: bool = False) -> str:
 
 
 class YamlDocument(KeyedCatalog):
-    def read_entries(self) -> list[Entry]:
-        entries: list[Entry] = []
+    def read_nodes(self) -> list[Node]:
+        nodes: list[Node] = []
         events = yaml.parse(self.text.removesuffix("\x1a"), _LOADER)
         try:
             roots = (event for event in events if isinstance(event, yaml.NodeEvent))
             for number, root in enumerate(roots):
                 path = (number,) if number else ()
-                entries += self._entries(root, events, path, None, in_flow=False)
+                nodes += self._nodes(root, events, path, None, in_flow=False)
         except yaml.MarkedYAMLError as error:
             line = error.problem_mark.line + 1 if error.problem_mark else 1
             raise self.source.error(line, f"this is not valid YAML: {error.problem}.") from None
@@ -54,20 +54,20 @@ class YamlDocument(KeyedCatalog):
                 self.line_at(found.start() if found else 0),
                 "it holds a control character, which YAML does not allow. Remove it.",
             ) from None
-        return entries
+        return nodes
 
     def write_key(self, typed: str, key: str) -> str:
         return write_scalar(key, typed[0] if typed[0] in "'\"" else "", in_flow=True)
 
-    def _entries(
+    def _nodes(
         self,
         event: yaml.Event,
         events: Iterator[yaml.Event],
         path: KeyPath,
         key: yaml.Event | None,
         in_flow: bool,
-    ) -> Iterator[Entry]:
-        """The entries of the value that `event` begins, whose other events are taken."""
+    ) -> Iterator[Node]:
+        """The nodes of the value that `event` begins, whose other events are taken."""
         start, end = self._span(event)
         if len(path) > MAX_DEPTH:
             problem = f"it is nested deeper than the limit of {MAX_DEPTH}."
@@ -80,24 +80,24 @@ class YamlDocument(KeyedCatalog):
                 typed = self.text[start:end].rstrip()
                 end, write = start + len(typed), partial(self._write_block, typed, event.value)
         key_span = self._span(key) if key else (start, start)
-        yield Entry(path, key_span, (start, end), text, write, self._separator(key, in_flow))
+        yield Node(path, key_span, (start, end), text, write, self._separator(key, in_flow))
         if isinstance(event, yaml.CollectionStartEvent):
             yield from self._items(event, events, path)
 
     def _items(
         self, start: yaml.CollectionStartEvent, events: Iterator[yaml.Event], path: KeyPath
-    ) -> Iterator[Entry]:
+    ) -> Iterator[Node]:
         in_flow = bool(start.flow_style)
         for index, event in enumerate(events):
             if isinstance(event, yaml.CollectionEndEvent):
                 return
             if isinstance(start, yaml.SequenceStartEvent):
-                yield from self._entries(event, events, (*path, index), None, in_flow)
+                yield from self._nodes(event, events, (*path, index), None, in_flow)
             elif isinstance(event, yaml.ScalarEvent):
-                yield from self._entries(next(events), events, (*path, event.value), event, in_flow)
+                yield from self._nodes(next(events), events, (*path, event.value), event, in_flow)
             else:  # The key is an alias or a collection, and stays as it is.
-                list(self._entries(event, events, (*path, index), None, in_flow))
-                yield from self._entries(next(events), events, (*path, index), None, in_flow)
+                list(self._nodes(event, events, (*path, index), None, in_flow))
+                yield from self._nodes(next(events), events, (*path, index), None, in_flow)
 
     def _span(self, event: yaml.Event) -> tuple[int, int]:
         """Where a value is typed, after its anchor and tag."""

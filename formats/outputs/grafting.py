@@ -28,7 +28,7 @@ def grafted(
         # Removing comes first, since a new value may need the place of an old one.
         if removals := list(_removals(old, (), dropped)):
             old = ValueTree(edited(old.document, removals), like=old.document)
-        if not old.entries:
+        if not old.nodes:
             return encoded(fresh.document, fresh.text)
         text = edited_text(old.text, _additions(old, fresh, put))
         if is_yaml:  # An alias in a new value may lack its anchor here.
@@ -77,9 +77,9 @@ def _is_dropped(tree: ValueTree, address: KeyPath, dropped: Collection[KeyPath])
 
 def _can_go(tree: ValueTree, address: KeyPath) -> bool:
     """An anchor may be in use, and the first key of a list's item shares its line with the dash."""
-    start, value = tree.start(address), tree.entries[address].span[0]
+    start, value = tree.start(address), tree.nodes[address].span[0]
     shares_line = bool(tree.text[tree.line_start(start) : start].strip())
-    is_anchor = _ANCHOR.search(tree.text, tree.entries[address].key[1], value)
+    is_anchor = _ANCHOR.search(tree.text, tree.nodes[address].key[1], value)
     return not is_anchor and (tree.is_flow(address[:-1]) or not shares_line)
 
 
@@ -100,13 +100,13 @@ def _removal(tree: ValueTree, address: KeyPath, is_at_end: bool) -> Edit:
 def _additions(old: ValueTree, fresh: ValueTree, put: Collection[KeyPath]) -> Iterator[Edit]:
     missing: dict[KeyPath, set[KeyPath]] = defaultdict(set)
     for address in put:
-        if address not in fresh.entries or address in old.children:
+        if address not in fresh.nodes or address in old.children:
             continue
-        if address in old.entries:
+        if address in old.nodes:
             yield _replacement(old, fresh, address)
         else:
             starts = (address[:depth] for depth in range(1, len(address) + 1))
-            new = next(start for start in starts if start not in old.entries)
+            new = next(start for start in starts if start not in old.nodes)
             missing[new[:-1]].add(new)
     # A mapping can end where the one around it does, and its new values then come first.
     for parent, new in sorted(missing.items(), key=lambda item: -len(item[0])):
@@ -117,14 +117,14 @@ def _additions(old: ValueTree, fresh: ValueTree, put: Collection[KeyPath]) -> It
 
 
 def _replacement(old: ValueTree, fresh: ValueTree, address: KeyPath) -> Edit:
-    entry, new = old.entries[address], fresh.entries[address]
-    (start, _), end = entry.span, old.end(address)
+    node, new = old.nodes[address], fresh.nodes[address]
+    (start, _), end = node.span, old.end(address)
     if new.text is None:
         typed = fresh.value(address)
-    elif entry.text is None and isinstance(old.document, YamlDocument):
+    elif node.text is None and isinstance(old.document, YamlDocument):
         typed = write_scalar(new.text, in_flow=old.is_flow(address[:-1]))
     else:
-        typed = old.text[start:end] if new.text == entry.text else entry.write(new.text)
+        typed = old.text[start:end] if new.text == node.text else node.write(new.text)
     return Edit(start, end, typed if start < end else f" {typed}")
 
 
@@ -142,10 +142,10 @@ def _beside_others(
     for child in fresh.children[parent]:
         if child in new:
             following[before].append(_typed(old, fresh, child, indent, is_flow))
-        elif child in old.entries:
+        elif child in old.nodes:
             # ARB's notes stay with their message.
             notes = (*parent, f"@{child[-1]}")
-            before = notes if notes in old.entries else child
+            before = notes if notes in old.nodes else child
     comma = "," * is_flow
     for before, pieces in following.items():
         if before is None:
@@ -162,7 +162,7 @@ def _beside_others(
 
 
 def _into_empty(old: ValueTree, fresh: ValueTree, parent: KeyPath, new: list[KeyPath]) -> Edit:
-    start, end, line_end = old.entries[parent].span[0], old.end(parent), old.document.line_end
+    start, end, line_end = old.nodes[parent].span[0], old.end(parent), old.document.line_end
     outer = (old.indent(parent) or "") if parent else ""
     indent = outer + (_step(old) or _step(fresh) or "  ")
     is_json = not isinstance(old.document, YamlDocument)
@@ -198,15 +198,15 @@ def _typed(
 
 
 def _on_one_line(tree: ValueTree, address: KeyPath) -> str:
-    entry, children = tree.entries[address], tree.children.get(address)
+    node, children = tree.nodes[address], tree.children.get(address)
     if children:
         inside = ", ".join(_on_one_line(tree, child) for child in children)
         value = f"[{inside}]" if isinstance(children[0][-1], int) else f"{{{inside}}}"
-    elif entry.text is None:
-        value = tree.text[entry.span[0] : tree.end(address)] or "null"
+    elif node.text is None:
+        value = tree.text[node.span[0] : tree.end(address)] or "null"
     else:
         is_yaml = isinstance(tree.document, YamlDocument)
-        value = write_scalar(entry.text, '"') if is_yaml else entry.write(entry.text)
+        value = write_scalar(node.text, '"') if is_yaml else node.write(node.text)
     key = address[-1]
     return value if isinstance(key, int) else f"{json.dumps(key, ensure_ascii=False)}: {value}"
 

@@ -22,11 +22,11 @@ class KeyedOutput(MessagesOutput[KeyedCatalog]):
         super().__init__(document, path)
         source = ValueTree(self._source)
         output = path and self._open(path, self._source.target, None)
-        self._tree = ValueTree(output, like=self._source) if output and output.entries else None
+        self._tree = ValueTree(output, like=self._source) if output and output.nodes else None
         places = self._source.places
         copied = [one for one in source.leaves() if one not in places and source.is_plain(one)]
         leaves = self._tree.leaves() if self._tree else []
-        extra = [one for one in leaves if one not in places and one not in source.entries]
+        extra = [one for one in leaves if one not in places and one not in source.nodes]
         # A source's `cats` may have become `cats.one` and `cats.other`, or the other way round.
         extra += [one for one in leaves if one not in places and one in source.children]
         addresses: list[KeyPath] = [*places, *copied, *extra]  # pyright: ignore[reportAssignmentType]
@@ -43,7 +43,7 @@ class KeyedOutput(MessagesOutput[KeyedCatalog]):
         for key, address in self._addresses.items():
             if address not in leaves:
                 continue
-            text, value = tree.entries[address].text, tree.value(address)
+            text, value = tree.nodes[address].text, tree.value(address)
             is_blank = not value.strip() or (text is None and value in _NO_VALUE)
             unit = self.units.get(key)
             is_to_fill = value != unit.source if unit else address in source.children

@@ -15,16 +15,16 @@ class ValueTree:
         """If the file is a translation, `like` is its source, which tells if it has such a key."""
         self.document, self.text = document, document.text
         root = document.root or ()
-        tops = {entry.path for entry in document.entries if len(entry.path) == 1}
+        tops = {node.path for node in document.nodes if len(node.path) == 1}
         if like and like.root and not root and len(tops) == 1:
             root = tops.pop()
-        self.entries = {
-            entry.path[len(root) :]: entry
-            for entry in sorted(document.entries, key=lambda one: one.span[0])
-            if entry.path[: len(root)] == root
+        self.nodes = {
+            node.path[len(root) :]: node
+            for node in sorted(document.nodes, key=lambda one: one.span[0])
+            if node.path[: len(root)] == root
         }
         children: dict[KeyPath, list[KeyPath]] = defaultdict(list)
-        for address in filter(None, self.entries):
+        for address in filter(None, self.nodes):
             children[address[:-1]].append(address)
         self.children = dict(children)
 
@@ -32,37 +32,37 @@ class ValueTree:
         """The values that hold no others, without notes for translators and the language's name."""
         return [
             address
-            for address, entry in self.entries.items()
+            for address, node in self.nodes.items()
             if address and address not in self.children and not is_metadata(address)
-            if not self.document.states_language(entry)
-            if entry.text is not None or not self.is_flow(address)
+            if not self.document.states_language(node)
+            if node.text is not None or not self.is_flow(address)
         ]
 
     def is_plain(self, address: KeyPath) -> bool:
         """Whether a value can be copied by itself: it is no message, and no alias of another."""
-        entry = self.entries[address]
-        if entry.text is None:
+        node = self.nodes[address]
+        if node.text is None:
             return not self.value(address).startswith("*")
-        return not (entry.text and self.document.is_message(entry))
+        return not (node.text and self.document.is_message(node))
 
     def is_flow(self, address: KeyPath) -> bool:
         """Whether it is a mapping or a list in brackets, as all of JSON's are."""
-        entry = self.entries[address]
-        return entry.text is None and self.text.startswith(("{", "["), entry.span[0])
+        node = self.nodes[address]
+        return node.text is None and self.text.startswith(("{", "["), node.span[0])
 
     def value(self, address: KeyPath) -> str:
         """A string's text, or any other value as it is typed."""
-        entry = self.entries[address]
-        return self.text[slice(*entry.span)] if entry.text is None else entry.text
+        node = self.nodes[address]
+        return self.text[slice(*node.span)] if node.text is None else node.text
 
     def start(self, address: KeyPath) -> int:
         """Where its key starts, or its dash in a list."""
-        start = self.entries[address].key[0]
+        start = self.nodes[address].key[0]
         has_dash = isinstance(address[-1], int) and not self.is_flow(address[:-1])
         return self.text.rfind("-", 0, start) if has_dash else start
 
     def end(self, address: KeyPath) -> int:
-        start, end = self.entries[address].span
+        start, end = self.nodes[address].span
         if children := self.children.get(address):
             end = self.end(children[-1])
         if not self.is_flow(address):
