@@ -6,7 +6,7 @@ from typing import Annotated
 from cyclopts import App, Parameter
 
 from ..core.settings.load import load_settings
-from ..files.repository import LOCK
+from ..files.repository import LOCK, with_config
 from ..files.seeding import seed_memory
 from .options import Config, Db
 
@@ -22,7 +22,7 @@ def import_(
     source: Annotated[str, Parameter(name="--from")],
     target: Annotated[str, Parameter(name="--to")],
     memory: Path | None = None,
-    lock: Path = Path(LOCK),
+    lock: Path | None = None,
     column: str | None = None,
     target_column: str | None = None,
     encoding: str | None = None,
@@ -53,5 +53,8 @@ def import_(
         The source's encoding, such as cp1250, if it is neither UTF-8 nor UTF-16.
     """
     given = {"memory": memory, "column": column, "target_column": target_column}
-    settings = load_settings(given | {"encoding": encoding, "db": db, "config": config})
+    settings = load_settings(
+        with_config(given | {"encoding": encoding, "db": db, "config": config})
+    )
+    lock = lock or Path(settings.config or LOCK).with_name(LOCK)
     seed_memory(settings, original.expanduser(), translated.expanduser(), source, target, lock)

@@ -6,6 +6,7 @@ from typing import Annotated
 from cyclopts import App, Parameter
 
 from ..core.settings.load import load_settings
+from ..files.repository import with_config
 from ..files.review import export_sheet, import_sheet
 from .options import Config, Db
 
@@ -23,12 +24,12 @@ def export(
     db: Db = None,
     config: Config = None,
 ) -> None:
-    """Write a run's segments to a sheet, worst first, with columns for corrections and approval.
+    """Write segments to a sheet, worst first, with columns for corrections and approval.
 
     Parameters
     ----------
     run
-        A run's id, or its beginning. The default is the latest that translated anything.
+        A run's id, or its beginning. The default is the files of pivotmt.toml, or the latest run.
     out
         The sheet: .xlsx, .csv or .tsv.
     target
@@ -36,7 +37,8 @@ def export(
     limit
         The most rows to write.
     """
-    export_sheet(load_settings({"db": db, "config": config}), run, out.expanduser(), limit, target)
+    settings = load_settings(with_config({"db": db, "config": config}))
+    export_sheet(settings, run, out.expanduser(), limit, target)
 
 
 @command.command(name="import")
@@ -66,4 +68,4 @@ def import_(
         The sheet's encoding, such as cp1250, if it is neither UTF-8 nor UTF-16.
     """
     given = {"memory": memory, "encoding": encoding, "config": config}
-    import_sheet(load_settings(given), sheet.expanduser(), source, target)
+    import_sheet(load_settings(with_config(given)), sheet.expanduser(), source, target)

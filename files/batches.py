@@ -21,7 +21,7 @@ from ..storage.records import MACHINE
 from ..storage.written_files import printable
 from .assignment import UP_TO_DATE, Assignment
 from .languages import check_translations, doubt_about_source
-from .merge import BROKEN
+from .merge import BROKEN, Merge
 from .remembering import follow_memory
 from .scratch import Scratch
 from .updates import Update, compare, look_at_output
@@ -161,7 +161,19 @@ def _update(work: Work, assignment: Assignment, document: Document) -> Update | 
         follow_memory(merge, memory, work.typed)
     if work.redoes:
         merge.redo(key for key, one in merge.kept.items() if one.whose == MACHINE and key != LAYOUT)
-    out = printable(assignment.path)
+    _report(work, assignment, merge)
+    return Update(merge, memory, checks_machine=work.keeper.is_shared)
+
+
+def _report(work: Work, assignment: Assignment, merge: Merge) -> None:
+    out, output = printable(assignment.path), merge.output
+    if output.is_earlier_version:
+        work.run.note(
+            f"{out} looked like an earlier version of itself, so the paragraphs that it lacked "
+            "are put back. If someone had deleted them, delete them once more."
+        )
+    if deleted := [output.units[key].name for key in output.deleted if key in merge.kept]:
+        work.run.log(f"{out} leaves out what someone deleted: its source's {list_names(deleted)}.")
     if merge.removed:
         assignment.report["removed"] = merge.removed
         work.run.note(
@@ -177,7 +189,6 @@ def _update(work: Work, assignment: Assignment, document: Document) -> Update | 
         name, problems = merge.output.units[key].name, " and ".join(merge.problems(key))
         work.run.note(f"{out}, {name}: the translation {problems}.")
     work.run.flags.update([BROKEN] * len(broken))
-    return Update(merge, memory, checks_machine=work.keeper.is_shared)
 
 
 def _size(path: Path | None) -> int:

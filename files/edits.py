@@ -2,11 +2,11 @@
 
 from ..core.records import Entry
 from ..formats.outputs import Output
+from ..formats.tables.columns import list_names
 from ..memory.corrections import Correction, save_corrections, sort_out
-from ..storage.records import PERSON
 from ..storage.written_files import printable
 from .assignment import Assignment
-from .remembering import answer_for, corrections_in
+from .remembering import answer_for, corrections_in, find_forgotten_edits
 from .updates import compare, look_at_output
 from .work import Work
 
@@ -24,13 +24,19 @@ def learn_edits(work: Work) -> None:
                 continue
             if not (merge := compare(work.keeper, assignment, work.open(assignment))):
                 continue
-            typed = (one for one in merge.records if one.whose == PERSON and one.memory)
+            memory = work.memory_for(assignment)
+            assert memory is not None
+            if forgotten := find_forgotten_edits(merge, memory):
+                names = list_names([merge.output.units[key].name for key in forgotten])
+                work.run.note(
+                    f"The memory has lost edits of {printable(assignment.path)}, perhaps because "
+                    f"an old copy was saved over it. It gets them again: {names}."
+                )
+            typed = (one for one in merge.records if one.revision and not one.is_past)
             work.typed.update((one.source, one.memory) for one in typed)
             keys = [key for key in merge.kept if merge.found_at(key) in merge.edits]
             keys = [key for key in keys if not merge.problems(key)]
             like = Entry(*assignment.direction, "", "", region=assignment.region)
-            memory = work.memory_for(assignment)
-            assert memory is not None
             own = [one for key in keys for one in corrections_in(merge, key, like, memory)]
             if own:
                 corrections |= dict.fromkeys(own, assignment)

@@ -50,8 +50,12 @@ class Merge:
 
     def has_met(self, record: Record, answer: str) -> bool:
         """Whether a run has seen the memory give this answer, by its hash, for that segment."""
-        own = self._by_key.get(record.key, [])
-        return any((one.source, one.memory) == (record.source, answer) for one in own)
+        return any(one.memory == answer for one in self._by_source[record.source])
+
+    def take_as_edit(self, key: str, source: str) -> None:
+        """Have a person's text learnt, without the branches of it that the machine wrote."""
+        machines = (one for one in self._by_source[source] if one.whose == MACHINE)
+        self.edits.setdefault(key, ".".join(one.translation for one in machines))
 
     def redo(self, keys: Iterable[str]) -> None:
         for key in list(keys):
@@ -105,17 +109,18 @@ class Merge:
     def _origin(self, key: str, found: Found) -> Record:
         unit, own = self.output.units.get(key), self._by_key.get(key, [])
         source = unit.hash if unit else ""
-        if key == LAYOUT and found.hash == source.partition(".")[0]:
+        if key == LAYOUT and (found.hash == source.partition(".")[0] or found.made_for == source):
             return Record(key, source, found.hash, MACHINE)
         if same := [record for record in own if record.translation == found.hash]:
             # A git merge can leave several.
             best = min(same, key=lambda r: (r.source != source, r.is_past, r.whose == MACHINE))
             return self._recognised(key, best, found, source)
-        if (renamed := self._by_content.get((source, found.hash))) and not self._has(own, source):
+        renamed = self._by_content.get((source, found.hash))
+        if renamed and not self._current(key, source):
             return self._recognised(key, renamed, found, source)
         # `msgmerge` gives a reworded message its old translation, and marks that for review.
         if found.needs_review and not own and (copied := self._machines.get(found.hash)):
-            return copied._replace(key=key, is_past=False)
+            return copied._replace(key=key, replaced=0)
         self._unchecked.add(key)
         current = [record for record in own if not record.is_past]
         sources = {record.source for record in current}
@@ -128,7 +133,7 @@ class Merge:
     def _recognised(self, key: str, record: Record, found: Found, source: str) -> Record:
         is_back = record.is_past
         if is_back or record.key != key:
-            record = record._replace(key=key, is_past=False)
+            record = record._replace(key=key, replaced=0)
         if record.whose == MACHINE:
             if found.needs_review is False:
                 self.edits[key] = ""
@@ -137,14 +142,23 @@ class Merge:
             # Someone prefers their old wording to the new source's translation.
             self._unchecked.add(key)
             return Record(key, source, found.hash, PERSON)
-        elif is_back and record.whose == PERSON and self._has(self._by_key[key], source):
-            self.edits[key] = ".".join(
-                r.translation for r in self._by_key[key] if r.whose == MACHINE
-            )
+        elif is_back and (current := self._current(key, source)):
+            if record.whose == PERSON:
+                self.take_as_edit(key, source)
+            # The memory has said nothing new, so it must not undo this.
+            return record._replace(memory=current.memory)
         return record
 
-    def _has(self, records: Iterable[Record], source: str) -> bool:
-        return any(record.source == source and not record.is_past for record in records)
+    def _current(self, key: str, source: str) -> Record | None:
+        own = self._by_key.get(key, [])
+        return next((one for one in own if one.source == source and not one.is_past), None)
+
+    @cached_property
+    def _by_source(self) -> dict[str, list[Record]]:
+        records = defaultdict(list)
+        for record in self.records:
+            records[record.source].append(record)
+        return records
 
     @cached_property
     def _by_content(self) -> dict[tuple[str, str], Record]:
@@ -173,7 +187,7 @@ def problems_of(output: Output, key: str, found_at: str) -> list[str]:
     """In phrases such as `lacks {name}`. What is no prose may differ from its source in any way."""
     source, text = output.units[key].source, output.text_to_check(key, found_at)
     problems = check_correction(source, text, output.document.target or "", key)
-    return problems if problems and output.slots(key) else []
+    return problems if problems and output.slots(key) and key not in output.deleted else []
 
 
 def known_in(records: Iterable[Record]) -> list[Known]:

@@ -20,11 +20,13 @@ class Answer(NamedTuple):
     """What the memory holds for each sentence of a unit, or "" where it holds nothing."""
 
     texts: dict[str, str]
-    is_for_this_key: bool
+    is_for_this_key: bool = False
+    revision: int = 0
 
     @property
     def hash(self) -> str:
-        return short_hash("\0".join(self.texts.values())) if any(self.texts.values()) else ""
+        texts = list(self.texts.values())
+        return short_hash("\0".join(texts) + "\n" * self.is_for_this_key) if any(texts) else ""
 
 
 def slot_key(slot: Slot) -> str:
@@ -36,14 +38,15 @@ def answer_for(memory: Memory, output: Output, key: str) -> Answer:
 
 
 def _answer_to(memory: Memory, slots: Iterable[Slot]) -> Answer:
-    texts, is_for_this_key = {}, False
+    texts, is_for_this_key, revision = {}, False, 0
     for slot in slots:
         if not slot_key(slot).endswith(SPARE):
-            text = Marked.of(slot.text)
-            found = memory.find(text, contexts_of(slot.context, slot_key(slot))) or ""
+            text, contexts = Marked.of(slot.text), contexts_of(slot.context, slot_key(slot))
+            found = memory.find(text, contexts) or ""
+            revision += memory.revision(text, contexts) if found else 0
             texts[wording(text.show(text))] = wording(text.show(found))
             is_for_this_key |= bool(found) and _has_own_entry(memory, slot)
-    return Answer(texts, is_for_this_key)
+    return Answer(texts, is_for_this_key, revision)
 
 
 def _has_own_entry(memory: Memory, slot: Slot) -> bool:
@@ -69,19 +72,43 @@ def corrections_of(
     like: Entry,
     is_for_its_key: Callable[[Slot], bool],
 ) -> Iterator[Correction]:
-    unused = list(slots)
+    for slot, source, translation in pairs_of(sentences, slots):
+        key = slot_key(slot)
+        if key.endswith(SPARE):
+            context = context_of_form(slot.context, key)
+        else:
+            context = key if is_for_its_key(slot) else slot.context
+        entry = like._replace(source=source, translation=translation, context=context)
+        yield Correction(entry, key.removesuffix(SPARE))
+
+
+def pairs_of(
+    sentences: Iterable[Wording], slots: Sequence[Slot]
+) -> Iterator[tuple[Slot, str, str]]:
+    """Each sentence's slot, source and translation. A plural's form may fill its spare too."""
+    unused = {at: slot for at, slot in enumerate(slots) if not slot_key(slot).endswith(SPARE)}
     for sentence in sentences:
-        if slot := next((slot for slot in unused if slot.text == sentence.segment), None):
-            unused.remove(slot)
-            key = slot_key(slot)
-            # A second pair is for the spare of a plural's form.
-            contexts = (
-                key if is_for_its_key(slot) else slot.context,
-                context_of_form(slot.context, key),
-            )
-            for (source, translation), context in zip(sentence.pairs(), contexts, strict=False):
-                entry = like._replace(source=source, translation=translation, context=context)
-                yield Correction(entry, key)
+        place = next((at for at, slot in unused.items() if slot.text == sentence.segment), None)
+        if place is not None:
+            del unused[place]
+            for slot, pair in zip(slots[place:], sentence.pairs(), strict=False):
+                yield slot, *pair
+
+
+def find_forgotten_edits(merge: Merge, memory: Memory) -> list[str]:
+    """The keys of the edits that the memory held and has lost. They count as edits again.
+
+    That happens when someone saves a copy of the memory that was open while a run added to it.
+    """
+    keys = []
+    for key, record in merge.kept.items():
+        if record.revision:
+            answer = answer_for(memory, merge.output, key)
+            is_old = not answer.hash or merge.has_met(record, answer.hash)
+            if is_old and answer.revision < record.revision and answer.hash != record.memory:
+                merge.take_as_edit(merge.found_at(key), record.source)
+                keys.append(key)
+    return keys
 
 
 def follow_memory(merge: Merge, memory: Memory, typed: Collection[tuple[str, str]]) -> None:
@@ -90,27 +117,27 @@ def follow_memory(merge: Merge, memory: Memory, typed: Collection[tuple[str, str
     `typed` has the hashes of a source and of the memory's answer, for each answer that came from
     an edit of an output. One person's edit does not overrule what another wrote under another key.
     """
+    find_forgotten_edits(merge, memory)
     for key, record in list(merge.kept.items()):
-        answer = answer_for(memory, merge.output, key)
+        answer, found_at = answer_for(memory, merge.output, key), merge.found_at(key)
+        if found_at in merge.edits and record.whose == PERSON:
+            merge.kept[key] = record._replace(memory=answer.hash, revision=answer.revision)
+            continue
         if answer.hash == record.memory:
             continue
         merge.kept[key] = record._replace(memory=answer.hash)
-        found_at = merge.found_at(key)
-        if not answer.hash or (found_at in merge.edits and record.whose == PERSON):
+        if not answer.hash:
             continue
         sentences = merge.output.wordings(key, found_at)
         pairs = (pair for one in sentences if one.segment for pair in one.pairs())
         held = {wording(source): wording(text) for source, text in pairs}
-        own = Answer({source: held.get(source, "") for source in answer.texts}, False)
+        own = Answer({source: held.get(source, "") for source in answer.texts})
         if own.texts == answer.texts:
             if merge.output.found[found_at].needs_review:
                 merge.redo([key])
             elif record.whose == MACHINE:
                 merge.kept[key] = merge.kept[key]._replace(whose=APPROVED)
-            continue
-        # An answer that is back comes from an old copy of the memory, saved over the newer one.
-        is_new = not merge.has_met(record, answer.hash)
-        if record.whose == MACHINE or (is_new and _overrules(answer, own, record, typed)):
+        elif record.whose == MACHINE or _overrules(answer, own, record, typed):
             merge.redo([key])
 
 
@@ -127,7 +154,7 @@ def awaited(
     if (record := merge.kept.get(key)) and record.whose != MACHINE:
         answer = _answer_to(memory, slots)
         is_outranked = record.whose == PERSON and not answer.is_for_this_key
-        if is_outranked or merge.has_met(record, answer.hash):
+        if is_outranked or answer.hash == record.memory:
             return None
     return tuple(texts)
 
@@ -140,4 +167,5 @@ def _overrules(
         return False
     if record.whose == APPROVED or answer.is_for_this_key:
         return True
-    return record.memory == own.hash and (record.source, answer.hash) not in typed
+    is_own_entry = bool(own.hash) and record.memory == own.hash
+    return is_own_entry and (record.source, answer.hash) not in typed

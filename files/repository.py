@@ -21,6 +21,7 @@ from ..storage.written_files import path_key, printable
 from .arguments import LANG, GivenLanguages, check_input, check_languages, input_for
 from .assignment import Assignment, new_report
 from .folder import anchors_in, files_in, with_anchors
+from .renames import follow_renames
 
 CONFIG, LOCK = Path("pivotmt.toml"), "pivotmt.lock"
 # What an entry of `[[files]]` may say of its own files, besides where they are.
@@ -80,6 +81,7 @@ def open_repository(
         groups = _groups_of_config(settings, folder)
     assignments, passed_over = _assignments(groups, lock_file)
     _check_places(assignments, settings, lock_file)
+    follow_renames(lock_file, assignments)
     out_folders = [group.out for group in groups if group.input.is_dir()]
     return Repository(settings, lock_file, assignments, passed_over, out_folders)
 
@@ -144,7 +146,7 @@ def _assignments(groups: list[_Group], lock: LockFile) -> tuple[list[Assignment]
     assignments, passed_over = [], {}
     # Outputs may lie among the sources, and so may the repository's own files.
     outs = [group.out for group in groups if group.out != group.input]
-    known = {path_key(path) for path in lock.outputs()}
+    known = {path_key(path) for path, _ in lock.outputs()}
     files: dict[tuple[Path, int], dict[Path, str | None]] = {}
     anchors: dict[Path, frozenset[str]] = {}
     for group in groups:

@@ -98,16 +98,11 @@ def _peoples(assignment: Assignment, settings: Settings, lock: LockFile) -> Iter
         )
     merge = Merge(output, records)
     like = Entry(*assignment.direction, "", "", region=region_of(assignment.spelling))
-    machines: dict[str, list[str]] = {}
-    for record in records:
-        if record.whose == MACHINE:
-            machines.setdefault(record.key, []).append(record.translation)
     for key, record in merge.kept.items():
         found = output.found[found_at := merge.found_at(key)]
         is_copy = wording(found.text) == wording(output.units[key].source)
         if record.whose != MACHINE and found.is_placed and not (found.needs_review or is_copy):
-            # A person may have corrected only one branch of the machine's message.
-            merge.edits.setdefault(found_at, ".".join(machines.get(found_at, ())))
+            merge.take_as_edit(found_at, record.source)
             yield from corrections_in(merge, key, like, Memory(*assignment.direction, ()))
 
 

@@ -15,7 +15,7 @@ from ..storage.records import APPROVED, MACHINE, PERSON
 from .assignment import Assignment
 from .keepers import LockKeeper
 from .merge import BROKEN, MISSING, STALE, Merge
-from .remembering import awaited, corrections_of
+from .remembering import awaited, corrections_of, pairs_of
 from .repository import Repository
 from .updates import compare, look_at_output
 
@@ -64,6 +64,11 @@ class RepositorySegment:
         if texts not in self._joined:
             self._joined[texts] = merge.output.text_with(key, texts)
         return self._joined[texts]
+
+    def pairs(self) -> Iterator[tuple[Slot, str, str]]:
+        """Each slot that the output translates, with its source and translation as shown."""
+        _, merge, key = self._origin
+        return pairs_of(merge.output.wordings(key, merge.found_at(key)), self.slots)
 
     def corrections(self, text: str) -> list[Correction]:
         """What to give `save_corrections`, so that the next `sync` writes and marks `text` here.
@@ -117,6 +122,7 @@ def find_problems(repository: Repository) -> Iterator[Problem]:
             continue
         if merge.output.is_new:
             yield Problem(assignment.name, "", "the file is missing")
+            continue
         for key, what in _problems(merge, repository.settings.strict):
             yield Problem(assignment.name, key, what)
 

@@ -3,6 +3,7 @@
 import contextlib
 import hashlib
 import logging
+import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -14,12 +15,13 @@ from ..core.records import Json
 from ..pipeline.results import PathLike, as_path, check_outputs, finish
 from ..pipeline.run import NewRun, Run
 from ..pipeline.strategies import check_strategy
-from ..storage.atomic import check_writable
+from ..storage.atomic import atomic_write, check_writable
 from ..storage.lock_file import LockFile
 from ..storage.written_files import WrittenFiles, path_key, printable
 from .arguments import GivenLanguages
 from .edits import learn_edits
 from .keepers import LockKeeper
+from .renames import follow_renames
 from .repository import Repository, open_repository
 from .translate import carry_out
 from .work import Work
@@ -63,10 +65,14 @@ def sync(
     name = f"sync {printable(folder.name)}/ →{languages.arrow.partition('→')[2]}"
     with run.recorded(name, parameters):
         with _held(run, repository.lock.path) as lock_file:
+            _carry_over(work, lock_file)
             written = WrittenFiles(run.database, [one.path for one in assignments], None)
             work.keeper = LockKeeper(lock_file, written)
             learn_edits(work)
             carry_out(work, beside["details"])
+            for path, language in lock_file.outputs():
+                if not os.path.lexists(path):
+                    lock_file.replace(path, language, ())
         _report(work, repository, lock_file)
         finish(run, beside["summary"])
     return run.summary()
@@ -85,6 +91,22 @@ def _held(run: Run, path: Path) -> Iterator[LockFile]:
                 lock.save()
 
 
+def _carry_over(work: Work, lock: LockFile) -> None:
+    """The old output is copied and not moved, since the lock cannot tell that nobody needs it."""
+    earlier = follow_renames(lock, work.assignments)
+    if earlier and not work.run.settings.dry_run:
+        lock.save()  # After a kill, a copy without records would pass for a person's work.
+    for assignment, old in earlier.items():
+        with work.this_file_only(assignment.report):
+            if not work.run.settings.dry_run:
+                with atomic_write(assignment.path) as out:
+                    out.write(old.read_bytes())
+            work.run.note(
+                f"{assignment.name} takes the translations of {printable(lock.name_of(old))}, "
+                "whose source seems to have been renamed."
+            )
+
+
 def _report(work: Work, repository: Repository, lock: LockFile) -> None:
     run, counts = work.run, Counter(report["status"] for report in work.reports)
     for name, reason in repository.passed_over.items():
@@ -94,7 +116,7 @@ def _report(work: Work, repository: Repository, lock: LockFile) -> None:
     folders = [Path(path_key(folder)) for folder in repository.out_folders]
     run.extras["orphans"] = sorted(
         lock.name_of(path)
-        for path in lock.outputs()
+        for path in {path for path, _ in lock.outputs()}
         if path_key(path) not in outs and path.exists()
         if any(map(path.is_relative_to, folders))
     )

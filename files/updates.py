@@ -9,7 +9,7 @@ from ..formats import Document
 from ..formats.base import Slot
 from ..formats.catalogs.catalog import Catalog
 from ..formats.catalogs.messages import SPARE
-from ..formats.outputs import LAYOUT, WHOLE, Output, WholeOutput, read_output
+from ..formats.outputs import CONTENTS, LAYOUT, WHOLE, Output, WholeOutput, read_output
 from ..formats.source import Source
 from ..memory.lookup import Memory
 from ..storage.records import APPROVED, MACHINE, PERSON, Record, with_keys
@@ -18,6 +18,9 @@ from .assignment import Assignment
 from .keepers import WAY_OUT, Keeper, can_be_recorded
 from .merge import AGAIN, BROKEN, Merge, known_in, problems_of
 from .remembering import answer_for
+
+# How many replaced records an output keeps. Each `--redo` can replace one for every segment.
+_PAST_PER_SEGMENT, _LEAST_PAST = 3, 200
 
 
 def look_at_output(assignment: Assignment) -> None:
@@ -98,6 +101,7 @@ class Update:
             key
             for key, origin in merge.origins.items()
             if origin.whose != MACHINE and origin.translation not in hashes
+            if key not in merge.output.deleted
         ]
 
     def follows_memory(self, key: str) -> bool:
@@ -106,7 +110,12 @@ class Update:
 
     def records(self) -> list[Record]:
         current = [self._record(key) for key in self.written.found]
-        return _with_history(current, self.merge.records, self.written.has_keys)
+        before, old = self.merge.records, self.merge.output
+        if old.is_earlier_version:  # If it was a deletion after all, the second one is believed.
+            before = [one for one in before if one.translation != old.contents]
+        if self.written.contents:
+            current.append(Record(CONTENTS, "", self.written.contents, MACHINE))
+        return _with_history(current, before, self.written.has_keys)
 
     def _record(self, key: str) -> Record:
         merge, unit, found = self.merge, self.written.units.get(key), self.written.found[key]
@@ -138,7 +147,12 @@ def _is_spare(slot: Slot) -> bool:
 
 def _with_history(current: list[Record], before: Sequence[Record], has_keys: bool) -> list[Record]:
     """Without keys, the current records stay in the file's order, which is what finds them."""
-    now = {record[:3] for record in current}
-    past = {old[:3]: old._replace(is_past=True) for old in sorted(before) if old[:3] not in now}
-    records = [*current, *past.values()]
+    now, change = {one[:3] for one in current}, 1 + max((r.replaced for r in before), default=0)
+    gone = (one._replace(replaced=one.replaced or change) for one in before if one[:3] not in now)
+    past = list({one[:3]: one for one in sorted(gone)}.values())
+    # The oldest go, but never what tells a person's branches of a message from the machine's.
+    changes = sorted((one.replaced for one in past), reverse=True)
+    oldest = min(changes[: max(_LEAST_PAST, _PAST_PER_SEGMENT * len(current))], default=0)
+    edited = {one.source for one in current if one.whose == PERSON}
+    records = [*current, *(one for one in past if one.replaced >= oldest or one.source in edited)]
     return sorted(records, key=lambda record: record.key) if has_keys else records

@@ -20,8 +20,25 @@ def read_memory(
     path: Path, note: Callable[[str], None], encoding: str | None = None
 ) -> list[Entry]:
     """The entries in the file's order. A file that does not exist yet has none."""
-    memory = _open(path, encoding)
-    entries = list(memory.entries())
+    return [entry for entry, _ in read_with_revisions(path, note, encoding)]
+
+
+def read_with_revisions(
+    path: Path, note: Callable[[str], None], encoding: str | None = None
+) -> list[tuple[Entry, int]]:
+    """A revision counts the wordings that we have given an entry, from 1.
+
+    It tells a wording that someone has chosen again from one in an old copy of the file. Git's
+    merge can leave such an old row after its correction, and that row is left out here.
+    """
+    memory, entries = _open(path, encoding), []
+    latest: dict[tuple[str, ...], int] = {}
+    for entry, revision in memory.entries():
+        if revision and revision < latest.get(entry.key, 0):
+            continue
+        if revision > 1:
+            latest[entry.key] = revision
+        entries.append((entry, revision or 1))
     for text in memory.source.notes:
         note(text)
     return entries

@@ -74,7 +74,7 @@ def _table_concepts(path: Path, source: Source, note: Note) -> Iterator[Concept]
     named = _language_names(path, source)
     sheet = Sheet(path, source, named)
     names = [name.strip() for name in sheet.layout.names]
-    rows = [(line, [wording(text_of(cell)) for cell in cells]) for line, cells in sheet.rows()]
+    rows = [(n, [wording(text_of(c)) for c in sheet.row({}, cells)]) for n, cells in sheet.rows()]
     # Joining two glossaries leaves the second one's header among the rows.
     rows = [(line, cells) for line, cells in rows if cells != names]
     worded = [p for p in range(len(names)) if any(_has_letter(cells[p]) for _, cells in rows)]

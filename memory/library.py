@@ -12,7 +12,7 @@ from ..core.settings import Settings
 from ..formats.language_tags import language_tag
 from ..storage.written_files import digest_of, printable
 from ..text.terms import Glossary
-from .file import read_memory, state_of
+from .file import read_with_revisions, state_of
 from .glossary import read_glossary
 from .lookup import Memory
 
@@ -28,7 +28,8 @@ class _Parsed:
 class ParsedMemory(_Parsed):
     def __init__(self, path: Path, encoding: str | None, note: Note) -> None:
         super().__init__(path, encoding, note)
-        self.entries = list(read_memory(path, note, encoding))
+        revised = read_with_revisions(path, note, encoding)
+        self.entries, self._revisions = [entry for entry, _ in revised], dict(revised)
         self._path, self._note = path, note
         self._by_source: dict[str, dict[str, list[Entry]]] = defaultdict(lambda: defaultdict(list))
         for entry in self.entries:
@@ -51,7 +52,7 @@ class ParsedMemory(_Parsed):
             entries = self._by_source[source].get(target, [])
             best_last = ["", region] if region else [self._borrowed(entries, taken), ""]
             own = (one for wanted in best_last for one in entries if one.region == wanted)
-            self._memories[key] = Memory(source, target, own)
+            self._memories[key] = Memory(source, target, own, self._revisions)
         return self._memories[key]
 
     def _borrowed(self, entries: list[Entry], taken: frozenset[str]) -> str:

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 
 from ..core.records import Entry, wording
@@ -37,8 +37,14 @@ def context_of_form(context: str, key: str) -> str:
 class Memory:
     """The translations from one language into another. Of two for one source, the later counts."""
 
-    def __init__(self, source: str, target: str, entries: Iterable[Entry]) -> None:
-        self.source, self.target = source, target
+    def __init__(
+        self,
+        source: str,
+        target: str,
+        entries: Iterable[Entry],
+        revisions: Mapping[Entry, int] | None = None,
+    ) -> None:
+        self.source, self.target, self._revisions = source, target, revisions or {}
         self._entries = {(wording(one.source), wording(one.context)): one for one in entries}
 
     def __len__(self) -> int:
@@ -57,6 +63,11 @@ class Memory:
             if earlier := text.as_spelled_in(entry.source):
                 return earlier.with_tokens(entry.translation)
         return None
+
+    def revision(self, text: Marked, contexts: Contexts) -> int:
+        """It grows whenever we add or change an entry that may apply to the text."""
+        entries = (self._exactly(text.show(text), [context]) for context in contexts)
+        return sum(self._revisions.get(entry, 1) for entry in entries if entry)
 
     def find_sentence(
         self, sentence: str, segment: Marked, contexts: Contexts = ("",)

@@ -33,47 +33,51 @@ _STYLE = re.compile(r"\*+[^\s*][^*]*\*+|`[^`]+`|\]\(|</\w+>")
 Row = Mapping[str, str]
 
 
-def review_rows(
-    database: Database, run: str, limit: int | None, target: str | None = None
-) -> Iterator[dict[str, str]]:
-    """`target` is a language as typed. Without a region, it stands for all of them."""
-    return (row for row, _ in rows_with_details(database, run, limit, target))
-
-
 def rows_with_details(
     database: Database, run: str, limit: int | None, target: str | None = None
 ) -> Iterator[tuple[dict[str, str], Json]]:
-    """Each row, and its segment as `--details` has it."""
+    """Each row, and its segment as `--details` has it.
+
+    `target` is a language as typed. Without a region, it stands for all of them.
+    """
     only = (resolve_language(target), region_of(target)) if target else ("", "")
     for file, direction, position, *found in worst_outputs(database, run, limit, SPARE, *only):
         before, segment, after = (json.loads(details or "{}") for details in found)
-        key, context, count = segment.get("key") or "", segment.get("context", ""), ""
-        if after.get("key") == key + SPARE:
-            count = count_of(segment["source"], after["source"])
-            segment = _real_form(segment, after, count) if count else segment
-        elif any(_is_twin(segment, other) for other in (before, after)):
-            context = context_of_form(context, key)
-        source_language, _, target_language = direction.partition(":")
-        confidence = segment["confidence"]
-        others = (with_variables(text, count) for text in _other_candidates(segment))
-        row = {
-            "file": file,
-            "key": key or str(position + 1),
-            "source": segment["source"],
-            "translation": segment["translation"],
-            "correction": "",
-            "approved": "",
-            "note": segment.get("note", ""),
-            "context": context,
-            "count": count,
-            "flags": " ".join(segment["flags"]),
-            "confidence": "" if confidence is None else f"{confidence:.2f}",
-            "candidates": "\n".join(others),
-            "source_language": source_language,
-            "target_language": spelled(target_language, segment.get("region", "")),
-            "fingerprint": f"s{_hash(segment['source'])}t{_hash(segment['translation'])}",
-        }
-        yield row, segment
+        row, segment = row_of(file, direction, before, segment, after)
+        yield row | {"key": row["key"] or str(position + 1)}, segment
+
+
+def row_of(
+    file: str, direction: str, before: Json, segment: Json, after: Json
+) -> tuple[dict[str, str], Json]:
+    """A segment's row, and the segment that it shows. Its neighbours tell a plural's forms."""
+    key, context, count = segment.get("key") or "", segment.get("context", ""), ""
+    if after.get("key") == key + SPARE:
+        count = count_of(segment["source"], after["source"])
+        segment = _real_form(segment, after, count) if count else segment
+    elif any(_is_twin(segment, other) for other in (before, after)):
+        context = context_of_form(context, key)
+    source_language, _, target_language = direction.partition(":")
+    confidence = segment["confidence"]
+    others = (with_variables(text, count) for text in _other_candidates(segment))
+    row = {
+        "file": file,
+        "key": key,
+        "source": segment["source"],
+        "translation": segment["translation"],
+        "correction": "",
+        "approved": "",
+        "note": segment.get("note", ""),
+        "context": context,
+        "count": count,
+        "flags": " ".join(segment["flags"]),
+        "confidence": "" if confidence is None else f"{confidence:.2f}",
+        "candidates": "\n".join(others),
+        "source_language": source_language,
+        "target_language": spelled(target_language, segment.get("region", "")),
+        "fingerprint": f"s{_hash(segment['source'])}t{_hash(segment['translation'])}",
+    }
+    return row, segment
 
 
 def correction_of(row: Row) -> Correction | None:

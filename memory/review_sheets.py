@@ -14,7 +14,7 @@ from .corrections import Correction
 from .lookup import context_of_form
 from .plural_forms import count_of, form_of, with_variables
 from .review import COLUMNS, Row, correction_of, is_edited
-from .sheets import SUFFIXES, Sheet, cell_of, delimiter_of, text_of
+from .sheets import SUFFIXES, Sheet, cell_of, delimiter_of
 
 WORKBOOK = ".xlsx"
 SHEET_SUFFIXES = (*SUFFIXES, WORKBOOK)
@@ -83,9 +83,9 @@ def _rows(path: Path, encoding: str | None) -> tuple[list[tuple[str, dict[str, s
         return list(read_workbook(path, _NEEDED)), True
     source = Source.read(path, encoding)
     sheet = Sheet(path, source, _NEEDED)
-    places = {name: at for name in COLUMNS if (at := sheet.place_of(name)) is not None}
+    names = [name for name in COLUMNS if sheet.place_of(name) is not None]
     rows = [
-        (f"line {number}", {name: text_of(cells[at]) for name, at in places.items()})
+        (f"line {number}", {name: sheet.text(cells, name) for name in names})
         for number, cells in sheet.rows()
     ]
     for note in source.notes:

@@ -38,9 +38,23 @@ class Sheet:
         if any("\r" in name for name in layout.names):
             raise InputError(f'{path} ends its lines in two ways. Save it as "CSV UTF-8".')
         self.layout: Layout = layout
+        self._added: list[str] = []
+        self._places: dict[str, int | None] = {}
 
     def place_of(self, column: str) -> int | None:
-        return next(iter(find_columns(column, self.layout.names)[0]), None)
+        if column not in self._places:
+            self._places[column] = next(iter(find_columns(column, self.layout.names)[0]), None)
+        return self._places[column]
+
+    def add_columns(self, columns: Iterable[str]) -> None:
+        for column in (one for one in columns if self.place_of(one) is None):
+            self._places[column] = len(self.layout.names) + len(self._added)
+            self._added.append(column)
+
+    def text(self, cells: Sequence[str], column: str) -> str:
+        """A row may be short, and the table may lack the column."""
+        place = self.place_of(column)
+        return text_of(cells[place]) if place is not None and place < len(cells) else ""
 
     def rows(self) -> Iterator[tuple[int, list[str]]]:
         """The line number and the cells, as typed, of each row below the header."""
@@ -54,7 +68,7 @@ class Sheet:
                     f"Put quotes around a cell that holds {self.layout.delimiter!r}.",
                 )
             self.check_delimiter(number, cells)
-            yield number, cells + [""] * (width - len(cells))
+            yield number, cells
 
     def check_delimiter(self, number: int, cells: list[str]) -> None:
         """Refuse a short row whose first cell is really several, parted by another delimiter."""
@@ -71,18 +85,17 @@ class Sheet:
                     f"{self.layout.delimiter!r}. Use one delimiter, or quote the cell.",
                 )
 
-    def new_row(self, texts: Mapping[str, str], more: Sequence[str] = ()) -> list[str]:
-        """`more` are columns that are being added."""
-        by_place = {self.place_of(column): cell_of(text) for column, text in texts.items()}
-        cells = [by_place.get(place, "") for place in range(len(self.layout.names))]
-        return cells + [cell_of(texts[column]) for column in more]
+    def row(self, texts: Mapping[str, str], cells: Sequence[str] = ()) -> list[str]:
+        """A full row: `cells`, with the `texts` of those columns that the table has."""
+        typed = dict(enumerate(cells)) | {self.place_of(n): cell_of(t) for n, t in texts.items()}
+        return [typed.get(place, "") for place in range(len(self.layout.names) + len(self._added))]
 
-    def with_rows(self, rows: Iterable[list[str]], more: Sequence[str] = ()) -> bytes:
-        """The file with other rows below its header, and `more` columns, in UTF-8."""
+    def with_rows(self, rows: Iterable[list[str]]) -> bytes:
+        """The file with other rows below its header, in UTF-8."""
         whole, layout = self.source.text(), self.layout
         _, header = next(iter(Records(self.source, layout.delimiter, layout.skip)))
         titles = islice(self.source.lines(), layout.skip)
-        lines = [*titles, *map(layout.delimiter.join, [[*header, *more], *rows])]
+        lines = [*titles, *map(layout.delimiter.join, [[*header, *self._added], *rows])]
         # Excel needs the mark to see UTF-8.
         mark = "\ufeff" * (whole.startswith("\ufeff") or self.source.encoding != "utf-8")
         line_end = self.source.line_end

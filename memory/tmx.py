@@ -18,10 +18,10 @@ from ..core.version import VERSION
 from ..formats.language_tags import language_tag
 from ..formats.source import Source
 from ..formats.splicing import Edit, splice
-from ..formats.xml_tree import escape_text, parse_xml, read_xml_source
+from ..formats.xml_tree import Element, escape_text, parse_xml, read_xml_source
 
 _XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
-_CONTEXT = "x-pivotmt-context"
+_CONTEXT, _REVISION = "x-pivotmt-context", "x-pivotmt-revision"
 _EMPTY = """\
 <?xml version="1.0" encoding="UTF-8"?>
 <tmx version="1.4">
@@ -38,13 +38,14 @@ class _Side(NamedTuple):
     region: str
     text: str
     place: int
+    revision: int
 
 
 class _Pair(NamedTuple):
     entry: Entry
     unit: int
-    side: int
-    """The place of the translation in its unit."""
+    side: _Side
+    """The translation's."""
     is_direct: bool
     """Whether the unit was written out of the entry's source language."""
 
@@ -65,9 +66,10 @@ class MemoryTmx:
         header = root.find(f"{self._namespace}header")
         self._usual_source = "" if header is None else header.get("srclang", "")
 
-    def entries(self) -> Iterator[Entry]:
-        """The implied entries come first, since of two for one source the later counts."""
-        return (pair.entry for pair in sorted(self._pairs(), key=lambda pair: pair.is_direct))
+    def entries(self) -> Iterator[tuple[Entry, int]]:
+        """Each with its revision, or with 0. The implied come first, since the later counts."""
+        pairs = sorted(self._pairs(), key=lambda pair: pair.is_direct)
+        return ((pair.entry, pair.side.revision) for pair in pairs)
 
     def with_entries(self, entries: list[Entry]) -> bytes:
         new = {entry.key: entry for entry in entries}
@@ -76,11 +78,13 @@ class MemoryTmx:
         for entry, unit, side, is_direct in self._pairs():
             if is_direct and (key := entry.key) in new:
                 sides = units[unit].elements("tuv")
-                seg = sides[side].elements("seg")[0]
+                seg = sides[side.place].elements("seg")[0]
                 edit = Edit(seg.inner_start, seg.inner_end, escape_text(new[key].translation))
                 if not new[key].translation and len(sides) == 2:
                     end = units[unit].end
                     edit = Edit(units[unit].start, end + self._text.startswith("\n", end), "")
+                elif new[key].translation != entry.translation:
+                    edits[sides[side.place]] = _next_revision(sides[side.place], side.revision)
                 edits[seg] = edit
                 changed.add(key)
         fresh = (entry for key, entry in new.items() if key not in changed and entry.translation)
@@ -107,8 +111,7 @@ class MemoryTmx:
         for place, unit in enumerate(self._body.findall(f"{self._namespace}tu")):
             sides = list(self._sides(unit))
             languages = [side.language for side in sides]
-            props = unit.findall(f"{self._namespace}prop")
-            context = next((one.text or "" for one in props if one.get("type") == _CONTEXT), "")
+            context = self._property(unit, _CONTEXT)
             stated = _language(unit.get("srclang") or self._usual_source)
             # Under `*all*`, the source is by custom the first.
             source = stated if stated in languages else next(iter(languages), None)
@@ -116,7 +119,7 @@ class MemoryTmx:
                 if one.language != other.language:
                     texts = one.text, other.text
                     entry = Entry(one.language, other.language, *texts, context, other.region)
-                    yield _Pair(entry, place, other.place, one.language == source)
+                    yield _Pair(entry, place, other, one.language == source)
 
     def _sides(self, unit: ElementTree.Element) -> Iterator[_Side]:
         for place, side in enumerate(unit.findall(f"{self._namespace}tuv")):
@@ -129,7 +132,19 @@ class MemoryTmx:
                 self.source.notes += [note] * (note not in self.source.notes)
             # Inline elements hold the document's own markup as text, such as `<b>`.
             elif seg is not None and (text := "".join(seg.itertext()).strip()):
-                yield _Side(language, region_of(tag), text, place)
+                typed = self._property(side, _REVISION)
+                revision = int(typed) if typed.isdecimal() else 0
+                yield _Side(language, region_of(tag), text, place, revision)
+
+    def _property(self, element: ElementTree.Element, kind: str) -> str:
+        props = element.findall(f"{self._namespace}prop")
+        return next((one.text or "" for one in props if one.get("type") == kind), "")
+
+
+def _next_revision(side: Element, revision: int) -> Edit:
+    new = f'<prop type="{_REVISION}">{(revision or 1) + 1}</prop>'
+    old = next((one for one in side.elements("prop") if _REVISION in one.attributes.values()), None)
+    return Edit(old.start, old.end, new) if old else Edit(side.inner_start, side.inner_start, new)
 
 
 @cache

@@ -43,7 +43,7 @@ class LockFile:
         lines = self._lines.get(self._key(output, language), [])
         try:
             return [Record.parse(line) for line in lines]
-        except (ValueError, KeyError):
+        except ValueError:
             raise InputError(
                 f"{self.path} has a damaged line for {output}. Restore the file from git."
             ) from None
@@ -64,8 +64,10 @@ class LockFile:
     def replace(self, output: Path, language: str, records: Iterable[Record]) -> None:
         self._lines[self._key(output, language)] = [record.line() for record in records]
 
-    def outputs(self) -> list[Path]:
-        return [Path(self._folder, text_of(file)) for file in {file for file, _ in self._lines}]
+    def outputs(self) -> list[tuple[Path, str]]:
+        """Each `real` path that has records, with their language."""
+        paths = ((os.path.join(self._folder, text_of(file)), tag) for file, tag in self._lines)
+        return [(Path(os.path.normpath(path)), tag) for path, tag in paths]
 
     def save(self) -> None:
         """Write it in order, unless no byte would change."""
@@ -92,8 +94,11 @@ class LockFile:
 
     def name_of(self, output: Path) -> str:
         """A file's path from the lock's folder, as on any system."""
-        real = Path(os.path.realpath(output.absolute().parent), output.name)
-        return Path(os.path.relpath(real, self._folder)).as_posix()
+        return Path(os.path.relpath(self.real(output), self._folder)).as_posix()
+
+    @staticmethod
+    def real(output: Path) -> Path:
+        return Path(os.path.realpath(output.absolute().parent), output.name)
 
     def _key(self, output: Path, language: str) -> tuple[str, str]:
         return field(self.name_of(output)), language

@@ -9,12 +9,9 @@ from typing import Literal, NamedTuple, cast
 Whose = Literal["machine", "person", "approved"]
 MACHINE, PERSON, APPROVED = "machine", "person", "approved"
 
-_PAST = "earlier "
+_UNTIL = " until "
 _NONE = "-"
-_WHOSE = {
-    past + one: (one, bool(past)) for one in (MACHINE, PERSON, APPROVED) for past in ("", _PAST)
-}
-_HOLDS_NO_TEXT = re.compile(r"[\da-f]{12}(?:#\d+)?|\((?:layout|whole file)\)")
+_HOLDS_NO_TEXT = re.compile(r"[\da-f]{12}(?:#\d+)?|\((?:layout|contents|whole file)\)")
 _NEEDS_QUOTES = re.compile(r'\A(?:["#<=>|\s]|\Z)|[\0-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]')
 
 
@@ -29,19 +26,30 @@ class Record(NamedTuple):
     flags: tuple[str, ...] = ()
     memory: str = ""
     """The hash of what the memory held for it when a run last looked."""
-    is_past: bool = False
-    """It has been replaced. Git can bring it back, and it must not then pass for an edit."""
+    revision: int = 0
+    """For a person's edit: the memory's revision of it, once a run had put it there."""
+    replaced: int = 0
+    """0 while it is current. Later, the number of the change to its output that replaced it."""
+
+    @property
+    def is_past(self) -> bool:
+        """Git can bring such a translation back, and it must not then pass for an edit."""
+        return self.replaced > 0
 
     def line(self) -> str:
-        whose = _PAST * self.is_past + self.whose
-        flags, memory = ",".join(self.flags) or _NONE, self.memory or _NONE
+        whose = f"{self.whose}{_UNTIL}{self.replaced}" if self.replaced else self.whose
+        memory = f"{self.memory}.{self.revision}" if self.revision else self.memory or _NONE
+        flags = ",".join(self.flags) or _NONE
         return "\t".join((field(self.key), self.source, self.translation, whose, flags, memory))
 
     @classmethod
     def parse(cls, line: str) -> "Record":
-        """Raises `ValueError` or `KeyError` if it is no such line."""
+        """Raises `ValueError` if it is no such line."""
         key, source, translation, owner, flags, memory = line.split("\t")
-        whose, is_past = _WHOSE[owner]
+        whose, _, replaced = owner.partition(_UNTIL)
+        memory, _, revision = memory.partition(".")
+        if whose not in (MACHINE, PERSON, APPROVED):
+            raise ValueError(whose)
         return cls(
             text_of(key),
             source,
@@ -49,7 +57,8 @@ class Record(NamedTuple):
             cast(Whose, whose),
             () if flags == _NONE else tuple(flags.split(",")),
             "" if memory == _NONE else memory,
-            is_past,
+            int(revision or 0),
+            int(replaced or 0),
         )
 
 

@@ -11,7 +11,7 @@ from ..catalogs.keyed_messages import KeyedCatalog
 from ..catalogs.po import PoDocument
 from ..catalogs.xliff import XliffDocument
 from ..tables.cells import CellDocument
-from .base import LAYOUT, WHOLE, Changes, Filling, Found, Known, Output, Unit
+from .base import CONTENTS, LAYOUT, WHOLE, Changes, Filling, Found, Known, Output, Unit
 from .column import ColumnOutput
 from .keyed import KeyedOutput
 from .ordered import OrderedOutput
@@ -20,6 +20,7 @@ from .whole import WholeOutput
 from .xliff import XliffOutput
 
 __all__ = [
+    "CONTENTS",
     "LAYOUT",
     "WHOLE",
     "Changes",

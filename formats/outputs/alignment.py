@@ -33,7 +33,13 @@ def align(
         fitting = next((one for one in (edited, now, was) if len(one) == len(run)), None)
         if fitting is None and 0 < len(now) < len(run):
             # Someone has added a paragraph beside an edited one. Their lengths tell which.
-            run, fitting = _likeliest(run, lengths, [units[key] for key in now]), now
+            fitting = now
+            run = run[_likeliest([lengths[place] for place in run], [units[key] for key in now])]
+            guesses.update(run)
+        elif fitting is None and len(edited) > len(run):
+            # Or they have deleted one, or joined two.
+            own = [lengths[place] for place in run]
+            fitting = edited[_likeliest([units[key] for key in edited], own)]
             guesses.update(run)
         keys.update(zip(run, fitting or (), strict=False))
         taken.update(fitting or ())
@@ -79,10 +85,11 @@ class _Order:
         return self._keys[nearest(before, -1) + 1 : nearest(after, len(self._keys))]
 
 
-def _likeliest(run: list[int], lengths: Sequence[int], wanted: list[int]) -> list[int]:
-    def misfit(start: int) -> int:
-        pairs = zip(run[start : start + len(wanted)], wanted, strict=True)
-        return sum(abs(lengths[place] - length) for place, length in pairs)
+def _likeliest(more: list[int], fewer: list[int]) -> slice:
+    """The stretch of the longer list of lengths that is most like the shorter list."""
 
-    start = min(range(len(run) - len(wanted) + 1), key=misfit)
-    return run[start : start + len(wanted)]
+    def misfit(start: int) -> int:
+        return sum(abs(more[start + step] - length) for step, length in enumerate(fewer))
+
+    start = min(range(len(more) - len(fewer) + 1), key=misfit)
+    return slice(start, start + len(fewer))

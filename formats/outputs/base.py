@@ -13,6 +13,8 @@ from ..base import Document, Slot
 LAYOUT = "(layout)"
 """The key of all that is no segment, in a file that is written anew around its translations."""
 WHOLE = "(whole file)"
+CONTENTS = "(contents)"
+"""The key of a page's record of which paragraphs it holds."""
 
 
 def short_hash(text: str) -> str:
@@ -110,6 +112,12 @@ class Output(ABC):
     """Whether there is no such file yet."""
     is_out_of_order = False
     """Whether the source's segments have changed places since the output was written."""
+    deleted: Collection[str] = ()
+    """The paragraphs that a person has taken out of a page. Each is `found`, with no text."""
+    contents = ""
+    """For a page: a hash of which paragraphs it holds."""
+    is_earlier_version = False
+    """Whether it lacks paragraphs, and holds just those that it once did, as git can leave it."""
 
     @abstractmethod
     def slots(self, key: str) -> Sequence[Slot]:

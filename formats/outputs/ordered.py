@@ -4,7 +4,7 @@ A unit's key is the hash of its source, so a reworded paragraph is one that goes
 """
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from io import BytesIO
 from pathlib import Path
 from typing import BinaryIO, NamedTuple, Self
@@ -16,6 +16,7 @@ from ..source import Source
 from ..splicing import Edit, edited_text
 from .alignment import align
 from .base import (
+    CONTENTS,
     LAYOUT,
     WHOLE,
     Changes,
@@ -28,6 +29,7 @@ from .base import (
     numbered,
     short_hash,
 )
+from .cutting import without_segments
 
 _WRAPPING = re.compile(r"[ \t\r\n]+")
 
@@ -51,6 +53,9 @@ class _Text(NamedTuple):
         return short_hash(_WRAPPING.sub(" ", self.shown) + self.markup)
 
 
+_DELETED = _Text("")
+
+
 class OrderedOutput(Output):
     has_keys = keeps_removed = False
 
@@ -71,6 +76,8 @@ class OrderedOutput(Output):
             name = slot.key or f"line {slot.line}"
             self.units[key] = Unit(name, texts[place].shown, filled[place], slot.note)
         self.found, self._texts = {}, dict[str, _Text]()
+        self._left_out: set[str] = set()
+        """The deleted paragraphs that the filling leaves out."""
 
     @classmethod
     def read(cls, document: Document, path: Path, known: Sequence[Known]) -> Self | None:
@@ -79,28 +86,60 @@ class OrderedOutput(Output):
         if (read := _read(document, path)) is None:
             return None
         texts = [one for one in read[0] if one.text.strip()]
-        known = [one for one in known if one.key not in (LAYOUT, WHOLE)]
-        if all(one.is_past for one in known) and len(texts) != len(output._places):
+        segments = [one for one in known if one.key not in (CONTENTS, LAYOUT, WHOLE)]
+        if all(one.is_past for one in segments) and len(texts) != len(output._places):
             return None
-        units = {key: len(output.units[key].source) for key in output._places}
-        lengths = [len(one.shown) for one in texts]
-        keys, guesses = align([one.hash for one in texts], lengths, known, units)
+        units = output._places
+        deleted = {one.key for one in segments if one.hash == _DELETED.hash and not one.is_past}
+        keys, guesses = output._align(texts, segments, deleted)
+        if deleted and len(keys) < len(texts):  # Someone may have typed one in again.
+            keys, guesses = output._align(texts, segments, ())
         placed = {keys[place]: texts[place] for place in sorted(keys)}
         own = [one.hash for place, one in enumerate(texts) if place not in keys]
         order = [key for key in placed if key in units]
+        recorded = dict.fromkeys(one.key for one in segments if not one.is_past)
         if order != [key for key in units if key in placed]:
-            recorded = dict.fromkeys(one.key for one in known if not one.is_past)
             output.is_out_of_order = order == [k for k in recorded if k in placed and k in units]
             own += [] if output.is_out_of_order else ["in another order"]
         output._take(placed, "".join([read[1], *own]), {keys[place] for place in guesses})
+        absent = {key for key in recorded if key in units and key not in placed}
+        if absent and isinstance(document, PassageDocument):
+            was_so = any(one[:2] == (CONTENTS, output.contents) for one in known)
+            output.is_earlier_version = was_so and bool(absent - deleted)
+            output._take_deleted(absent & deleted if output.is_earlier_version else absent)
         return output
+
+    def _align(
+        self, texts: list[_Text], known: list[Known], left_out: Collection[str]
+    ) -> tuple[dict[int, str], set[int]]:
+        units = {key: len(self.units[key].source) for key in self._places if key not in left_out}
+        known = [one for one in known if one.is_past or one.key not in left_out]
+        return align([one.hash for one in texts], [len(one.shown) for one in texts], known, units)
 
     def _take(self, texts: dict[str, _Text], layout: str, guesses: set[str]) -> None:
         self._texts, self.is_new = texts, False
+        if isinstance(self.document, PassageDocument):
+            held = (key for key, one in texts.items() if one is not _DELETED)
+            self.contents = short_hash(" ".join(sorted(held)))
         self.found = {LAYOUT: Found("", short_hash(layout))} | {
-            key: Found(one.shown, one.hash, is_placed=key not in guesses)
+            key: Found(one.shown, one.hash, is_placed=key not in guesses and one is not _DELETED)
             for key, one in texts.items()
         }
+
+    def _take_deleted(self, keys: set[str]) -> None:
+        """Unless the page cannot be written without them, in which case they count as missing."""
+        absent = self._places.keys() - self._texts.keys()
+        texts = [slot.text for slot in self._slots]
+        for key in self._places.keys() - absent:
+            texts[self._places[key]] = self._adopted(key, key)
+        page = _parsed(self.document, self._page(texts, {}, absent))
+        if page.count != len(texts) - len(absent):
+            return
+        self.deleted = [key for key in self._places if key in keys]
+        self._texts |= dict.fromkeys(keys, _DELETED)
+        self.found |= dict.fromkeys(self.deleted, Found("", _DELETED.hash, is_placed=False))
+        if short_hash(_frame(page)) == (layout := self.found[LAYOUT]).hash:
+            self.found[LAYOUT] = layout._replace(made_for=self.units[LAYOUT].hash)
 
     def slots(self, key: str) -> list[Slot]:
         return [self._slots[self._places[key]]] if key in self._places else []
@@ -138,26 +177,43 @@ class OrderedOutput(Output):
             if place not in kept
         ]
 
+        self._left_out = {keys[place] for place in kept if kept[place] in self.deleted}
+
         def text_at(place: int) -> str:
+            if keys[place] in self._left_out:
+                return self._slots[place].text
             text = self._adopted(keys[place], kept[place])
             return Reviewed(text) if keys[place] in changes.peoples else text
 
         def write(translations: Iterable[str], out: BinaryIO) -> None:
             made, places = iter(translations), range(len(self._slots))
             texts = (text_at(place) if place in kept else next(made) for place in places)
-            self.document.write(texts, whole := BytesIO())
             own = {p: self._texts[kept[p]] for p in kept if keys[p] in changes.peoples}
-            out.write(_as_people_typed(self.document, whole.getvalue(), own))
+            out.write(self._page(texts, own, self._left_out))
 
         return Filling(self.document, wanted, write)
 
+    def _page(
+        self, texts: Iterable[str], peoples: Mapping[int, _Text], left_out: Collection[str]
+    ) -> bytes:
+        self.document.write(texts, whole := BytesIO())
+        content = _as_people_typed(self.document, whole.getvalue(), peoples)
+        if not left_out:
+            return content
+        page = _parsed(self.document, content)
+        text = without_segments(page, {self._places[key] for key in left_out})
+        return (page.mark + text).encode(page.output_encoding)
+
     def as_written(self, path: Path) -> Self | None:
         read = _read(self.document, path)
-        if read is None or len(read[0]) != len(self._slots):
+        if read is None or len(read[0]) != len(self._slots) - len(self._left_out):
             return None
+        for place in sorted(self._places[key] for key in self._left_out):
+            read[0].insert(place, _DELETED)
         written = type(self)(self.document)
         texts = {key: read[0][place] for key, place in self._places.items()}
-        written._take({key: one for key, one in texts.items() if one.text.strip()}, read[1], set())
+        filled = {key: one for key, one in texts.items() if one.text.strip() or one is _DELETED}
+        written._take(filled, read[1], set())
         return written
 
 
@@ -201,16 +257,17 @@ def _passages(page: PassageDocument) -> list[_Text]:
     ]
 
 
+def _parsed(page: Document, content: bytes) -> PassageDocument:
+    assert isinstance(page, PassageDocument)
+    source = Source(page.source.name, BytesIO(content), None)
+    return type(page)(source, page.settings_for_output, page.target)
+
+
 def _as_people_typed(document: Document, content: bytes, own: Mapping[int, _Text]) -> bytes:
     """A page with people's paragraphs as they typed them, with any markup that they added."""
     if not own or not isinstance(document, PassageDocument):
         return content
-
-    def parsed(data: bytes) -> PassageDocument:
-        source = Source(document.source.name, BytesIO(data), None)
-        return type(document)(source, document.settings_for_output, document.target)
-
-    page = parsed(content)
+    page = _parsed(document, content)
     edits = [
         Edit(passage.start, passage.end, typed)
         for place, (passage, is_alone) in enumerate(_in_slot_order(page))
@@ -220,5 +277,5 @@ def _as_people_typed(document: Document, content: bytes, own: Mapping[int, _Text
         return content
     retyped = (page.mark + edited_text(page.text, edits)).encode(page.output_encoding)
     # A wrapped paragraph's lines may not fit where it stands now, as in a quotation.
-    again = parsed(retyped)
+    again = _parsed(document, retyped)
     return retyped if (again.count, _frame(again)) == (page.count, _frame(page)) else content

@@ -13,8 +13,7 @@ class WholeOutput(Output):
 
     def __init__(self, document: Document, path: Path) -> None:
         self.document = document
-        source = "\n".join([document.frame(), *document.segments()])
-        self.units = {WHOLE: Unit(WHOLE, "", short_hash(source))}
+        self.units = {WHOLE: Unit(WHOLE, "", hash_of_source(document))}
         self.found = {WHOLE: Found("", _hash_of(path))}
 
     def slots(self, key: str) -> list[Slot]:
@@ -32,6 +31,10 @@ class WholeOutput(Output):
 
     def as_written(self, path: Path) -> Output | None:
         return OrderedOutput(self.document).as_written(path)
+
+
+def hash_of_source(document: Document) -> str:
+    return short_hash("\n".join([document.frame(), *document.segments()]))
 
 
 def _hash_of(path: Path) -> str:

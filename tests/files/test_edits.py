@@ -52,7 +52,7 @@ def test_an_edit_outlasts_changes_to_the_source_and_the_database(
 
     edit(out, 3, "A\u00a0cat.")
     assert run(memory=memory) == {"a.txt": "written"}
-    assert memory.read_text().splitlines()[1:] == ["deu_Latn,eng_Latn,Eine Katze.,A\u00a0cat."]
+    assert memory.read_text().splitlines()[1:] == ["deu_Latn,eng_Latn,Eine Katze.,A\u00a0cat.,,2"]
 
     (tmp_path / "cache.duckdb").unlink()
     assert "--overwrite" in run(memory=memory)["a.txt"]

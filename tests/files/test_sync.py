@@ -1,5 +1,6 @@
 """`pivotmt sync` and `--check`, as a team uses them."""
 
+import csv
 import json
 import subprocess
 import sys
@@ -22,6 +23,7 @@ to = ["de"]
 out = "locales/{lang}.json"
 """
 EN, DE, LOCK = Path("locales/en.json"), Path("locales/de.json"), Path("pivotmt.lock")
+MEMORY = Path("memory.csv")
 
 
 @pytest.fixture(autouse=True)
@@ -129,16 +131,128 @@ def test_an_older_output_does_not_undo_a_correction_in_the_memory():
     assert remembered() == {"Open": "Öffnen"} and read(DE)["open"] == "Öffnen"
 
 
-def test_an_old_copy_of_the_memory_does_not_undo_an_edit():
+def test_an_old_copy_of_the_memory_undoes_no_edit_and_gets_its_rows_back():
+    change(EN, door="Open", cats="{n, plural, one {# cat sleeps} other {# cats sleep}}")
     pivotmt.sync()
     change(DE, open="Auf")
     pivotmt.sync()
-    open_in_a_spreadsheet = Path("memory.csv").read_bytes()
+    open_in_an_editor = MEMORY.read_bytes()
+    cats = read(DE)["cats"].replace("Ωdea cats sleep", "Katzen schlafen")
+    change(DE, open="Öffnen", quit="Beenden", cats=cats)
+    pivotmt.sync()
+    before = read(DE), remembered()
+    MEMORY.write_bytes(open_in_an_editor)
+    pivotmt.sync()
+    assert (read(DE), remembered()) == before and read(DE)["door"] == "Öffnen"
+
+
+@pytest.mark.parametrize("ways", ["sss", "mmm", "smm", "ees", "eem", "ses", "sem", "ese", "eee"])
+def test_a_correction_can_go_back_to_an_earlier_wording(cli, ways):
+    """Each wording comes in a sheet, by hand in the memory, or as an edit of the output."""
+    pivotmt.sync()
+    for way, text in zip(ways, ["Auf", "Öffnen", "Auf"], strict=True):
+        if way == "s":
+            Path("sheet.csv").write_text(f"source,correction\nOpen,{text}\n")
+            assert cli("review", "import", "sheet.csv", "--from", "en", "--to", "de").code == 0
+        elif way == "e":
+            change(DE, open=text)
+        elif MEMORY.exists():
+            MEMORY.write_text(MEMORY.read_text().replace(read(DE)["open"], text))
+        else:
+            MEMORY.write_text(
+                f"source_language,target_language,source,translation\nen,de,Open,{text}"
+            )
+        pivotmt.sync()
+        assert read(DE)["open"] == remembered()["Open"] == text
+
+
+def test_any_clone_can_hand_the_unreviewed_translations_to_a_reviewer(cli, tmp_path):
+    change(EN, loop="It goes again and again", cats="{n, plural, one {# cat} other {# cats}}")
+    change(DE, open="Öffnen")
+    pivotmt.sync(db=tmp_path / "another.duckdb")
+    cli("review", "export", "--out", sheet := tmp_path / "sheet.csv")
+    rows = list(csv.DictReader(sheet.read_text("utf-8-sig").splitlines()))
+    assert [row["key"] for row in rows] == ["loop", "save", "quit", "cats[one]", "cats[other]"]
+    rows[0]["approved"], rows[3]["correction"], rows[4]["correction"] = "yes", "1 Katze", "# Katzen"
+    with sheet.open("w", newline="") as file:
+        csv.writer(file).writerows([rows[0], *(row.values() for row in rows)])
+    assert [cli("review", "import", sheet).code, cli("sync").code] == [0, 0]
+    assert read(DE)["cats"] == "{n, plural, one {1 Katze} other {# Katzen}}"
+    assert cli("sync", "--check", "--strict").code == 0
+
+
+def test_the_lock_keeps_only_the_latest_replaced_records(monkeypatch, stand_in):
+    monkeypatch.setattr("pivotmt.files.updates._LEAST_PAST", 0)
+    versions = []
+    for stand_in.version in "abcdef":
+        pivotmt.sync(redo=True)
+        versions.append(DE.read_bytes())
+    assert LOCK.read_text().count(" until ") == 9
+    DE.write_bytes(versions[2])
+    pivotmt.sync()
+    assert not remembered()
+
+
+@pytest.mark.parametrize("moves_output", [False, True])
+def test_a_renamed_source_keeps_its_translations_and_whose_they_are(stand_in, moves_output):
     change(DE, open="Öffnen")
     pivotmt.sync()
-    Path("memory.csv").write_bytes(open_in_a_spreadsheet)
+    before, new = read(DE), Path("locales/app.de.json")
+    change(EN, quit="Leave")
+    EN.rename("locales/app.en.json")
+    Path("pivotmt.toml").write_text(CONFIG.replace("locales/", "locales/app."))
+    if moves_output:
+        DE.rename(new)
+    stand_in.take_asked()
     pivotmt.sync()
-    assert read(DE)["open"] == "Öffnen"
+    assert read(new) == before | {"quit": "Ωdea Leave"} and stand_in.asked == ["Leave"]
+    whose = [one.whose for one in list_segments(open_repository())]
+    assert whose == ["machine", "person", "machine"]
+    assert ("locales/de.json" in LOCK.read_text()) is not moves_output
+
+
+@pytest.mark.parametrize(
+    ("name", "page", "deleted"),
+    [
+        ("a.md", "# Title\n\nSee [this](b.md).\n\nStay here.\n", "Ωdea See [this](b.md).\n\n"),
+        ("a.md", "Stay here.\n\n## Title\n\n- First\n- Second\n", "## Ωdea Title\n\n"),
+        ("a.md", "Stay here.\n\n- First\n- Second\n- Third\n", "- Ωdea Second\n"),
+        ("a.md", "Stay here.\n\nLast words.\n", "\nΩdea Last words.\n"),
+        (
+            "a.html",
+            "<p>Stay here.</p>\n<p>Only ours.</p>\n<p>End</p>\n",
+            "<p>Ωdea Only ours.</p>\n",
+        ),
+    ],
+)
+def test_a_paragraph_that_a_person_deleted_stays_out(cli, name, page, deleted):
+    (source := Path(name)).write_text(page)
+    arguments, out = (
+        ("sync", name, "--from", "en", "--to", "de", "--out", f"de/{name}"),
+        Path("de", name),
+    )
+    cli(*arguments)
+    assert deleted in out.read_text()
+    out.write_text(shorter := out.read_text().replace(deleted, ""))
+    assert [cli(*arguments, *flags).code for flags in (["--check"], [])] == [0, 0]
+    assert out.read_text() == shorter
+    source.write_text(page.replace("Stay here", "Stay there"))
+    assert [cli(*arguments, *flags).code for flags in ([], ["--check"])] == [0, 0]
+    assert out.read_text() == shorter.replace("Stay here", "Stay there")
+    assert list(out.parent.iterdir()) == [out] and not remembered()
+
+
+def test_an_earlier_version_of_a_page_is_filled_and_not_taken_for_a_deletion(cli):
+    arguments = "sync", "a.md", "--from", "en", "--to", "de", "--out", (out := Path("de.md"))
+    versions = []
+    for page in ("First.\n", "First.\n\nSecond.\n"):
+        Path("a.md").write_text(page)
+        cli(*arguments)
+        versions.append(out.read_text())
+    for expected in reversed(versions):  # The second time, it must be meant.
+        out.write_text(versions[0])
+        cli(*arguments)
+        assert out.read_text() == expected
 
 
 def test_an_edit_reaches_the_machines_keys_but_not_other_peoples():

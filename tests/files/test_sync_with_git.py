@@ -45,13 +45,14 @@ class Clone:
         self.git("commit", "-qm", "Work", "--allow-empty")
 
     def merge(self, *command):
-        """A conflict in a source or a translation is a person's to settle, so it is put off."""
+        """Our side wins a conflict in an output. One in a source is put off."""
         self.commit()
         if self.git(*command, "--no-edit", check=False).returncode == 0:
             return True
         conflicts = self.git("diff", "--name-only", "--diff-filter=U").stdout.split()
-        if conflicts == ["pivotmt.lock"]:  # Committed with its markers.
-            self.commit()
+        if conflicts and set(conflicts) <= {"pivotmt.lock", *OUTPUTS}:
+            self.git("checkout", "--ours", "--", *set(conflicts) & set(OUTPUTS), check=False)
+            self.commit()  # The lock keeps its markers.
             return True
         self.git("reset", "-q", "--hard", "HEAD")
         return False
@@ -165,6 +166,7 @@ class Team:
         repository = open_repository(config=config)
         assert not list(find_problems(repository))
         for segment in list_segments(repository):
+            assert segment.translation, "Nobody deletes a paragraph here."
             if MARK in segment.translation:
                 assert segment.whose == "machine", segment
                 assert segment.translation.endswith(segment.source), segment

@@ -50,10 +50,21 @@ def test_a_table_changes_only_where_an_entry_does(tmp_path):
         (head + '"old";Ja;Yeah;de;en\r\n;"Nein";No;de;en\r\n;Später;;de;en\r\n').encode()
     )
     add_to_memory(path, [entry("Ja", "Yes"), entry("Summe", "=SUM(A1)")])
-    assert path.read_bytes().decode() == head + (
-        '"old";Ja;Yes;de;en\r\n;"Nein";No;de;en\r\n;Später;;de;en\r\n;Summe;\'=SUM(A1);de;en\r\n'
+    assert path.read_bytes().decode() == head.removesuffix("\r\n") + (
+        ';for_context;pivotmt_revision\r\n"old";Ja;Yes;de;en;;2\r\n;"Nein";No;de;en\r\n'
+        ";Später;;de;en\r\n;Summe;'=SUM(A1);de;en;;1\r\n"
     )
     assert [one.translation for one in read(path)] == ["Yes", "No", "=SUM(A1)"]
+
+
+def test_a_row_that_a_merge_brought_back_loses_but_one_added_by_hand_wins(tmp_path):
+    add_to_memory(path := tmp_path / "memory.csv", [entry("Ja", "Yeah")])
+    old_row = path.read_text().splitlines()[1]
+    add_to_memory(path, [entry("Ja", "Yes")])
+    path.write_text(f"{path.read_text()}{old_row}\n")
+    assert read(path)[-1].translation == "Yes"
+    path.write_text(f"{path.read_text()}de,en,Ja,Aye\n")
+    assert read(path)[-1].translation == "Aye"
 
 
 @pytest.mark.parametrize("stated", ["en", "*all*"])
@@ -95,7 +106,9 @@ def test_another_programs_tmx(tmp_path):
     ]
     assert len(notes) == 1 and "tlh" in notes[0]
     add_to_memory(path, [entry("Ein <b>Hund</b>", "A hound")._replace(region="US")])
-    assert path.read_text("utf-16") == TMX.replace("A &lt;b>dog&lt;/b>", "A hound")
+    assert path.read_text("utf-16") == TMX.replace(
+        "<seg>A &lt;b>dog&lt;/b>", '<prop type="x-pivotmt-revision">2</prop><seg>A hound'
+    )
 
 
 @pytest.mark.parametrize(
@@ -134,7 +147,7 @@ def test_a_context_gets_a_column_beside_the_users_own(tmp_path):
     )
     add_to_memory(path, [door := entry("Auf", "Open")._replace(context="door")])
     assert read_memory(path, print) == [entry("Auf", "Up"), door]
-    assert "de;en;Auf;Up;Mine;\n" in path.read_text()
+    assert "de;en;Auf;Up;Mine\n" in path.read_text()
 
 
 def test_a_memory_that_someone_saves_meanwhile_loses_nothing(tmp_path, monkeypatch):
