@@ -169,11 +169,15 @@ def _report(work: Work, assignment: Assignment, merge: Merge) -> None:
     out, output = printable(assignment.path), merge.output
     if output.is_earlier_version:
         work.run.note(
-            f"{out} looked like an earlier version of itself, so the paragraphs that it lacked "
-            "are put back. If someone had deleted them, delete them once more."
+            f"{out} lacked paragraphs, as after a merge or a checkout, so they are put back. "
+            "If someone had deleted them, delete them once more."
         )
-    if deleted := [output.units[key].name for key in output.deleted if key in merge.kept]:
-        work.run.log(f"{out} leaves out what someone deleted: its source's {list_names(deleted)}.")
+    recorded = {one[:3] for one in merge.records} if output.deleted else ()
+    if deleted := [key for key in output.deleted if merge.origins[key][:3] not in recorded]:
+        names = list_names([output.units[key].name for key in deleted])
+        work.run.note(
+            f"Someone has deleted these from {out}, so they stay out: its source's {names}."
+        )
     if merge.removed:
         assignment.report["removed"] = merge.removed
         work.run.note(

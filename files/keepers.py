@@ -2,7 +2,7 @@
 
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,7 +11,7 @@ from ..formats import Document
 from ..formats.catalogs.catalog import Catalog
 from ..formats.outputs import has_keys
 from ..storage.lock_file import LockFile
-from ..storage.records import Record, pack_records, unpack_records
+from ..storage.records import MACHINE, Record, pack_records, unpack_records
 from ..storage.written_files import Written, WrittenFiles, path_key
 from .assignment import Assignment
 from .earlier_records import from_slots
@@ -50,6 +50,10 @@ class Keeper(ABC):
     @abstractmethod
     def confirm(self, versions: Mapping[Assignment, Version | None]) -> None:
         """Record what stands in each place now. None is for an output that was not replaced."""
+
+    def recall(self, assignment: Assignment, hashes: Iterable[str]) -> list[Record]:
+        """The machine's records of these translations, if they were once kept and are no longer."""
+        return []
 
     def hides_keys(self, assignment: Assignment) -> bool:
         """Whether any of the output's records may come from the database."""
@@ -144,6 +148,14 @@ class LockKeeper(Keeper):
                 known = {record[1:3] for record in records}
                 records += (new for new in own if not new.is_past and new[1:3] not in known)
         return records
+
+    def recall(self, assignment: Assignment, hashes: Iterable[str]) -> list[Record]:
+        # Only a run learns from what it finds, and a check must stay quick.
+        if not self._written or not (wanted := set(hashes)):
+            return []
+        records = self.lock.records_in_git(assignment.path, assignment.tag)
+        own = (one for one in records if one.whose == MACHINE and one.translation in wanted)
+        return [one._replace(replaced=1) for one in own]
 
     def hides_keys(self, assignment: Assignment) -> bool:
         return bool(self._written and self._written.versions(assignment.path))

@@ -116,7 +116,9 @@ class Merge:
             best = min(same, key=lambda r: (r.source != source, r.is_past, r.whose == MACHINE))
             return self._recognised(key, best, found, source)
         renamed = self._by_content.get((source, found.hash))
-        if renamed and not self._current(key, source):
+        # A key's own record counts first, unless this is what the machine wrote under an old name.
+        is_old = renamed and renamed.is_past and renamed.whose == MACHINE
+        if renamed and (is_old or not self._current(key, source)):
             return self._recognised(key, renamed, found, source)
         # `msgmerge` gives a reworded message its old translation, and marks that for review.
         if found.needs_review and not own and (copied := self._machines.get(found.hash)):

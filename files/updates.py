@@ -1,7 +1,7 @@
 """One output's way through a run: compared with its source, filled, and recorded."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from ..core.errors import InputError
@@ -46,6 +46,9 @@ def compare(keeper: Keeper, assignment: Assignment, document: Document) -> Merge
                 Source.read(out, None).refuse_conflicts()
         if records is not None:
             output = read_output(document, None if is_ours else out, known_in(records))
+            if recalled := keeper.recall(assignment, _unknown_in(output, records)):
+                records += recalled
+                output = read_output(document, out, known_in(records))
             assignment.replaceable = assignment.digest
             if output.has_keys and keeper.hides_keys(assignment):
                 records = with_keys(records, [*output.units, *output.found])
@@ -56,6 +59,11 @@ def compare(keeper: Keeper, assignment: Assignment, document: Document) -> Merge
     if not is_ours and not assignment.may_set_aside:
         raise InputError(f"{out} was edited, or not written by a run in this database. {WAY_OUT}")
     return Merge(read_output(document, None), []) if can_be_recorded(document, out) else None
+
+
+def _unknown_in(output: Output, records: Sequence[Record]) -> Iterator[str]:
+    known = {record.translation for record in records}
+    yield from (hash for hash in output.hashes() if hash not in known)
 
 
 class Update:
@@ -111,10 +119,12 @@ class Update:
     def records(self) -> list[Record]:
         current = [self._record(key) for key in self.written.found]
         before, old = self.merge.records, self.merge.output
-        if old.is_earlier_version:  # If it was a deletion after all, the second one is believed.
-            before = [one for one in before if one.translation != old.contents]
         if self.written.contents:
             current.append(Record(CONTENTS, "", self.written.contents, MACHINE))
+        if old.is_earlier_version:  # If it was a deletion after all, the second one is believed.
+            before = [one for one in before if one.translation != old.contents]
+        elif old.contents:
+            before = [Record(CONTENTS, "", old.contents, MACHINE), *before]
         return _with_history(current, before, self.written.has_keys)
 
     def _record(self, key: str) -> Record:

@@ -8,7 +8,10 @@ import csv
 import io
 import os
 import re
-from collections.abc import Iterable, Sequence
+import subprocess
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 
 from ..core.errors import InputError, RunFailed
@@ -22,22 +25,18 @@ _HEADER = (
 )
 _STATED_FORMAT = re.compile(r"^# pivotmt lock, format (\d+)", re.MULTILINE)
 _NO_RECORD = ("#", "<<<<<<<", "=======", ">>>>>>>", "|||||||")
+_MOST_COMMITS = 30
 
 
 class LockFile:
     def __init__(self, path: Path) -> None:
         self.path, self._folder = path, os.path.realpath(path.absolute().parent)
         self.replaced = path.with_suffix(".replaced.csv")
-        self._lines: dict[tuple[str, str], list[str]] = {}
         self._text = self._read()
         lines = self._text.split("\n")
         if lines[-1].count("\t") < 7:  # A killed run may have left half a line.
             lines.pop()
-        for line in lines:
-            if line and not line.startswith(_NO_RECORD):
-                file, _, rest = line.partition("\t")
-                language, _, record = rest.partition("\t")
-                self._lines.setdefault((file, language), []).append(record)
+        self._lines = _by_output(lines)
 
     def records(self, output: Path, language: str) -> list[Record]:
         lines = self._lines.get(self._key(output, language), [])
@@ -47,6 +46,23 @@ class LockFile:
             raise InputError(
                 f"{self.path} has a damaged line for {output}. Restore the file from git."
             ) from None
+
+    def records_in_git(self, output: Path, language: str) -> Iterator[Record]:
+        """Those of recent commits. A revert, or a conflict settled for one side, drops records."""
+        for line in self._lines_in_git.get(self._key(output, language), []):
+            with suppress(ValueError):
+                yield Record.parse(line)
+
+    @cached_property
+    def _lines_in_git(self) -> dict[tuple[str, str], list[str]]:
+        command = ["git", "log", "--all", "--full-history", f"-{_MOST_COMMITS}", "--format=", "-U0"]
+        command += ["--text", "--no-textconv", "--no-color", "--", self.path.name]
+        try:
+            patch = subprocess.run(command, cwd=self._folder, capture_output=True).stdout
+        except OSError:  # Git is not installed.
+            return {}
+        lines = patch.decode(errors="replace").replace("\r\n", "\n").split("\n")
+        return _by_output(dict.fromkeys(line[1:] for line in lines if line.startswith(("+", "-"))))
 
     def announce(self, output: Path, language: str, records: Iterable[Record]) -> None:
         """Add records before their output is written, so that a kill leaves neither unknown."""
@@ -126,3 +142,13 @@ class LockFile:
                 os.fsync(file.fileno())
         except OSError as error:
             raise RunFailed(f"Cannot write {path}: {error.strerror}.") from None
+
+
+def _by_output(lines: Iterable[str]) -> dict[tuple[str, str], list[str]]:
+    records: dict[tuple[str, str], list[str]] = {}
+    for line in lines:
+        if line and not line.startswith(_NO_RECORD):
+            file, _, rest = line.partition("\t")
+            language, _, record = rest.partition("\t")
+            records.setdefault((file, language), []).append(record)
+    return records

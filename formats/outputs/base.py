@@ -117,7 +117,7 @@ class Output(ABC):
     contents = ""
     """For a page: a hash of which paragraphs it holds."""
     is_earlier_version = False
-    """Whether it lacks paragraphs, and holds just those that it once did, as git can leave it."""
+    """Whether it lacks paragraphs in a way that a merge or a checkout explains."""
 
     @abstractmethod
     def slots(self, key: str) -> Sequence[Slot]:
@@ -137,6 +137,10 @@ class Output(ABC):
     @abstractmethod
     def as_written(self, path: Path) -> "Output | None":
         """What a filling has just written to `path`. None if its segments cannot be found again."""
+
+    def hashes(self) -> Iterable[str]:
+        """Of all its translations, even those whose source cannot be told."""
+        return (found.hash for found in self.found.values())
 
     def text_with(self, key: str, translations: Sequence[str]) -> str:
         """The unit in the source's own syntax, from a translation for each of its slots."""

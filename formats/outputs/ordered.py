@@ -76,6 +76,7 @@ class OrderedOutput(Output):
             name = slot.key or f"line {slot.line}"
             self.units[key] = Unit(name, texts[place].shown, filled[place], slot.note)
         self.found, self._texts = {}, dict[str, _Text]()
+        self._unplaced: list[str] = []
         self._left_out: set[str] = set()
         """The deleted paragraphs that the filling leaves out."""
 
@@ -95,7 +96,8 @@ class OrderedOutput(Output):
         if deleted and len(keys) < len(texts):  # Someone may have typed one in again.
             keys, guesses = output._align(texts, segments, ())
         placed = {keys[place]: texts[place] for place in sorted(keys)}
-        own = [one.hash for place, one in enumerate(texts) if place not in keys]
+        output._unplaced = [one.hash for place, one in enumerate(texts) if place not in keys]
+        own = list(output._unplaced)
         order = [key for key in placed if key in units]
         recorded = dict.fromkeys(one.key for one in segments if not one.is_past)
         if order != [key for key in units if key in placed]:
@@ -104,8 +106,10 @@ class OrderedOutput(Output):
         output._take(placed, "".join([read[1], *own]), {keys[place] for place in guesses})
         absent = {key for key in recorded if key in units and key not in placed}
         if absent and isinstance(document, PassageDocument):
-            was_so = any(one[:2] == (CONTENTS, output.contents) for one in known)
-            output.is_earlier_version = was_so and bool(absent - deleted)
+            is_gits = _is_mixed(known, placed) or any(
+                one[:2] == (CONTENTS, output.contents) for one in known
+            )
+            output.is_earlier_version = is_gits and bool(absent - deleted)
             output._take_deleted(absent & deleted if output.is_earlier_version else absent)
         return output
 
@@ -119,8 +123,7 @@ class OrderedOutput(Output):
     def _take(self, texts: dict[str, _Text], layout: str, guesses: set[str]) -> None:
         self._texts, self.is_new = texts, False
         if isinstance(self.document, PassageDocument):
-            held = (key for key, one in texts.items() if one is not _DELETED)
-            self.contents = short_hash(" ".join(sorted(held)))
+            self.contents = _contents(key for key, one in texts.items() if one is not _DELETED)
         self.found = {LAYOUT: Found("", short_hash(layout))} | {
             key: Found(one.shown, one.hash, is_placed=key not in guesses and one is not _DELETED)
             for key, one in texts.items()
@@ -140,6 +143,9 @@ class OrderedOutput(Output):
         self.found |= dict.fromkeys(self.deleted, Found("", _DELETED.hash, is_placed=False))
         if short_hash(_frame(page)) == (layout := self.found[LAYOUT]).hash:
             self.found[LAYOUT] = layout._replace(made_for=self.units[LAYOUT].hash)
+
+    def hashes(self) -> list[str]:
+        return [*super().hashes(), *self._unplaced]
 
     def slots(self, key: str) -> list[Slot]:
         return [self._slots[self._places[key]]] if key in self._places else []
@@ -215,6 +221,18 @@ class OrderedOutput(Output):
         filled = {key: one for key, one in texts.items() if one.text.strip() or one is _DELETED}
         written._take(filled, read[1], set())
         return written
+
+
+def _contents(keys: Iterable[str]) -> str:
+    return short_hash(" ".join(sorted(keys)))
+
+
+def _is_mixed(known: Sequence[Known], placed: Collection[str]) -> bool:
+    """Whether the page and its records come from more than one run, as after a merge."""
+    current = [one for one in known if not one.is_past and one.hash != _DELETED.hash]
+    keys = {one.key for one in current} - {CONTENTS, LAYOUT}
+    versions = {one.hash for one in current if one.key == CONTENTS}
+    return versions != {_contents(keys)} or not keys.issuperset(placed)
 
 
 def hashes_of_segments(document: Document, path: Path) -> tuple[list[tuple[str, str]], str]:

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -129,6 +130,37 @@ def test_an_older_output_does_not_undo_a_correction_in_the_memory():
     DE.write_bytes(older)
     pivotmt.sync()
     assert remembered() == {"Open": "Öffnen"} and read(DE)["open"] == "Öffnen"
+
+
+def test_what_the_machine_wrote_under_an_old_key_is_no_edit_of_the_new_one():
+    pivotmt.sync()
+    older = read(DE)["open"]
+    change(DE, open="Öffnen")
+    pivotmt.sync()
+    change(EN, open=None, load="Open")
+    pivotmt.sync()
+    change(DE, load=older)
+    pivotmt.sync()
+    assert read(DE)["load"] == "Öffnen"
+
+
+@pytest.mark.skipif(not shutil.which("git"), reason="needs git")
+def test_records_that_git_has_dropped_are_found_in_its_history():
+    def commit():
+        subprocess.run(["git", "add", "-A"], check=True)
+        name = "-c", "user.name=Test", "-c", "user.email=test@example.invalid"
+        subprocess.run(["git", *name, "commit", "-qm", "Work", "--no-gpg-sign"], check=True)
+
+    subprocess.run(["git", "init", "-q"], check=True)
+    pivotmt.sync()
+    commit()
+    ours = LOCK.read_bytes()
+    change(EN, new="New")
+    pivotmt.sync()
+    commit()
+    LOCK.write_bytes(ours)
+    pivotmt.sync()
+    assert {one.whose for one in list_segments(open_repository())} == {"machine"}
 
 
 def test_an_old_copy_of_the_memory_undoes_no_edit_and_gets_its_rows_back():

@@ -51,8 +51,10 @@ class Clone:
             return True
         conflicts = self.git("diff", "--name-only", "--diff-filter=U").stdout.split()
         if conflicts and set(conflicts) <= {"pivotmt.lock", *OUTPUTS}:
-            self.git("checkout", "--ours", "--", *set(conflicts) & set(OUTPUTS), check=False)
-            self.commit()  # The lock keeps its markers.
+            # The second person settles the lock that way too. Others commit it with its markers.
+            ours = set(conflicts) if self.folder.name == "second" else set(conflicts) & set(OUTPUTS)
+            self.git("checkout", "--ours", "--", *ours, check=False)
+            self.commit()
             return True
         self.git("reset", "-q", "--hard", "HEAD")
         return False
