@@ -19,7 +19,7 @@ _LATER_LINE = (
 _END = r"[ \t]*(?=\r?$)"
 UNFENCED = (
     rf"(?-s:^(?=.{{1,300}}$)(?:{_FIRST_LINE}){_END}"
-    rf"(?:\s*\n(?:(?:#|//) .*\n)*(?=.{{1,300}}$)(?:{_LATER_LINE}){_END})*+)"
+    rf"(?:\s*\n(?:(?:#|//) .*+\n){{0,20}}+(?=.{{1,300}}$)(?:{_LATER_LINE}){_END})*+)"
 )
 """A pattern for whole lines of code that begin at the margin, as chat models write them."""
 
