@@ -52,7 +52,7 @@ def export_sheet(
         what = f"the run {(run := find_translating_run(database, run))}"
         rows = [row for row, _ in rows_with_details(database, run, limit, target)]
     if target and not rows:
-        raise InputError(f"Nothing in {target} is to be reviewed in {what}. Name another run.")
+        raise InputError(f"Nothing in {target} is to be reviewed in {what}.")
     with write_user_file(database, out) as file:
         count = write_sheet(rows, out, file)
     logger.info(f"Wrote {out}: {count:,} segments of {what}, worst first.")

@@ -32,12 +32,18 @@ def read_with_revisions(
     merge can leave such an old row after its correction, and that row is left out here.
     """
     memory, entries = _open(path, encoding), []
-    latest: dict[tuple[str, ...], int] = {}
+    corrected: dict[tuple[str, ...], tuple[Entry, int]] = {}
     for entry, revision in memory.entries():
-        if revision and revision < latest.get(entry.key, 0):
+        earlier, latest = corrected.get(entry.key, (entry, 0)) if corrected else (entry, 0)
+        if 0 < revision < latest:
             continue
         if revision > 1:
-            latest[entry.key] = revision
+            corrected[entry.key] = entry, revision
+        elif earlier.translation != entry.translation:
+            note(
+                f"{path} has two rows for {entry.source!r}, and the later one is used. If a merge "
+                "brought that back, delete it."
+            )
         entries.append((entry, revision or 1))
     for text in memory.source.notes:
         note(text)

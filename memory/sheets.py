@@ -61,6 +61,10 @@ class Sheet:
         width = len(self.layout.names)
         records = Records(self.source, self.layout.delimiter, self.layout.skip, width)
         for number, cells in islice(records, 1, None):
+            if len(cells) > width and self.is_header(cells):
+                # Git's merge keeps both headers if one side has gained columns.
+                self.add_columns(filter(None, map(text_of, cells[len(self.layout.names) :])))
+                width = len(self.layout.names) + len(self._added)
             if len(cells) > width and any(map(text_of, cells[width:])):
                 raise self.source.error(
                     number,
@@ -69,6 +73,10 @@ class Sheet:
                 )
             self.check_delimiter(number, cells)
             yield number, cells
+
+    def is_header(self, cells: Sequence[str]) -> bool:
+        names = [name.strip() for name in self.layout.names]
+        return [text_of(cell).lstrip("\ufeff") for cell in cells[: len(names)]] == names
 
     def check_delimiter(self, number: int, cells: list[str]) -> None:
         """Refuse a short row whose first cell is really several, parted by another delimiter."""

@@ -53,7 +53,7 @@ class MemoryTable:
         return self._sheet.with_rows(rows)
 
     def _revision(self, cells: list[str]) -> int:
-        text = self._sheet.text(cells, _REVISION)
+        text = self._sheet.text(cells, _REVISION).removesuffix(".0")  # As pandas saves it.
         return int(text) if text.isdecimal() else 0
 
     def _rows(self) -> Iterator[tuple[list[str], Entry | None]]:
@@ -65,7 +65,7 @@ class MemoryTable:
             # A spreadsheet pads a row in another delimiter with empty cells.
             self._sheet.check_delimiter(number, list(filter(None, cells)))
             # Joining two memories leaves the second one's header among the rows.
-            if not source or not translation or source_language == _COLUMNS[0]:
+            if not source or not translation or source_language.lstrip("\ufeff") == _COLUMNS[0]:
                 yield cells, None
                 continue
             try:

@@ -37,6 +37,8 @@ class LockFile:
         if lines[-1].count("\t") < 7:  # A killed run may have left half a line.
             lines.pop()
         self._lines = _by_output(lines)
+        if not all(language for _, language in self._lines):
+            raise InputError(f"{path} has a line without its tabs. Restore the file from git.")
 
     def records(self, output: Path, language: str) -> list[Record]:
         lines = self._lines.get(self._key(output, language), [])
@@ -147,7 +149,7 @@ class LockFile:
 def _by_output(lines: Iterable[str]) -> dict[tuple[str, str], list[str]]:
     records: dict[tuple[str, str], list[str]] = {}
     for line in lines:
-        if line and not line.startswith(_NO_RECORD):
+        if (line := line.rstrip()) and not line.startswith(_NO_RECORD):
             file, _, rest = line.partition("\t")
             language, _, record = rest.partition("\t")
             records.setdefault((file, language), []).append(record)

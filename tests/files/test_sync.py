@@ -346,6 +346,7 @@ def test_a_run_killed_before_it_saved_the_lock_leaves_no_text_unknown(monkeypatc
     ("path", "content", "code", "message"),
     [
         (LOCK, "# pivotmt lock, format 99\n", 2, "Upgrade"),
+        (LOCK, "# pivotmt lock, format 1\nde.json  de  open  a  b  person  -  -\n", 2, "tabs"),
         (LOCK, "[[package]]\n", 2, "no lock file"),
         (DE, '<<<<<<< HEAD\n{"open": "Auf"}', 1, "not valid JSON"),
         (Path("pivotmt.toml"), CONFIG + "beam = 2\n", 2, "top of the file"),

@@ -67,6 +67,19 @@ def test_a_row_that_a_merge_brought_back_loses_but_one_added_by_hand_wins(tmp_pa
     assert read(path)[-1].translation == "Aye"
 
 
+def test_a_merge_may_leave_a_second_header_with_more_columns(tmp_path):
+    header = "source_language,target_language,source,translation"
+    (path := tmp_path / "memory.csv").write_text(
+        f"{header}\nde,en,Ja,Yes\n{header},for_context,pivotmt_revision\nde,en,Auf,Up,lift,1\n"
+    )
+    add_to_memory(path, [entry("Nein", "No")])
+    assert [(one.source, one.context) for one in read(path)] == [
+        ("Ja", ""),
+        ("Auf", "lift"),
+        ("Nein", ""),
+    ]
+
+
 @pytest.mark.parametrize("stated", ["en", "*all*"])
 def test_an_edit_never_rewrites_the_source_of_a_unit(tmp_path, stated):
     path = tmp_path / "memory.tmx"
