@@ -29,9 +29,10 @@ def with_markup(sentence: Json, translation: str) -> Json:
 
 def _find(words: list[str], translation: str) -> re.Match[str] | None:
     """The words, with a group for the spaces and markup before each and after the last."""
-    between = rf"((?:\s|{_MARKUP.pattern})*?)"
-    inner = between.join(map(re.escape, words))
-    return re.search(f"((?:{_OPENING})*){inner}((?:{_CLOSING})*)", translation)
+    first, *others = map(re.escape, words)
+    # No gap gives back what it took, or a row of stars would be tried in every possible division.
+    rest = "".join(rf"((?:(?!{word})(?:\s|{_MARKUP.pattern}))*+){word}" for word in others)
+    return re.search(f"((?:{_OPENING})*){first}{rest}((?:{_CLOSING})*)", translation)
 
 
 def _transfer(words: list[str], gaps: tuple[str, ...], candidate: str) -> str:

@@ -314,6 +314,7 @@ def test_an_open_page_outlasts_a_sync_that_moves_its_paragraphs():
             "Das [grüne Gras](a.html).",
         ),
         ("<0>Er</0> malt <1>sie</1>", "Er malt sie", "Maler", "<0>Maler</0><1></1>"),
+        ("A " + "* " * 99, "A " + "* " * 40 + "b", "Other", "Other"),
         ("A *b* c", "Not there", "Other", "Other"),
     ],
 )
