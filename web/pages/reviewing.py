@@ -32,10 +32,7 @@ NO_MEMORY = (
 )
 _CHANGED = "Someone else has changed or approved this since you opened it."
 _GONE = "The original has changed since you opened it. Copy your text, and load the page again."
-_NOT_TAKEN = (
-    "The next run would not take this wording from the memory. That happens "
-    "if it stood in the file before and was replaced. Have it changed in the file itself."
-)
+_NOT_TAKEN = "The next run would not take this from the memory. Have it changed in the file itself."
 _ADDED_FORM = "The memory cannot hold a form that you have added. Have it added in the file itself."
 _WORD = re.compile(r"\w+")
 Known = dict[tuple[str, ...], Entry]

@@ -182,7 +182,7 @@ def test_what_sync_has_written_is_corrected_again_and_not_undone():
     reviewer.save({"loop": "Zwei"})
     assert sync()["loop"] == "Zwei"
     reviewer.load()
-    assert "would not take" in reasons(reviewer.save({"loop": "Eins"}))
+    assert reviewer.save({"loop": "Eins"})["saved"] and sync()["loop"] == "Eins"
 
 
 def test_a_persons_text_in_the_file_and_a_changed_source_are_noticed():
