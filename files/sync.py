@@ -61,7 +61,9 @@ def sync(
     work = Work(run := new_run("sync", settings), languages, folder, overwrite=False)
     work.assignments, work.redoes = assignments, redo
     run.extras["files"] = work.reports = [one.report for one in assignments]
-    parameters = {"input": input and printable(input), "out": out and printable(out)}
+    parameters: Json = {"input": input and printable(input), "out": out and printable(out)}
+    # `cache forget` needs to know which source each output's segments came from.
+    parameters["sources"] = {one.name: printable(one.input) for one in assignments}
     name = f"sync {printable(folder.name)}/ →{languages.arrow.partition('→')[2]}"
     with run.recorded(name, parameters):
         with _held(run, repository.lock.path) as lock_file:

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from pivotmt import translate
+from pivotmt import sync, translate
 from pivotmt.core.stages import STAGES
 from pivotmt.storage.database import Database
 
@@ -114,3 +114,13 @@ def test_a_moved_file_is_forgotten_with_what_it_no_longer_holds(cli, run, tmp_pa
     (tmp_path / "moved.txt").write_text("Die Xylophonstunde.\n")
     assert cli("cache", "forget", tmp_path / "moved.txt", "--yes").code == 0
     assert "Quokka" not in stored(tmp_path) and "Katze" in stored(tmp_path)
+
+
+def test_a_sentence_that_left_a_synced_file_is_forgotten(cli, run, stand_in, tmp_path):
+    (config := tmp_path / "pivotmt.toml").write_text(
+        '[[files]]\nsource = "in"\nfrom = "de"\nto = "cs"\nout = "cs"\n'
+    )
+    sync(config=config)
+    (tmp_path / "in/a.txt").write_text("Nichts.\n")
+    assert_forgets(cli, tmp_path)
+    assert "Katze" in stored(tmp_path)
