@@ -49,13 +49,16 @@ class Connection(Frozen):
     retries: int = 4
     reply_allowance: int | None = None
     """Fewer reply tokens than the recipe's, when the spending cap leaves no more."""
+    spare_tokens: int | None = None
+    """Under a spending cap: what may be spent on replies that never arrive, before giving up."""
 
 
 class LlmRecipe(Recipe):
     """One chat completion, with the input of `MergeRecipe`; a translation has no candidates.
 
     Output, raw: `{"reply", "refusal", "finish_reason", "model", "parameters", "prompt_tokens",
-    "completion_tokens", "tokens", "reasoned"}`, and the recipe's `"reply_tokens"`.
+    "completion_tokens", "tokens", "reasoned"}`, and the recipe's `"reply_tokens"`. Under a
+    spending cap, `"lost_tokens"` is the most that earlier tries without a reply can have cost.
     """
 
     method: str = "llm"

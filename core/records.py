@@ -34,6 +34,8 @@ class Failure:
     """A row that could not be computed. It is never stored, so the next run tries again."""
 
     reason: str
+    tokens: int = field(default=0, compare=False)
+    """What an LLM's server may have billed for it all the same."""
 
 
 Row: TypeAlias = Json | Failure

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import accumulate
+from typing import NamedTuple
 
 from ...core.merging_recipes import LlmRecipe
 from ...core.prompts import render_prompt
@@ -45,14 +46,23 @@ def estimate_range(recipe: LlmRecipe, item: Json) -> tuple[int, int, int]:
     return prompt, reply, 2 * (prompt + reply_room(item)) + THINKING_ROOM
 
 
-def next_wave(requests: Sequence[tuple[int, int, int]], tokens_left: int) -> tuple[int, int | None]:
-    """How many of the estimated requests may go at once, even if every reply ran to its limit.
+class Wave(NamedTuple):
+    """Requests that may go at once. The last two fields are those of their `Connection`."""
 
-    When none may, the first goes alone with the lower limit that is also returned, provided that
-    a translation fits in it.
+    size: int
+    reply_allowance: int | None = None
+    spare_tokens: int = 0
+
+
+def next_wave(requests: Sequence[tuple[int, int, int]], tokens_left: int) -> Wave:
+    """As many of the estimated requests as fit, even if every reply ran to its limit.
+
+    They take half of what is left, and the rest pays for retries after replies that were lost.
+    When not even one fits, it goes with a lower limit, provided that a translation fits in that.
     """
-    worst_cases = accumulate(most for _, _, most in requests)
-    if count := sum(total <= tokens_left for total in worst_cases):
-        return count, None
+    totals = list(accumulate(most for _, _, most in requests))
+    if totals[0] <= tokens_left:
+        size = max(sum(2 * total <= tokens_left for total in totals), 1)
+        return Wave(size, spare_tokens=(tokens_left - totals[size - 1]) // size)
     prompt, reply, _ = requests[0]
-    return (1, tokens_left - prompt) if prompt + max(reply, 1) <= tokens_left else (0, None)
+    return Wave(1, tokens_left - prompt) if prompt + max(reply, 1) <= tokens_left else Wave(0)

@@ -10,6 +10,8 @@ import random
 import re
 import threading
 import time
+from collections import Counter
+from dataclasses import replace
 from email.utils import parsedate_to_datetime
 from functools import cache
 from typing import Any
@@ -20,13 +22,14 @@ from ...core.errors import InputError, RunFailed
 from ...core.merging_recipes import LlmRecipe
 from ...core.prompts import render_prompt
 from ...core.records import Failure, Json, Row
-from .budget import CUT_BY_CAP, THINKING_ROOM, estimate_request, reply_room
+from .budget import CUT_BY_CAP, THINKING_ROOM, estimate_prompt_tokens, estimate_request, reply_room
 from .completions import read_completion
 from .server import Unavailable
 
 _FIRST_BACKOFF = 0.5
 _LONGEST_BACKOFF = 30.0
 _LONGEST_WAIT = 600.0
+_COUNTS = ("prompt_tokens", "completion_tokens", "tokens")
 # OpenAI and Ollama read the first of these; vLLM, llama.cpp and `transformers serve` the second.
 _NO_THINKING = {"reasoning_effort": "none", "chat_template_kwargs": {"enable_thinking": False}}
 _TOO_LONG = re.compile(r"context[ _](length|size|window)|too large|max_new_tokens", re.I)
@@ -36,6 +39,10 @@ _WRONG_KEY = re.compile(r"invalid_api_key|(invalid|incorrect) api key|api key no
 
 class _TransportFault(Exception):
     """The request may succeed if it is sent again."""
+
+
+class _ReplyLost(_TransportFault):
+    """The server took the request, and so may bill it, but no whole reply arrived."""
 
 
 class _RateLimited(_TransportFault):
@@ -75,16 +82,22 @@ class ChatClient:
 
     def complete(self, recipe: LlmRecipe, item: Json) -> Row:
         """The raw reply, or a Failure. Raises when no other request could succeed either."""
+        spent: Counter[str] = Counter()
+        row = self._complete(recipe, item, spent)
+        if isinstance(row, Failure):
+            return replace(row, tokens=spent["tokens"] + spent["lost_tokens"])
+        return row | spent | {"reply_tokens": recipe.reply_tokens}
+
+    def _complete(self, recipe: LlmRecipe, item: Json, spent: Counter[str]) -> Row:
         prompt = render_prompt(recipe.prompt, item)
         _, likely = estimate_request(recipe.prompt, item)
         allowance = recipe.connection.reply_allowance or math.inf
         thinks = recipe.thinking or self._always_thinks
         limit = recipe.reply_tokens or reply_room(item) + thinks * THINKING_ROOM
-        spent = dict.fromkeys(("prompt_tokens", "completion_tokens", "tokens"), 0)
         while (left := allowance - spent["tokens"]) > 0:
             limit = int(min(limit, left))
             try:
-                row = self._persist(recipe, prompt, limit)
+                row = self._persist(recipe, prompt, limit, spent)
             except _TooLong as error:
                 # Servers word the room that is left in too many ways to read it from the error.
                 if (limit := limit // 2) <= likely // 2:
@@ -92,17 +105,17 @@ class ChatClient:
                 continue
             if isinstance(row, Failure):
                 return row
-            spent = {name: count + row[name] for name, count in spent.items()}
+            spent.update({name: row[name] for name in _COUNTS})
             is_cut = row["finish_reason"] == "length"
             if is_cut and limit == left:
                 break  # The spending cap cut the reply short, so it must not be stored.
             if not (is_cut and row["reasoned"]) or thinks or recipe.reply_tokens:
-                return row | spent | {"reply_tokens": recipe.reply_tokens}
+                return row
             thinks = self._always_thinks = True
             limit += THINKING_ROOM
         return CUT_BY_CAP
 
-    def _persist(self, recipe: LlmRecipe, prompt: str, limit: int) -> Row:
+    def _persist(self, recipe: LlmRecipe, prompt: str, limit: int, spent: Counter[str]) -> Row:
         """Send a request until it succeeds. A fault uses up a retry, but a rate limit does not."""
         faults, backoff, started = 0, _FIRST_BACKOFF, time.monotonic()
         while True:
@@ -116,6 +129,11 @@ class ChatClient:
                     ) from None
                 self._hold_all(pause)
             except _TransportFault as fault:
+                spare = recipe.connection.spare_tokens
+                if isinstance(fault, _ReplyLost) and spare is not None:
+                    spent["lost_tokens"] += estimate_prompt_tokens(prompt) + limit
+                    if spent["lost_tokens"] > spare:
+                        return Unavailable(str(fault))
                 if (faults := faults + 1) > recipe.connection.retries:
                     return Unavailable(str(fault))
                 time.sleep(pause)
@@ -148,7 +166,7 @@ class ChatClient:
         try:
             row = read_completion(body, prompt)
         except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
-            raise _TransportFault(f"{self._url} did not send a chat completion") from None
+            raise _ReplyLost(f"{self._url} did not send a chat completion") from None
         self._rejected.update(suspects[-1:])
         self._answered_at = time.monotonic()
         return row | {"parameters": parameters}
@@ -163,11 +181,12 @@ class ChatClient:
         try:
             return asyncio.run_coroutine_threadsafe(timed, self._loop).result().text
         except TimeoutError:
-            raise _TransportFault(
+            raise _ReplyLost(
                 f"{self._url} did not reply in {recipe.connection.timeout:g} s (--llm-timeout)"
             ) from None
         except openai.APIConnectionError as error:
-            raise _TransportFault(
+            was_sent = type(error.__cause__).__name__ != "ConnectError"
+            raise (_ReplyLost if was_sent else _TransportFault)(
                 self._redact(f"the connection to {self._url} failed: {error.__cause__ or error}")
             ) from None
 

@@ -147,10 +147,11 @@ class Llm:
         estimates = [budget.estimate_range(self.recipe, item) for item in items]
         while items:
             left = cap - self.usage.tokens
-            count, allowance = budget.next_wave(estimates, left)
+            count, allowance, spare = budget.next_wave(estimates, left)
             if not count:
                 break
-            connection = self.recipe.connection.model_copy(update={"reply_allowance": allowance})
+            limits = {"reply_allowance": allowance, "spare_tokens": spare}
+            connection = self.recipe.connection.model_copy(update=limits)
             recipe = self.recipe.model_copy(update={"connection": connection})
             if budget.CUT_BY_CAP in self.workspace.cache.rows(
                 self.stage, recipe, items[:count], self.dispatch
@@ -169,12 +170,13 @@ class Llm:
         self.usage.requests += 1
         if isinstance(row, Failure):
             self.usage.failed += 1
+            self.usage.tokens += row.tokens
             self.health.faults_in_a_row += isinstance(row, Unavailable)
             self.health.last_failure = row
         else:
             self.usage.prompt_tokens += row["prompt_tokens"]
             self.usage.completion_tokens += row["completion_tokens"]
-            self.usage.tokens += row["tokens"]
+            self.usage.tokens += row["tokens"] + row.get("lost_tokens", 0)
             self.health.answered += 1
             self.health.faults_in_a_row = 0
         self.workspace.extras["llm"] = asdict(self.usage)

@@ -290,6 +290,22 @@ def test_the_cap_holds_against_a_model_that_never_stops_thinking(run, server):
     assert 9000 < sum(100 + request.body["max_tokens"] for request in server.requests) <= 12000
 
 
+@pytest.mark.parametrize("lost", [completion("Too late.", delay=0.3), Answer("{")])
+def test_the_cap_counts_replies_that_never_arrive(run, server, lost):
+    run(1)
+    server.take_requests()
+    server.answer = lambda request: lost
+    with pytest.raises(RunFailed, match="failed every request"):
+        run(12, max_llm_tokens=1500, llm_reply_tokens=200, llm_timeout=0.1)
+    assert 0 < (70 + 200) * len(server.requests) <= 1500
+
+
+def test_a_lost_reply_is_asked_for_again_within_the_cap(run, server):
+    server.answer = lambda request: polite(request) if server.requests[1:] else Answer("{")
+    result = run(1, max_llm_tokens=1500, llm_reply_tokens=200)
+    assert fallbacks(result) == [] and result.summary["llm"]["tokens"] > 100 + 200
+
+
 def test_a_dry_run_says_what_it_would_send(run, server, tmp_path, caplog):
     run(1)
     summary = run(3, dry_run=True, out=tmp_path / "out").summary
