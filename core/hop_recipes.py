@@ -8,12 +8,6 @@ from .merging_recipes import LlmRecipe
 from .recipes import Recipe, TranslationModel
 
 
-class ServedModel(TranslationModel):
-    """A model behind a server, of which only the name and the address are known."""
-
-    precision: str = "its server's precision"  # type: ignore
-
-
 class ServedRecipe(LlmRecipe):
     """One hop by a served model.
 

@@ -92,5 +92,6 @@ def recorded_models(prepared: Prepared[Strategy]) -> dict[str, str]:
     models = contents(plan.settings, OUTPUT, plan.workspace.models.weights)
     models.pop("model", None)  # It is recorded as the translator, with its precision.
     if prepared.uses_model:
-        models["translator"] = f"{plan.model.weights.fingerprint} in {plan.model.precision}"
+        own = plan.workspace.models.description(plan.settings)
+        models["translator"] = f"{own['weights']['fingerprint']} in {own['precision']}"
     return models

@@ -11,8 +11,8 @@ from .prepared import Prepared
 def file_recipe(prepared: Prepared[Strategy]) -> bytes:
     """Everything that decides a file's translation, apart from the file itself."""
     plan, needs = prepared.ready.plan, prepared.ready.needs
-    settings, pin, library = plan.settings, plan.workspace.models.weights, plan.workspace.library
-    chosen = key_settings(settings, FILES, pin)
+    settings, models, library = plan.settings, plan.workspace.models, plan.workspace.library
+    chosen = key_settings(settings, FILES, models.weights)
     if settings.memory:  # As this run read it, since another may have added to it by now.
         chosen["memory"] = library.memory(settings).digest
     if settings.glossary:
@@ -21,11 +21,11 @@ def file_recipe(prepared: Prepared[Strategy]) -> bytes:
         "version": VERSION,
         "direction": plan.direction,
         "settings": chosen,
-        "model": plan.model.model_dump(mode="json") if prepared.uses_model else None,
+        "model": models.description(settings) if prepared.uses_model else None,
         "paths": plan.paths if prepared.selects else None,
     }
     if plan.region:
         recipe["region"] = plan.region
     if settings.routes:
-        recipe["routed"] = [each.model.model_dump(mode="json") for each in needs.in_use(plan)]
+        recipe["routed"] = [models.description(each.settings) for each in needs.in_use(plan)]
     return canonical_json(recipe).encode()

@@ -79,7 +79,7 @@ def require_paths(plan: Plan, paths: Iterable[str]) -> Needs:
 def require_direct(plan: Plan) -> Needs:
     """The direct path, which `--direct-model` takes if there is one."""
     needs = require_paths(plan.direct, [DIRECT])
-    if name := plan.settings.direct_model:
+    if (name := plan.settings.direct_model) and plan.direct.facts.gives_tokens:
         card_for(plan.workspace, name, plan.direction)  # It warns of another direction.
     return needs
 
@@ -148,7 +148,7 @@ def _note_other_direction(plan: Plan, hop: str) -> bool:
     A hub model's card is not looked for, since a cached run must need none of its files.
     """
     name = plan.settings.model
-    if not plan.workspace.models.weights(name).revision:
+    if plan.facts.gives_tokens and not plan.workspace.models.weights(name).revision:
         with suppress(InputError):  # Another program may have a training.json of its own.
             card = card_for(plan.workspace, name, hop)
             return bool(card and hop != f"{card.source}:{card.target}")

@@ -7,7 +7,6 @@ from pathlib import Path
 from ..core.cards import ModelCard, TranslatorFacts, file_state, machine_name
 from ..core.errors import InputError
 from ..core.families import family_named
-from ..core.hop_recipes import ServedModel
 from ..core.prompting import prompting_for
 from ..core.recipes import Runtime, TranslationModel, Weights
 from ..core.records import Json
@@ -31,12 +30,26 @@ class Models:
 
     def weights(self, name: str) -> Weights:
         """Pin any hub id or folder. A hub model is downloaded the first time."""
-        served, url = split_server(name)
-        if url:  # Nothing tells which weights a server has, so its address stands for them.
-            fingerprint = f"{served} at {url}".replace("@", "%40")  # An @ would mark a commit.
-            return Weights(fingerprint=fingerprint, location=name)
+        if split_server(name)[1]:
+            raise InputError(
+                f"{name} is on a server, but this needs a model's own files. Give a folder or a "
+                "Hugging Face id."
+            )
         location = self._locate(name)
         return Weights(fingerprint=self._card(location).fingerprint, location=location)
+
+    def identity(self, name: str) -> str:
+        """What records tell a model by: its weights' fingerprint, or else where it is served."""
+        served, url = split_server(name)
+        # Stored selections have an @ in the address escaped.
+        return f"{served} at {url}".replace("@", "%40") if url else self.weights(name).fingerprint
+
+    def description(self, settings: Settings) -> Json:
+        """`settings.model` as the keys of selections and of translated files hold it."""
+        if (facts := self.facts(settings.model, settings.family)).gives_tokens:
+            return self.translator(settings).model_dump(mode="json")
+        known = {"family": facts.family, "precision": "its server's precision"}
+        return known | {"weights": {"fingerprint": self.identity(settings.model)}}
 
     def facts(self, name: str, family: str | None = None) -> TranslatorFacts:
         """A translation model's family, languages and size."""
@@ -56,12 +69,9 @@ class Models:
         return facts
 
     def translator(self, settings: Settings) -> TranslationModel:
-        """`settings.model`, with `--precision auto` resolved."""
+        """`settings.model` as this process runs it, with `--precision auto` resolved."""
         weights = self.weights(settings.model)
-        facts = self.facts(settings.model, settings.family)
-        family, precision = facts.family, settings.precision
-        if not facts.gives_tokens:
-            return ServedModel(weights=weights, family=family)
+        family, precision = self.facts(settings.model, settings.family).family, settings.precision
         if precision == "auto":
             card, machine = self._card(weights.location), machine_name(settings.device)
             if machine not in card.auto_precision:

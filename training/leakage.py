@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from ..core.settings.merging import split_server
 from ..core.training import read_seen, sentence_hash
 from ..formats.corpora import Corpus
 from ..pipeline.cards import folder_of
@@ -21,10 +22,12 @@ _SUSPICIOUS_GAP = 4.0
 
 
 def candidate_models(ranked: Prepared[Gather] | None) -> list[str]:
+    """Those that give the candidates, unless they are on a server."""
     if not (ranked and ranked.uses_model):
         return []
     settings = ranked.plan.settings
-    return [name for name in (settings.model, settings.direct_model) if name]
+    names = filter(None, [settings.model, settings.direct_model])
+    return [name for name in names if not split_server(name)[1]]
 
 
 def note_recorded_leakage(run: Run, ranked: Prepared[Gather] | None, train: Corpus) -> None:

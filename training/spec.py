@@ -163,9 +163,10 @@ def _family(plan: Plan, name: str, method: Method) -> str:
 
 def _candidates(plan: Plan, uses_model: bool) -> Json:
     """What decides the candidates, apart from what the spec's `settings` already hold."""
-    settings, pin = plan.settings, plan.workspace.models.weights
-    held, deciding = changing(settings, TRAINING), key_settings(settings, CANDIDATES, pin)
-    models = {"model": settings.model, "direct_model": settings.direct_model}
+    settings, models = plan.settings, plan.workspace.models
+    held = changing(settings, TRAINING)
+    deciding = key_settings(settings, CANDIDATES, models.weights)
+    names = {"model": settings.model, "direct_model": settings.direct_model}
     return {key: value for key, value in deciding.items() if key not in held} | {
-        role: pin(name).fingerprint for role, name in models.items() if name and uses_model
+        role: models.identity(name) for role, name in names.items() if name and uses_model
     }

@@ -55,7 +55,7 @@ class PathRanking:
                 f"There is no pivot to select for {self.plan.direction}. Give a --pool."
             )
         self.paths = [*filter(self.plan.can_take, [DIRECT]), *sorted(pool)]
-        self.fingerprint = workspace.models.weights(settings.model).fingerprint
+        self.fingerprint = workspace.models.identity(settings.model)
         if routes := key_settings(settings, PATHS, workspace.models.weights).get("routes"):
             self.fingerprint += f" with {routes}"
         name = settings.select_metric
@@ -70,7 +70,7 @@ class PathRanking:
         decoding = key_settings(settings, PATHS, workspace.models.weights)
         recipe = SelectRecipe(
             method="exhaustive" if settings.exhaustive else "race",
-            decoding=decoding | {"model": plan.model.model_dump(mode="json")},
+            decoding=decoding | {"model": workspace.models.description(settings)},
             metric=self.metric.recipe.model_dump(mode="json"),
             top=None if settings.exhaustive else settings.select_top,
         )

@@ -46,7 +46,7 @@ def learnt_weights(plan: Plan) -> Coefficients | None:
     file, again = read_ranker_file(Path(name).expanduser()), "Run `pivotmt train ranker` again."
     if (fitted := f"{file.source}:{file.target}") != plan.direction:
         plan.workspace.note(f"{name} was fitted to {fitted}, not {plan.direction}. {again}")
-    elif file.model_fingerprint != plan.workspace.models.weights(plan.settings.model).fingerprint:
+    elif file.model_fingerprint != plan.workspace.models.identity(plan.settings.model):
         plan.workspace.note(
             f"{name} was fitted to the scores of another model, {file.model}. {again}"
         )

@@ -104,13 +104,13 @@ def _note_other_candidates(plan: Plan, card: TrainingCard | None) -> None:
 
 
 def _changed_origins(plan: Plan, trained: Json) -> list[str]:
-    settings, pin = plan.settings, plan.workspace.models.weights
-    now = key_settings(settings, CANDIDATES, pin)
+    settings, models = plan.settings, plan.workspace.models
+    now = key_settings(settings, CANDIDATES, models.weights)
     if "model" in trained and set(settings.candidates) != {LLM} and not settings.routes:
-        now["model"] = pin(settings.model).fingerprint
+        now["model"] = models.identity(settings.model)
     else:
         now["model"] = trained.get("model")
-    now["direct_model"] = settings.direct_model and pin(settings.direct_model).fingerprint
+    now["direct_model"] = settings.direct_model and models.identity(settings.direct_model)
     # The same pivots may be spelled in many ways.
     if plan.revised(pivots=trained.get("pivots")).named_paths == plan.named_paths:
         now["pivots"] = trained.get("pivots")

@@ -11,6 +11,7 @@ from pivotmt import InputError, translate
 from pivotmt.core.records import Candidate
 from pivotmt.core.routes import parse_routes, route_for
 from pivotmt.core.settings import Settings
+from pivotmt.pipeline.run import Run
 from pivotmt.pipeline.strategies.consensus import by_consensus
 
 GERMAN = "Der alte Mann liest heute ein Buch."
@@ -179,3 +180,15 @@ def test_a_local_llm_gives_candidates(tiny, tmp_path):
     for more, paths in [({}, []), ({"samples": 2, "temperature": 1}, ["llm:mine#2"])]:
         [sentence] = run(**options, sample_models=llm, **more).segments[0].sentences
         assert sorted(each.path for each in sentence.candidates) == ["direct", "llm:mine", *paths]
+
+
+def test_a_served_model_has_no_weights_and_keeps_its_stored_keys():
+    settings = Settings(model="chat@http://127.0.0.1:1/v1", db=":memory:")
+    models = Run("translate", settings).models
+    assert models.description(settings) == {
+        "weights": {"fingerprint": "chat at http://127.0.0.1:1/v1"},
+        "family": "llm",
+        "precision": "its server's precision",
+    }
+    with pytest.raises(InputError, match="is on a server"):
+        models.weights(settings.model)
