@@ -24,8 +24,8 @@ MOST_DRIFT = 0.02
 MOST_MISSED = 0.005
 """The share of best tokens that screening may leave off its shortlists."""
 
-# In narrower layers, quantising the activations costs more than the product saves.
-_LEAST_INT8_WIDTH = 384
+# In much narrower layers, quantising the activations costs more than the product saves.
+_LEAST_INT8_WIDTH = 192
 # In narrower layers, most of the time goes on other work than the products, which bf16 speeds up.
 _LEAST_CPU_BF16_WIDTH = 768
 # T5 and many language models were trained in bf16, and their states overflow fp16.

@@ -21,8 +21,8 @@ from .network import Head, Network
 from .packed import Encode
 from .stepper import TunedStepper
 
-Work = Callable[[], Tensor]
-Record = Callable[[Work], Work]
+Step = Callable[[], Tensor]
+Record = Callable[[Step], Step]
 """Gives a function that repeats the work's operations, on the same memory."""
 
 # Tensor cores need a product's sizes to be multiples of this.
@@ -101,7 +101,7 @@ class ReplayedDecoding(PaddedDecoding):
     ) -> None:
         super().__init__(network, encode, inputs, beam)
         self._record, self._beam = record, beam
-        self._replay: Work | None = None
+        self._replay: Step | None = None
 
     def _new_caches(self, slots: int) -> Iterator[Tensor]:
         self._replay = None
@@ -151,7 +151,7 @@ class _CudaGraphs:
         self._latest: tuple[object, torch.cuda.CUDAGraph, Tensor] | None = None
         """Whose it is, the graph, and its output."""
 
-    def __call__(self, work: Work) -> Work:
+    def __call__(self, work: Step) -> Step:
         owner = object()
 
         def replay() -> Tensor:
@@ -166,7 +166,7 @@ class _CudaGraphs:
 
         return replay
 
-    def _record(self, work: Work) -> tuple[torch.cuda.CUDAGraph, Tensor]:
+    def _record(self, work: Step) -> tuple[torch.cuda.CUDAGraph, Tensor]:
         graph = torch.cuda.CUDAGraph()
         with torch.cuda.stream(self._stream):
             work()  # Libraries set themselves up at their first call, which cannot be recorded.

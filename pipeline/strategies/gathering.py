@@ -17,6 +17,8 @@ from .likeness import likenesses
 
 RUNNERS_UP = 3
 FEW_RUNNERS_UP = 2
+# A runner-up often wins on its scores, so a path's last hop gets this many times the usual margin.
+RUNNERS_UP_MARGIN = 2
 AGREEING_CHRF = 65
 """Where the first two paths are this much alike, further ones hardly improve the choice."""
 WIDE_BEAM = 12
@@ -194,6 +196,7 @@ def _paths(
     plan: Plan, texts: list[str], views: list[Views], runners_up: int
 ) -> list[list[Candidate]]:
     """Each path's beam. Where all paths give one clean text, that settles it."""
+    plan = plan.revised(beam_margin=RUNNERS_UP_MARGIN * beam_margin(plan.settings))
     if plan.direct is plan:  # One search for all paths takes half the steps of two.
         pools = path_candidates(plan, texts, views, runners_up)
     else:
