@@ -12,7 +12,8 @@ from ..formats.catalogs.plurals import CATEGORIES, cldr_forms, gettext_forms, ge
 
 _NAMES = "|".join(CATEGORIES)
 _FORM = re.compile(rf"(?:\[(=?\d|{_NAMES})\]|[_.-]({_NAMES})|(?<=[a-z\d])({_NAMES.title()}))$")
-_NUMBER = re.compile(r"\d+(?:[.,:/]\d+)*")
+# The digits of `{0}`, `<1>` and `%1$s` belong to their placeholder.
+_NUMBER = re.compile(r"(?<!\d)(?!(?<=\{)\d+\})\d++(?:[.,:/]\d+)*+(?!/?>|\$[\w@])")
 _COUNT = re.compile(r"(.+?) = (\d+)(?:; |$)")
 
 
