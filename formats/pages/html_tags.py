@@ -34,7 +34,8 @@ _PROSE_ATTRIBUTES = _names("""abbr alt aria-description aria-label aria-placehol
     aria-roledescription aria-valuetext label placeholder title""")
 _BUTTONS = ("button", "reset", "submit")
 # An icon font draws a word such as `home` as a picture.
-_KEPT_CLASS = re.compile(r"notranslate|material-(?:icons|symbols)[\w-]*")
+# Mastodon marks its links to tags and accounts as `hashtag` and `mention`.
+_KEPT_CLASS = re.compile(r"notranslate|hashtag|mention|material-(?:icons|symbols)[\w-]*")
 _PROSE_META = re.compile(r"(?:og:|twitter:)?(?:description|title|image:alt)|keywords")
 # HTML lets some end tags be left out. Each of these elements ends at the start of the others.
 _ENDED_BY = {

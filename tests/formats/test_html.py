@@ -46,6 +46,7 @@ def test_real_pages(shared, name):
         ("Run <code>ls <b>-l</b></code> at 5 m<sup>2</sup>.", ["Run <x1/> at 5 m<m2/>."]),
         ('Buy <span translate="no">Big <b>Dog</b></span> food', ["Buy <x1/> food"]),
         ('<div translate=no title=No>No <p translate="yes">Yes</p></div>', ["Yes"]),
+        ('<p><a class="mention hashtag" href="/t/dog">#<span>dog</span></a><p>Yes', ["Yes"]),
         ('<ul><li class="a notranslate">No<li>Yes</ul><p translate=NO>No<p>Too', ["Yes", "Too"]),
         ('Say <i lang="fr">bon appétit</i> now', ["Say <x1/> now"]),
         ('See <img alt="a dog" src="dog"> here', ["a dog", "See <x1/> here"]),
