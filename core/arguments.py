@@ -9,6 +9,9 @@ from typing import Any, TypeAlias
 
 from .errors import InputError
 
+LANG = "{lang}"
+"""In a path or a column's name, it stands for each language."""
+
 PathLike: TypeAlias = str | os.PathLike[str]
 Column: TypeAlias = Iterable[Any]
 """A list, a tuple, a generator, or a column of pandas, NumPy, Polars, Arrow or datasets."""

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import BinaryIO, NamedTuple, cast
 
+from ..core.arguments import LANG
 from ..core.errors import InputError, RunFailed
 from ..core.settings import Settings
 from ..formats import check_output_name
@@ -19,7 +20,6 @@ from ..storage.places import Place
 from .division import Unit
 from .rows import Target
 
-LANG = "{lang}"
 NOT_SHARED = "Every worker must see the same folder. Name one that they share, or an address."
 
 

@@ -8,7 +8,7 @@ from typing import Any, TypeVar, cast
 
 import pyarrow as pa
 
-from ..core.arguments import wrong_type
+from ..core.arguments import LANG, wrong_type
 from ..core.errors import InputError, RunFailed
 from ..core.languages import resolve_direction
 from ..core.records import Json
@@ -79,7 +79,7 @@ class _Mapper:
     def check(self, splits: dict[str, Any]) -> None:
         translator = self._for_a_call()
         settings = translator.settings
-        if self.targets[1:] and "{lang}" not in (settings.target_column or ""):
+        if self.targets[1:] and LANG not in (settings.target_column or ""):
             raise InputError("Several targets need {lang} in `target_column`, as in 'text_{lang}'.")
         for name, split in splits.items():
             if split.features:

@@ -3,13 +3,14 @@
 import os
 from pathlib import Path
 
-from ..core.arguments import is_address, is_path
+from ..core.arguments import LANG, is_address, is_path
 from ..core.settings import Settings
+from ..core.settings.fields import split_commas
 from ..formats import format_of
 from ..formats.shards.kinds import PLAIN_LINES, Kind, is_about_the_data, is_hidden, kind_of
 
 
-def is_data_set(input: object, out: object, settings: Settings) -> bool:
+def is_data_set(input: object, out: object, target: object, settings: Settings) -> bool:
     """Plain JSON Lines is a document, whose edits are learnt, unless more is asked of it."""
     asks_more = settings.shard or settings.rejects or settings.quality_columns
     if asks_more or is_address(input) or is_address(out):
@@ -18,11 +19,13 @@ def is_data_set(input: object, out: object, settings: Settings) -> bool:
         return False
     path = Path(os.path.expanduser(input))
     is_converted = is_path(out) and _is_packed(kind_of(str(out)))
+    targets = split_commas(target)
+    shares_out = isinstance(targets, tuple) and len(targets) > 1 and LANG not in str(out or LANG)
     if os.path.isdir(path):
         return is_converted or _is_mostly_shards(path, settings)
     kind = kind_of(path.name, settings.input_format)
     is_pattern = "*" in str(path) and not os.path.exists(path)
-    return _is_packed(kind) or (kind is not None and (is_pattern or is_converted))
+    return _is_packed(kind) or (kind is not None and (is_pattern or is_converted or shares_out))
 
 
 def _is_mostly_shards(folder: Path, settings: Settings) -> bool:

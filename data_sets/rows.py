@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import pyarrow as pa
 
+from ..core.arguments import LANG
 from ..core.languages import region_of
 from ..core.records import Flag, Json, Segment, merge_flags
 from ..core.settings import Settings
@@ -33,9 +34,7 @@ class Target(NamedTuple):
 
     def columns(self, settings: Settings) -> Columns:
         named = settings.target_column
-        return Columns(
-            settings, named and named.replace("{lang}", language_tag(self.code, self.typed))
-        )
+        return Columns(settings, named and named.replace(LANG, language_tag(self.code, self.typed)))
 
 
 @dataclass

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, BinaryIO
 
+from ..core.arguments import LANG
 from ..core.errors import InputError
 from ..core.evaluation import SystemRecord
 from ..core.languages import resolve_direction, resolve_language
@@ -151,7 +152,7 @@ def _parse_directions(names: tuple[str, ...]) -> list[tuple[str, str]]:
 def _default_experiment(settings: Settings, corpus: str) -> str:
     if settings.config:
         return str(settings.config.resolve())
-    is_local = "{lang}" in corpus or Path(corpus.partition(":")[0]).is_dir()
+    is_local = LANG in corpus or Path(corpus.partition(":")[0]).is_dir()
     return str(Path(corpus).expanduser().resolve()) if is_local else corpus
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
 
-from ..core.arguments import PathLike, check_path, wrong_type
+from ..core.arguments import LANG, PathLike, check_path, wrong_type
 from ..core.errors import InputError
 from ..core.languages import region_of, resolve_direction, resolve_language
 from ..core.settings.fields import split_commas
@@ -15,7 +15,6 @@ from ..formats.outputs import holds_its_source
 from ..storage.written_files import printable
 
 AUTO = "auto"
-LANG = "{lang}"
 STDIN = "-"
 
 

@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from ..core.arguments import PathLike, check_path
+from ..core.arguments import LANG, PathLike, check_path
 from ..core.errors import InputError
 from ..core.records import Json
 from ..core.settings import Settings
@@ -18,7 +18,7 @@ from ..formats.project_files import why_no_source
 from ..pipeline.results import protected_files
 from ..storage.lock_file import LockFile
 from ..storage.written_files import path_key, printable
-from .arguments import LANG, GivenLanguages, check_input, check_languages, input_for
+from .arguments import GivenLanguages, check_input, check_languages, input_for
 from .assignment import Assignment, new_report
 from .folder import anchors_in, files_in, with_anchors
 from .renames import follow_renames

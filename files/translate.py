@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from ..core.arguments import Column
+from ..core.arguments import LANG, Column
 from ..core.errors import InputError
 from ..core.languages import region_of
 from ..core.records import Json
@@ -24,7 +24,7 @@ from ..pipeline.results import (
 from ..pipeline.run import NewRun
 from ..pipeline.strategies import check_strategy
 from ..storage.written_files import path_key, printable
-from .arguments import AUTO, LANG, check_input, check_languages, input_for
+from .arguments import AUTO, check_input, check_languages, input_for
 from .batches import progress_of, read_batches
 from .edits import learn_edits
 from .folder import assign_folder, check_out_folder, pass_over_up_to_date, report_files
@@ -56,7 +56,7 @@ def translate(
     Raises `InputError` for bad input or settings, before any long work, and `RunFailed` otherwise.
     """
     settings = load_settings(given, "translate")
-    if is_data_set(input, out, settings):
+    if is_data_set(input, out, target, settings):
         from ..data_sets.translate import translate_data_set  # Parquet's library is slow to load.
 
         languages = check_languages(source, target)

@@ -87,7 +87,7 @@ def _check_before_a_server_starts(name: str, arguments: Json, settings: Settings
     """The commonest typos. The command checks these again, with all the rest, in its flow."""
     if name == "translate":
         input, out = arguments.get("input"), arguments.get("out")
-        if is_data_set(input, out, settings):
+        if is_data_set(input, out, arguments["target"], settings):
             for address in filter(is_address, [input, out, settings.rejects]):
                 Place.of(address, "a data set")  # Prefect must not store a password.
             out = None

@@ -4,15 +4,14 @@ import glob
 import re
 from pathlib import Path
 
+from ...core.arguments import LANG
 from ...core.errors import InputError
 from .corpus import Corpus, CorpusQuery, read_aligned, spelling_of
-
-_LANG = "{lang}"
 
 
 def local_files(query: CorpusQuery) -> Corpus:
     path = Path(query.name).expanduser().absolute()
-    if _LANG in query.name:
+    if LANG in query.name:
         if query.split:
             raise InputError(f"A pattern has no splits. Remove :{query.split} from the corpus.")
         return _read(query.name, [str(path)], query)
@@ -35,7 +34,7 @@ def flores_layout(folder: Path, name: str, query: CorpusQuery) -> Corpus:
             f"For other files give a pattern, such as {folder / 'val.{lang}'}."
         )
     splits = query.splits_among(available)
-    patterns = [str(folder / split / f"{_LANG}.{split}") for split in splits]
+    patterns = [str(folder / split / f"{LANG}.{split}") for split in splits]
     return _read(f"{name}:{'+'.join(splits)}", patterns, query)
 
 
@@ -51,13 +50,13 @@ def _read(name: str, patterns: list[str], query: CorpusQuery) -> Corpus:
 
 
 def _file_for(pattern: str, language: str) -> Path:
-    exact = Path(pattern.replace(_LANG, language))
+    exact = Path(pattern.replace(LANG, language))
     if exact.is_file():
         return exact
-    parts = pattern.split(_LANG)
+    parts = pattern.split(LANG)
     shape = re.compile("(.+)".join(map(re.escape, parts)))
     matches = (shape.fullmatch(path) for path in glob.glob("*".join(map(glob.escape, parts))))
     spelling = spelling_of(language, (match[1] for match in matches if match))
     if spelling is None:
         raise InputError(f"The corpus has no file for {language}: {exact} does not exist.")
-    return Path(pattern.replace(_LANG, spelling))
+    return Path(pattern.replace(LANG, spelling))

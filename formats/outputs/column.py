@@ -8,7 +8,7 @@ from ...core.errors import InputError
 from ...text.spans import typed_text
 from ..base import Slot
 from ..catalogs.edited_messages import Held, read_messages
-from ..tables.cells import Cell, CellDocument
+from ..tables.cells import CellDocument, CellPlace
 from .base import LAYOUT, Changes, Filling, Found, Output, Unit, Wording, numbered, short_hash
 from .messages import hash_with_branches, wordings_of
 
@@ -103,8 +103,8 @@ class ColumnOutput(Output):
         return type(self)(self._source, path)
 
 
-def _cells(table: CellDocument) -> dict[str, Cell]:
-    cells = [cell for cell in table.cells() if isinstance(cell, Cell) and cell.source.strip()]
+def _cells(table: CellDocument) -> dict[str, CellPlace]:
+    cells = [cell for cell in table.cells() if isinstance(cell, CellPlace) and cell.source.strip()]
     names = ((cell.row_id or _hash(cell)) + (cell.column and f":{cell.column}") for cell in cells)
     return dict(zip(numbered(names), cells, strict=True))
 
@@ -113,5 +113,5 @@ def _rows(table: CellDocument) -> dict[str, str]:
     return {key: cell.source for key, cell in _cells(table).items()}
 
 
-def _hash(cell: Cell) -> str:
+def _hash(cell: CellPlace) -> str:
     return short_hash(cell.source)

@@ -6,6 +6,7 @@ from copy import copy
 from pathlib import Path
 from typing import NamedTuple, Self
 
+from ...core.arguments import LANG
 from ...core.errors import InputError
 from ...text.spans import typed_text
 from ..base import Document, ReadBack, Slot, without_editors_changes
@@ -19,7 +20,7 @@ from .columns import find_columns
 _ID_NAMES = ("id", "key", "identifier", "msgid")
 
 
-class Cell(NamedTuple):
+class CellPlace(NamedTuple):
     """The place of one translation."""
 
     line: int
@@ -36,7 +37,7 @@ class Cell(NamedTuple):
 
 class CellDocument(Document):
     @abstractmethod
-    def cells(self) -> Iterator[str | Cell]:
+    def cells(self) -> Iterator[str | CellPlace]:
         """The whole file in order: text to copy, and cells."""
 
     def parts(self) -> Iterator[str | Slot]:
@@ -85,23 +86,23 @@ class CellDocument(Document):
     @property
     def _target_column(self) -> str | None:
         wanted = self.settings.target_column
-        return wanted.replace("{lang}", self.target_tag) if wanted and self.target else wanted
+        return wanted.replace(LANG, self.target_tag) if wanted and self.target else wanted
 
-    def _is_wanted(self, cell: Cell) -> bool:
+    def _is_wanted(self, cell: CellPlace) -> bool:
         is_empty = bool(cell.source.strip()) and not cell.held.strip()
         return is_empty or self.settings.target_column is None
 
-    def _numbered_cells(self) -> Iterator[tuple[Hashable, Cell]]:
-        return enumerate(cell for cell in self.cells() if isinstance(cell, Cell))
+    def _numbered_cells(self) -> Iterator[tuple[Hashable, CellPlace]]:
+        return enumerate(cell for cell in self.cells() if isinstance(cell, CellPlace))
 
-    def slots_of(self, cell: Cell) -> Iterator[str | Slot]:
+    def slots_of(self, cell: CellPlace) -> Iterator[str | Slot]:
         key = (cell.row_id or str(cell.line)) + (cell.column and f":{cell.column}")
         if message := self.message_in(cell):
             yield from message.slots(cell.line, key, lambda new: cell.render(typed_text(new)))
         else:
             yield Slot(cell.line, cell.source, cell.render, key)
 
-    def message_in(self, cell: Cell) -> Message | None:
+    def message_in(self, cell: CellPlace) -> Message | None:
         """The cell as an ICU message, if it is one. Any other text is a single segment."""
         if not (self.settings.preprocess and has_choice(cell.source)) or has_masks([cell.source]):
             return None

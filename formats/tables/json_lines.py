@@ -8,7 +8,7 @@ from functools import lru_cache, partial
 
 from ...core.records import Json
 from ..catalogs.json_messages import HALF_CHARACTER, write_string
-from .cells import Cell, CellDocument, find_id
+from .cells import CellDocument, CellPlace, find_id
 from .fields import Columns, Field, Text, copies_for
 from .json_records import (
     NO_RECORD,
@@ -46,12 +46,12 @@ class JsonLinesDocument(CellDocument):
                 "that is kept as it is."
             )
 
-    def cells(self) -> Iterator[str | Cell]:
+    def cells(self) -> Iterator[str | CellPlace]:
         for number, line in enumerate(self.source.lines(), 1):
             yield from [line] if NO_RECORD.match(line) else self._cells_of(number, line)
             yield "\n"
 
-    def _cells_of(self, number: int, line: str) -> Iterator[str | Cell]:
+    def _cells_of(self, number: int, line: str) -> Iterator[str | CellPlace]:
         fields = self._columns.fields(self._record(number, line))
         chosen, texts = self._columns.choose(fields), self._columns.texts(fields)
         try:
@@ -68,10 +68,12 @@ class JsonLinesDocument(CellDocument):
             held = source if text.path == text.source.path else text.held
             render = partial(_render, gap.key, line[slice(*spans[text.source.path])], source)
             yield line[copied : gap.start]
-            yield Cell(number, row_id, column, source, held, line[gap.start : gap.end], render)
+            yield CellPlace(number, row_id, column, source, held, line[gap.start : gap.end], render)
             copied = gap.end
         # An empty segment for each missing text keeps segments and records in step.
-        yield from (Cell(number, row_id, "", "", "", "", _nothing) for one in chosen if not one)
+        yield from (
+            CellPlace(number, row_id, "", "", "", "", _nothing) for one in chosen if not one
+        )
         yield line[copied:]
 
     def _record(self, number: int, line: str) -> Json:

@@ -6,7 +6,7 @@ from functools import partial
 from itertools import islice
 
 from ...core.errors import InputError
-from .cells import Cell, CellDocument, find_id
+from .cells import CellDocument, CellPlace, find_id
 from .columns import find_columns
 from .records import Records, is_quoted, quote, value_of
 from .table_layout import NO_DELIMITER, Layout, find_layout
@@ -30,7 +30,7 @@ class CsvDocument(CellDocument):
                 "above it is kept as it is. If that is wrong, give --skip-rows."
             )
 
-    def cells(self) -> Iterator[str | Cell]:
+    def cells(self) -> Iterator[str | CellPlace]:
         line_end = self.source.line_end
         if (layout := self._layout) is None:
             yield from (line + line_end for line in self.source.lines())
@@ -57,11 +57,13 @@ class CsvDocument(CellDocument):
                     yield self._copy(cell)
             yield line_end
 
-    def _cell(self, layout: Layout, line: int, row_id: str, cells: list[str], place: int) -> Cell:
+    def _cell(
+        self, layout: Layout, line: int, row_id: str, cells: list[str], place: int
+    ) -> CellPlace:
         source = self._sources[place]
         column = layout.names[source] if self.settings.header else str(source + 1)
         held = value_of(cells[place])
-        return Cell(
+        return CellPlace(
             line,
             row_id,
             column if len(self._sources) > 1 else "",

@@ -150,6 +150,12 @@ def test_several_targets_get_a_file_or_a_column_each(shouted, tmp_path):
         shouted(path, tmp_path / "b.parquet", target="en,fr")
 
 
+def test_several_targets_share_one_file_of_plain_json_lines(shouted, tmp_path):
+    (path := tmp_path / "a.jsonl").write_text('{"text": "Ja"}\n')
+    shouted(path, out := tmp_path / "b.jsonl", target="en,fr", target_column="text_{lang}")
+    assert json.loads(out.read_text()) == {"text": "Ja", "text_en": "JA", "text_fr": "JA"}
+
+
 def test_turns_that_are_stored_as_json_keep_their_syntax(shouted, tmp_path):
     turns = pa.array(['{"content":"Ja","calls":[1]}', '{"content":null}'], pa.json_())
     table = pa.table({"messages": pa.ListArray.from_arrays([0, 2], turns)})
