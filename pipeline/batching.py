@@ -1,14 +1,17 @@
 """Putting the segments of several threads' calls into one batch.
 
-A model translates sixteen sentences in little more time than one. There is no thread for this:
-the call that has waited longest translates the next batch, for itself and for the others. So a
-call that is alone runs as if there were no batching, and Ctrl-C reaches it.
+A model translates sixteen sentences in little more time than one. So the call that has waited
+longest has the next batch translated, for itself and for the others. Until two calls overlap,
+each runs as if there were no batching, and Ctrl-C reaches it.
 """
 
+import contextvars
 import threading
 import time
 from collections import deque
 from collections.abc import Callable, Hashable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from itertools import islice
 from typing import NamedTuple
 
@@ -23,6 +26,9 @@ FEWEST_CHARACTERS = 500
 # Those who were just answered tend to call again. The next batch waits for them, for this share
 # of the last one's time at most. Without that, they would split into two half-empty batches.
 _PAUSE_SHARE, _LONGEST_PAUSE = 0.25, 0.25
+
+_working = contextvars.ContextVar["Batcher | None"]("working", default=None)
+"""The batcher whose batch is being translated here."""
 
 
 class Done(NamedTuple):
@@ -54,6 +60,8 @@ class Batcher:
         self._calls: list[_Call] = []
         self._changed = threading.Condition()
         self._worker: int | None = None
+        # torch keeps helper threads, compiled kernels and memory for each thread that calls it.
+        self._one_thread = ThreadPoolExecutor(1, "pivotmt-batches")
         self._characters = FEWEST_CHARACTERS
         self._expected_calls, self._pause_ends = 0, 0.0
 
@@ -65,7 +73,7 @@ class Batcher:
         check: Check = lambda: None,
     ) -> list[Segment]:
         """The items' segments. Only calls with an equal `direction` share a batch."""
-        if self._worker == threading.get_ident():  # A user's strategy calls its own translator.
+        if _working.get() is self:  # A user's strategy calls its own translator.
             return work(list(items), False).segments
         call = _Call(direction, items)
         try:
@@ -122,7 +130,9 @@ class Batcher:
         ]
         started, done = time.monotonic(), None
         try:
-            done = work(items, len(shares) > 1)
+            (context := contextvars.copy_context()).run(_working.set, self)
+            job = partial(context.run, work, items, len(shares) > 1)
+            done = self._one_thread.submit(job).result() if self.is_shared else job()
         except Exception:
             if len(shares) == 1:
                 raise
