@@ -39,7 +39,7 @@ class Cue:
     lines: list[str]
     times: tuple[float, float] | None
 
-    @property
+    @cached_property
     def has_word_times(self) -> bool:
         return any(map(_WORD_TIME.search, self.lines))
 

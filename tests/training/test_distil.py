@@ -30,16 +30,17 @@ import os, signal, sys
 from pivotmt.cli.app import main
 from pivotmt.core.stages import GENERATE
 from pivotmt.training.monitor import RunMonitor
+from pivotmt.pipeline import cache
 from pivotmt.pipeline.cache import StageCache
 
-commit, moment = StageCache._commit, sys.argv.pop(1)
+commit, moment = StageCache._store, sys.argv.pop(1)
 
 def commit_and_die(self, *arguments):
     commit(self, *arguments)
     if moment == "translating" and self.counts[GENERATE].computed > 30:
         os.kill(os.getpid(), signal.SIGKILL)
 
-StageCache._commit = commit_and_die
+StageCache._store, cache._UNSTORED_SECONDS = commit_and_die, 0
 RunMonitor.stepped = lambda self, phase, step, total: step == 3 and os.kill(os.getpid(), 9)
 main()
 """
