@@ -21,11 +21,9 @@ from ..core.startup import started_elsewhere, starting
 from ..core.version import VERSION
 from ..pipeline.runner import Compute, Result, Workers
 from . import ray_cluster
-from .ray_actor import Worker
+from .ray_actor import CALLS_AT_ONCE, Worker
 
 _START_SECONDS = 600
-# For tasks that mostly wait, such as an LLM's. Models take turns all the same.
-_CALLS_AT_ONCE = 64
 
 
 @dataclass(eq=False)
@@ -127,7 +125,7 @@ class RayWorkers(Workers):
             .options(
                 num_cpus=self._placement.cpus_each,
                 num_gpus=self._placement.gpus_each,
-                max_concurrency=_CALLS_AT_ONCE,
+                max_concurrency=CALLS_AT_ONCE,
                 scheduling_strategy="SPREAD",
             )
             .remote()
