@@ -3,12 +3,13 @@
     python benchmarks/real_weights.py SOURCE REFERENCE --converted flan-ct2 --step 10 --plot out.png
 
 Both start from text and end with text. Ours is a whole call with default settings, into an empty
-database and without tracking. Loading is not timed. It needs the extra `bench`.
+database and without tracking. The systems take turns, and loading is not timed.
+It needs the extra `bench`.
 """
 
 import argparse
+import shutil
 import tempfile
-import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -16,7 +17,7 @@ from pathlib import Path
 import sacrebleu
 from ctranslate2_model import Ctranslate2, convert_real
 from effort import forget_recent_results
-from timing import processor_name
+from timing import processor_name, seconds_per_sentence
 
 from pivotmt import translate
 from pivotmt.core.families import family_named
@@ -29,17 +30,20 @@ CTRANSLATE2_BATCH = 32
 
 
 def our_systems(options: argparse.Namespace, folder: Path) -> dict[str, System]:
-    def direct(db: str, lines: list[str], **settings: object) -> list[str]:
+    common = {"model": options.model, "source": options.source, "target": options.target}
+    common |= {"strategy": "direct", "tracking": False}
+    translate(text="This loads the model.", db=(start := folder / "start.duckdb"), **common)
+
+    def direct(lines: list[str], **settings: object) -> list[str]:
         forget_recent_results()
-        settings |= {"model": options.model, "source": options.source, "target": options.target}
-        settings |= {"strategy": "direct", "tracking": False, "db": folder / f"{db}.duckdb"}
-        return translate(text=lines, **settings).texts
+        db = shutil.copy(start, folder / "cache.duckdb")
+        return translate(text=lines, db=db, **common, **settings).texts
 
     # CTranslate2 does not check its translations' meaning.
     systems = {"pivotmt": {}, "pivotmt, unchecked": {"meaning_model": "none"}}
     for margin in options.margins:
         systems[f"margin {margin:g}, unchecked"] = {"meaning_model": "none", "beam_margin": margin}
-    return {name: partial(direct, name, **settings) for name, settings in systems.items()}
+    return {name: partial(direct, **settings) for name, settings in systems.items()}
 
 
 def rival_systems(options: argparse.Namespace) -> dict[str, System]:
@@ -92,6 +96,7 @@ def main() -> None:
     parser.add_argument("--to", dest="target", type=resolve_language, default="de")
     parser.add_argument("--step", type=int, default=1, help="take every STEP-th line")
     parser.add_argument("--margins", type=float, nargs="+", default=[], help="beside the default")
+    parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--plot", type=Path)
     options = parser.parse_args()
     lines, references = (
@@ -99,17 +104,21 @@ def main() -> None:
     )
     print(f"{processor_name()}, {len(lines)} lines")
     print("| System | ms a line | chrF | BLEU |\n| --- | ---: | ---: | ---: |")
-    results = {}
+    results, texts = {}, {}
+
+    def run(name: str) -> None:
+        texts[name] = systems[name](lines)
+
     with tempfile.TemporaryDirectory() as folder:
-        for name, system in (our_systems(options, Path(folder)) | rival_systems(options)).items():
-            system(["This loads the model."])
-            start = time.perf_counter()
-            texts = system(lines)
-            milliseconds = 1000 * (time.perf_counter() - start) / len(lines)
-            chrf = sacrebleu.corpus_chrf(texts, [references]).score
-            bleu = sacrebleu.corpus_bleu(texts, [references]).score
-            print(f"| {name} | {milliseconds:.0f} | {chrf:.2f} | {bleu:.2f} |", flush=True)
-            results[name] = milliseconds, chrf
+        systems = our_systems(options, Path(folder)) | rival_systems(options)
+        for system in systems.values():
+            system(["This warms it up."])
+        contenders = {name: (partial(run, name), len(lines)) for name in systems}
+        for name, seconds in seconds_per_sentence(contenders, options.rounds).items():
+            chrf = sacrebleu.corpus_chrf(texts[name], [references]).score
+            bleu = sacrebleu.corpus_bleu(texts[name], [references]).score
+            print(f"| {name} | {1000 * seconds:.0f} | {chrf:.2f} | {bleu:.2f} |")
+            results[name] = 1000 * seconds, chrf
     if options.plot:
         plot(results, options.plot)
 
