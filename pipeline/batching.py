@@ -131,7 +131,7 @@ class Batcher:
         started, done = time.monotonic(), None
         try:
             (context := contextvars.copy_context()).run(_working.set, self)
-            job = partial(context.run, work, items, len(shares) > 1)
+            job = partial(context.run, partial(work, items, len(shares) > 1))
             done = self._one_thread.submit(job).result() if self.is_shared else job()
         except Exception:
             if len(shares) == 1:
