@@ -193,6 +193,8 @@ def problems_of(output: Output, key: str, found_at: str) -> list[str]:
 
 
 def known_in(records: Iterable[Record]) -> list[Known]:
-    """A person's earlier wording is left out: if it is back, they want it for today's source."""
-    own = (one for one in records if one.whose == MACHINE or not one.is_past)
-    return [Known(one.key, one.translation, one.is_past) for one in own]
+    """A person's earlier wording has no key: if it is back, they want it for today's source."""
+    return [
+        Known("" if one.is_past and one.whose != MACHINE else one.key, one.translation, one.is_past)
+        for one in records
+    ]

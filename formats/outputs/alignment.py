@@ -20,7 +20,10 @@ def align(
     taken, guesses = set(keys.values()), set()
     recorded = _Order([one.key for one in known if not one.is_past])
     present = _Order(list(units))
-    for is_placed, group in groupby(range(len(hashes)), keys.__contains__):
+    # A git merge can leave two of a paragraph's translations. The second translates no other.
+    spare = {one.hash for one in known} - {hashes[place] for place in keys}
+    places = (place for place, hash in enumerate(hashes) if hash not in spare)
+    for is_placed, group in groupby(places, keys.__contains__):
         if is_placed:
             continue
         run = list(group)

@@ -50,6 +50,7 @@ class Known(NamedTuple):
     """A translation that the record knows, by its hash."""
 
     key: str
+    """It is empty for a wording that is tied to no source any more."""
     hash: str
     is_past: bool = False
 

@@ -87,7 +87,7 @@ class OrderedOutput(Output):
         if (read := _read(document, path)) is None:
             return None
         texts = [one for one in read[0] if one.text.strip()]
-        segments = [one for one in known if one.key not in (CONTENTS, LAYOUT, WHOLE)]
+        segments = [one for one in known if one.key not in ("", CONTENTS, LAYOUT, WHOLE)]
         if all(one.is_past for one in segments) and len(texts) != len(output._places):
             return None
         units = output._places
@@ -106,7 +106,7 @@ class OrderedOutput(Output):
         output._take(placed, "".join([read[1], *own]), {keys[place] for place in guesses})
         absent = {key for key in recorded if key in units and key not in placed}
         if absent and isinstance(document, PassageDocument):
-            is_gits = _is_mixed(known, placed) or any(
+            is_gits = _is_mixed(known, units, placed, texts) or any(
                 one[:2] == (CONTENTS, output.contents) for one in known
             )
             output.is_earlier_version = is_gits and bool(absent - deleted)
@@ -227,12 +227,21 @@ def _contents(keys: Iterable[str]) -> str:
     return short_hash(" ".join(sorted(keys)))
 
 
-def _is_mixed(known: Sequence[Known], placed: Collection[str]) -> bool:
+def _is_mixed(
+    known: Sequence[Known], units: Collection[str], placed: Collection[str], texts: Iterable[_Text]
+) -> bool:
     """Whether the page and its records come from more than one run, as after a merge."""
     current = [one for one in known if not one.is_past and one.hash != _DELETED.hash]
     keys = {one.key for one in current} - {CONTENTS, LAYOUT}
     versions = {one.hash for one in current if one.key == CONTENTS}
-    return versions != {_contents(keys)} or not keys.issuperset(placed)
+    replaced = {one.hash for one in known if one.is_past} - {one.hash for one in current}
+    return (
+        versions != {_contents(keys)}
+        or not keys.issuperset(placed)
+        or any(one.hash in replaced for one in texts)
+        # The page has lost a paragraph together with its source, so a run elsewhere wrote it.
+        or any(key not in units and key not in placed for key in keys)
+    )
 
 
 def hashes_of_segments(document: Document, path: Path) -> tuple[list[tuple[str, str]], str]:

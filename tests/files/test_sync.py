@@ -287,6 +287,39 @@ def test_an_earlier_version_of_a_page_is_filled_and_not_taken_for_a_deletion(cli
         assert out.read_text() == expected
 
 
+def synced_page(cli, *paragraphs, flags=()):
+    Path("a.md").write_text("\n\n".join(paragraphs) + "\n")
+    assert cli("sync", "a.md", "--from", "en", "--to", "de", "--out", "de.md", *flags).code == 0
+    return Path("de.md").read_text()
+
+
+def test_a_second_translation_that_a_merge_left_stands_for_no_other_paragraph(cli, stand_in):
+    theirs = synced_page(cli, "First.")
+    stand_in.version = "b"
+    ours = synced_page(cli, "First.", flags=["--redo", "--db", "other.duckdb"])
+    assert ours != theirs
+    Path("de.md").write_text(f"{ours}\n{theirs}")
+    assert synced_page(cli, "First.", "Second.").endswith(" Second.\n")
+
+
+@pytest.mark.parametrize("first", ["Ωdea First.", "Zuerst."])
+def test_a_page_that_holds_a_replaced_translation_was_not_shortened_by_a_person(cli, first):
+    source = "First.", "Second.", "Third."
+    page = synced_page(cli, *source)
+    for wording in (first, "Erstens."):
+        Path("de.md").write_text(page.replace("Ωdea First.", wording))
+        synced_page(cli, *source)
+    Path("de.md").write_text(f"{first}\n\nΩdea Third.\n")
+    assert "Ωdea Second." in synced_page(cli, *source)
+
+
+def test_an_edit_beside_a_paragraph_that_a_merge_removed_is_no_deletion(cli):
+    synced_page(cli, "First.", "Second.", "Third.")
+    Path("de.md").write_text("Ωdea First.\n\nZweitens.\n")
+    assert "Ωdea Second." in synced_page(cli, "First.", "Second.", "New.")
+    assert "Zweitens." in Path("de.edited-1.md").read_text()
+
+
 def test_an_edit_reaches_the_machines_keys_but_not_other_peoples():
     change(EN, door="Open", shop="Open")
     change(DE, shop="Geöffnet")
