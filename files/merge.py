@@ -193,8 +193,4 @@ def problems_of(output: Output, key: str, found_at: str) -> list[str]:
 
 
 def known_in(records: Iterable[Record]) -> list[Known]:
-    """A person's earlier wording has no key: if it is back, they want it for today's source."""
-    return [
-        Known("" if one.is_past and one.whose != MACHINE else one.key, one.translation, one.is_past)
-        for one in records
-    ]
+    return [Known(one.key, one.translation, one.is_past, one.whose == MACHINE) for one in records]

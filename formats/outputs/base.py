@@ -50,9 +50,9 @@ class Known(NamedTuple):
     """A translation that the record knows, by its hash."""
 
     key: str
-    """It is empty for a wording that is tied to no source any more."""
     hash: str
-    is_past: bool = False
+    is_past: bool
+    is_machines: bool
 
 
 class Wording(NamedTuple):

@@ -30,6 +30,7 @@ from .base import (
     short_hash,
 )
 from .cutting import without_segments
+from .versions import as_an_earlier_version, can_be_gits_work, contents_of
 
 _WRAPPING = re.compile(r"[ \t\r\n]+")
 
@@ -87,14 +88,21 @@ class OrderedOutput(Output):
         if (read := _read(document, path)) is None:
             return None
         texts = [one for one in read[0] if one.text.strip()]
-        segments = [one for one in known if one.key not in ("", CONTENTS, LAYOUT, WHOLE)]
-        if all(one.is_past for one in segments) and len(texts) != len(output._places):
-            return None
         units = output._places
+        segments = [
+            one
+            for one in known
+            if one.key not in (CONTENTS, LAYOUT, WHOLE)
+            # If a person's wording for a source that is gone is back, they want it for today's.
+            if one.is_machines or not one.is_past or one.key in units
+        ]
+        if all(one.is_past for one in segments) and len(texts) != len(units):
+            return None
         deleted = {one.key for one in segments if one.hash == _DELETED.hash and not one.is_past}
         keys, guesses = output._align(texts, segments, deleted)
         if deleted and len(keys) < len(texts):  # Someone may have typed one in again.
             keys, guesses = output._align(texts, segments, ())
+        keys = as_an_earlier_version(keys, guesses, list(units), known)
         placed = {keys[place]: texts[place] for place in sorted(keys)}
         output._unplaced = [one.hash for place, one in enumerate(texts) if place not in keys]
         own = list(output._unplaced)
@@ -106,9 +114,7 @@ class OrderedOutput(Output):
         output._take(placed, "".join([read[1], *own]), {keys[place] for place in guesses})
         absent = {key for key in recorded if key in units and key not in placed}
         if absent and isinstance(document, PassageDocument):
-            is_gits = _is_mixed(known, units, placed, texts) or any(
-                one[:2] == (CONTENTS, output.contents) for one in known
-            )
+            is_gits = can_be_gits_work(known, units, placed, [one.hash for one in texts])
             output.is_earlier_version = is_gits and bool(absent - deleted)
             output._take_deleted(absent & deleted if output.is_earlier_version else absent)
         return output
@@ -123,7 +129,7 @@ class OrderedOutput(Output):
     def _take(self, texts: dict[str, _Text], layout: str, guesses: set[str]) -> None:
         self._texts, self.is_new = texts, False
         if isinstance(self.document, PassageDocument):
-            self.contents = _contents(key for key, one in texts.items() if one is not _DELETED)
+            self.contents = contents_of(key for key, one in texts.items() if one is not _DELETED)
         self.found = {LAYOUT: Found("", short_hash(layout))} | {
             key: Found(one.shown, one.hash, is_placed=key not in guesses and one is not _DELETED)
             for key, one in texts.items()
@@ -221,27 +227,6 @@ class OrderedOutput(Output):
         filled = {key: one for key, one in texts.items() if one.text.strip() or one is _DELETED}
         written._take(filled, read[1], set())
         return written
-
-
-def _contents(keys: Iterable[str]) -> str:
-    return short_hash(" ".join(sorted(keys)))
-
-
-def _is_mixed(
-    known: Sequence[Known], units: Collection[str], placed: Collection[str], texts: Iterable[_Text]
-) -> bool:
-    """Whether the page and its records come from more than one run, as after a merge."""
-    current = [one for one in known if not one.is_past and one.hash != _DELETED.hash]
-    keys = {one.key for one in current} - {CONTENTS, LAYOUT}
-    versions = {one.hash for one in current if one.key == CONTENTS}
-    replaced = {one.hash for one in known if one.is_past} - {one.hash for one in current}
-    return (
-        versions != {_contents(keys)}
-        or not keys.issuperset(placed)
-        or any(one.hash in replaced for one in texts)
-        # The page has lost a paragraph together with its source, so a run elsewhere wrote it.
-        or any(key not in units and key not in placed for key in keys)
-    )
 
 
 def hashes_of_segments(document: Document, path: Path) -> tuple[list[tuple[str, str]], str]:

@@ -320,6 +320,21 @@ def test_an_edit_beside_a_paragraph_that_a_merge_removed_is_no_deletion(cli):
     assert "Zweitens." in Path("de.edited-1.md").read_text()
 
 
+def test_an_edit_in_an_earlier_version_of_a_page_keeps_its_place(cli):
+    synced_page(cli, "First.", "Third.")
+    synced_page(cli, "First.", "Second.", "Third.")
+    Path("de.md").write_text("Ωdea First.\n\nDrittens.\n")
+    page = synced_page(cli, "First.", "Second.", "Third.")
+    assert page == "Ωdea First.\n\nΩdea Second.\n\nDrittens.\n"
+
+
+def test_an_edit_among_new_paragraphs_that_cannot_be_placed_is_no_deletion(cli):
+    synced_page(cli, "First.", "Third.")
+    Path("de.md").write_text("Ωdea First.\n\nZweitens.\n\nDrittens.\n")
+    assert "Ωdea Third." in synced_page(cli, "First.", "Second.", "Third.", "Fourth.")
+    assert "Drittens." in Path("de.edited-1.md").read_text()
+
+
 def test_an_edit_reaches_the_machines_keys_but_not_other_peoples():
     change(EN, door="Open", shop="Open")
     change(DE, shop="Geöffnet")
