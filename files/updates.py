@@ -112,9 +112,17 @@ class Update:
             if key not in merge.output.deleted
         ]
 
-    def follows_memory(self, key: str) -> bool:
+    def lost_overruled(self) -> list[tuple[str, str]]:
+        """The same for keys that stood twice, with each text that the machine did not write."""
+        safe = {one.translation for one in self.merge.records if one.whose == MACHINE}
+        safe |= {*self.written.hashes(), *(found.hash for _, found in self.written.overruled)}
+        return [(key, one.text) for key, one in self.merge.output.overruled if one.hash not in safe]
+
+    def follows_memory(self, key: str, text: str) -> bool:
         """Whether the key's text came from the memory, and gives way to a newer entry there."""
-        return self.merge.origins[key].whose == APPROVED and self.merge.wanted.get(key) == AGAIN
+        merge = self.merge
+        is_redone = merge.wanted.get(key) == AGAIN and merge.output.found[key].text == text
+        return is_redone and merge.origins[key].whose == APPROVED
 
     def records(self) -> list[Record]:
         current = [self._record(key) for key in self.written.found]

@@ -118,7 +118,7 @@ def _needs_copy(work: Work, assignment: Assignment, update: Update) -> bool:
         if not (assignment.may_set_aside or work.keeper.is_shared):
             raise InputError(f"{out} was edited outside its translations, so it is kept. {WAY_OUT}")
         return True
-    texts = [(key, old.found[key].text) for key in lost]
+    texts = [(key, old.found[key].text) for key in lost] + update.lost_overruled()
     if not (texts := [(key, text) for key, text in texts if not work.remembers(text)]):
         return False
     if kept_in := work.keeper.keep_replaced(out, texts):
@@ -127,4 +127,4 @@ def _needs_copy(work: Work, assignment: Assignment, update: Update) -> bool:
             f"{printable(out)}: people's translations that were replaced are now in "
             f"{printable(kept_in)}: {len(texts):,}."
         )
-    return kept_in is None and not all(update.follows_memory(key) for key, _ in texts)
+    return kept_in is None and not all(update.follows_memory(*text) for text in texts)

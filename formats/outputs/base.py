@@ -109,6 +109,8 @@ class Output(ABC):
     document: Document
     units: dict[str, Unit]
     found: dict[str, Found]
+    overruled: Sequence[tuple[str, Found]] = ()
+    """The earlier translations of a key that stands twice, as after a git merge, with that key."""
     is_new = False
     """Whether there is no such file yet."""
     is_out_of_order = False

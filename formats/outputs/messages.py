@@ -58,6 +58,8 @@ class MessagesOutput(Output, Generic[Kind]):
         self.units[key] = Unit(key, typed_text(place.parts), hash_of(place.parts), place.note)
 
     def _add_found(self, key: str, held: Held, has_marks: bool, made_for: str = "") -> None:
+        if key in self.found:
+            self.overruled = [*self.overruled, (key, self.found[key])]
         self._held[key] = held
         needs_review = not held.is_approved if has_marks else None
         hash = hash_with_branches(held.value, has_bars=True)

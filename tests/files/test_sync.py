@@ -335,6 +335,20 @@ def test_an_edit_among_new_paragraphs_that_cannot_be_placed_is_no_deletion(cli):
     assert "Drittens." in Path("de.edited-1.md").read_text()
 
 
+def test_an_edit_of_a_message_that_a_merge_has_doubled_is_not_lost(cli):
+    header = 'msgid ""\nmsgstr "Content-Type: text/plain; charset=UTF-8\\n"\n'
+    Path("a.pot").write_text(header + '\nmsgid "Open"\nmsgstr ""\n')
+    arguments = "sync", "a.pot", "--from", "en", "--to", "de", "--out", (out := Path("de.po"))
+    cli(*arguments)
+    entry = '#, fuzzy\nmsgid "Open"\nmsgstr "Ωdea Open"\n'
+    doubled = entry.replace("Ωdea Open", "Öffnen") + "\n" + entry
+    assert entry in out.read_text()
+    out.write_text(out.read_text().replace(entry, doubled))
+    Path("a.pot").write_text(header + '\nmsgid "Quit"\nmsgstr ""\n')
+    assert cli(*arguments).code == 0
+    assert Path("pivotmt.replaced.csv").read_text().splitlines()[1:] == ["de.po,Open,Öffnen"]
+
+
 def test_an_edit_reaches_the_machines_keys_but_not_other_peoples():
     change(EN, door="Open", shop="Open")
     change(DE, shop="Geöffnet")
