@@ -120,6 +120,11 @@ class Merge:
         is_old = renamed and renamed.is_past and renamed.whose == MACHINE
         if renamed and (is_old or not self._current(key, source)):
             return self._recognised(key, renamed, found, source)
+        # The source may have been reworded too, since the machine wrote it under an old name.
+        for earlier in own:
+            stale = self._by_content.get((earlier.source, found.hash))
+            if stale and stale.is_past and stale.whose == MACHINE:
+                return self._recognised(key, stale, found, source)
         # `msgmerge` gives a reworded message its old translation, and marks that for review.
         if found.needs_review and not own and (copied := self._machines.get(found.hash)):
             return copied._replace(key=key, replaced=0)

@@ -37,13 +37,17 @@ def can_be_gits_work(
 def as_an_earlier_version(
     keys: dict[int, str], guesses: Iterable[int], units: list[str], known: Sequence[Known]
 ) -> dict[int, str]:
-    """The page's `keys`, with one guess moved to its neighbour if that gives a known version."""
+    """The page's `keys`, with one guess changed if that gives a known version.
+
+    The text may belong to the next paragraph instead, or to one that the source has lost since.
+    """
     versions, taken = _versions(known), set(keys.values())
     if contents_of(taken) in versions:
         return keys
+    gone = sorted({one.key for one in known} - {CONTENTS, LAYOUT, *units})
     for place in guesses:
         at = units.index(keys[place])
-        for other in units[max(at - 1, 0) : at + 2]:
+        for other in [*units[max(at - 1, 0) : at + 2], *gone]:
             if other not in taken and contents_of(taken ^ {keys[place], other}) in versions:
                 return keys | {place: other}
     return keys

@@ -328,6 +328,27 @@ def test_an_edit_in_an_earlier_version_of_a_page_keeps_its_place(cli):
     assert page == "Ωdea First.\n\nΩdea Second.\n\nDrittens.\n"
 
 
+def test_an_earlier_pages_edit_of_a_paragraph_that_is_gone_stands_for_no_new_one(cli):
+    synced_page(cli, "First.", "Gone.")
+    page = synced_page(cli, "First.", "Second.", "Third.")
+    Path("de.md").write_text("Ωdea First.\n\nFort.\n")
+    assert synced_page(cli, "First.", "Second.", "Third.") == page
+    assert "Fort." in Path("pivotmt.replaced.csv").read_text()
+
+
+def test_the_machines_text_from_before_a_renaming_and_a_rewording_is_stale():
+    pivotmt.sync()
+    change(DE, open="Öffnen")
+    change(EN, open=None, load="Open")
+    pivotmt.sync()
+    change(DE, load="Öffnen")
+    pivotmt.sync()
+    change(EN, load="Load")
+    change(DE, load="Ωdea Open")
+    pivotmt.sync()
+    assert read(DE)["load"] == "Ωdea Load"
+
+
 def test_an_edit_among_new_paragraphs_that_cannot_be_placed_is_no_deletion(cli):
     synced_page(cli, "First.", "Third.")
     Path("de.md").write_text("Ωdea First.\n\nZweitens.\n\nDrittens.\n")
