@@ -6,6 +6,7 @@ and attaches the file to it for each connection. The file is locked only while i
 
 import contextlib
 import functools
+import itertools
 import logging
 import os
 import random
@@ -33,6 +34,8 @@ _INTERRUPTED = re.compile(
 CONFIG = {"autoinstall_known_extensions": False}
 # Closing any handle on a file drops the whole process's lock on it, so threads take turns too.
 _TURN = threading.RLock()
+# An instance keeps about 14 kB from each look-up until it is closed, and a service runs for months.
+USES_OF_INSTANCE = 100
 
 logger = logging.getLogger("pivotmt")
 
@@ -43,9 +46,10 @@ def now() -> datetime:
 
 
 @functools.lru_cache(maxsize=1)
-def _instance(path: Path) -> DuckDBPyConnection:
+def _instance(path: Path) -> tuple[DuckDBPyConnection, Iterator[int]]:
+    """A running DuckDB, and a counter of its uses."""
     # A large query spills beside the database, not into the working folder.
-    return duckdb.connect(config={**CONFIG, "temp_directory": f"{path}.tmp"})
+    return duckdb.connect(config={**CONFIG, "temp_directory": f"{path}.tmp"}), itertools.count(1)
 
 
 if hasattr(os, "register_at_fork"):  # DuckDB's threads do not survive a fork.
@@ -155,7 +159,7 @@ class Database:
 
     @contextlib.contextmanager
     def _attached(self, read_only: bool) -> Iterator[DuckDBPyConnection]:
-        instance, is_detached = _instance(self.path), False
+        (instance, uses), is_detached = _instance(self.path), False
         try:
             self._wait_for_lock(instance, read_only)
             log = contextlib.nullcontext() if read_only else _guarded_log(self.path)
@@ -166,7 +170,8 @@ class Database:
                 instance.execute("DETACH pivotmt")
                 is_detached = True
         finally:
-            if not is_detached:  # Whatever went wrong, closing the instance frees the file.
+            # Whatever went wrong, closing the instance frees the file.
+            if not is_detached or next(uses) == USES_OF_INSTANCE:
                 _instance.cache_clear()
                 instance.close()
 

@@ -11,7 +11,7 @@ import pytest
 
 from pivotmt import InputError
 from pivotmt.core.recipes import Recipe
-from pivotmt.storage.database import Database
+from pivotmt.storage.database import USES_OF_INSTANCE, Database
 from pivotmt.storage.rows import NewRow, NewRows, find_rows, store_rows
 from pivotmt.storage.upkeep.queries import query
 
@@ -35,6 +35,15 @@ def test_duckdb_starts_once_and_holds_the_file_only_while_connected(database, mo
         assert not is_free(database)
     assert is_free(database)
     assert os.listdir(database.path.parent) == [database.path.name]
+
+
+def test_duckdb_is_started_anew_now_and_then_so_that_it_frees_its_memory(database):
+    setting = "SELECT current_setting('threads'), count(*) FROM model_cards"
+    database.write("INSERT INTO model_cards VALUES ('a', '{}')")
+    [(usual, _)] = database.read(setting)
+    database.write(f"SET GLOBAL threads = {usual + 1}")
+    seen = [database.read(setting)[0] for _ in range(USES_OF_INSTANCE)]
+    assert seen[0] == (usual + 1, 1) and seen[-1] == (usual, 1)
 
 
 def test_a_failed_transaction_leaves_nothing_behind(database):
