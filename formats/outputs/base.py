@@ -54,6 +54,11 @@ class Known(NamedTuple):
     is_past: bool
     is_machines: bool
 
+    @property
+    def is_deletion(self) -> bool:
+        """A paragraph that someone deleted is recorded as a translation without text."""
+        return self.hash == short_hash("")
+
 
 class Wording(NamedTuple):
     """A whole sentence of a translation, as `read_back` gives it."""

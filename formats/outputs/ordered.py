@@ -98,7 +98,7 @@ class OrderedOutput(Output):
         ]
         if all(one.is_past for one in segments) and len(texts) != len(units):
             return None
-        deleted = {one.key for one in segments if one.hash == _DELETED.hash and not one.is_past}
+        deleted = {one.key for one in segments if one.is_deletion and not one.is_past}
         keys, guesses = output._align(texts, segments, deleted)
         if deleted and len(keys) < len(texts):  # Someone may have typed one in again.
             keys, guesses = output._align(texts, segments, ())

@@ -7,8 +7,6 @@ from collections.abc import Collection, Iterable, Sequence
 
 from .base import CONTENTS, LAYOUT, Known, short_hash
 
-_NO_TEXT = short_hash("")
-
 
 def contents_of(keys: Iterable[str]) -> str:
     return short_hash(" ".join(sorted(keys)))
@@ -18,7 +16,7 @@ def can_be_gits_work(
     known: Sequence[Known], units: Collection[str], placed: Collection[str], hashes: Sequence[str]
 ) -> bool:
     """`units` are the source's keys, and `placed` the page's. `hashes` are of all its texts."""
-    current = [one for one in known if not one.is_past and one.hash != _NO_TEXT]
+    current = [one for one in known if not one.is_past and not one.is_deletion]
     keys = {one.key for one in current} - {CONTENTS, LAYOUT}
     replaced = {one.hash for one in known if one.is_past} - {one.hash for one in current}
     recorded = {one.key for one in known if not one.is_past}
