@@ -21,11 +21,21 @@ def form(page, prefect_server):
     return page
 
 
+def replace_settings(page, text):
+    """The box is a code editor, which can drop the selection that Playwright's `fill` makes."""
+    box = page.locator("form .cm-content")
+    box.press("ControlOrMeta+a")
+    page.keyboard.insert_text(text)
+    expect(box).to_have_text(text)
+
+
 def submit(page):
-    page.get_by_role("button", name="Submit").click()
+    with page.expect_response("**/create_flow_run") as answer:
+        page.get_by_role("button", name="Submit").click()
+    assert answer.value.ok, answer.value.text()
     page.get_by_role("button", name="View run").click()
     page.wait_for_url("**/runs/flow-run/**")
-    return {"id": re.search(r"flow-run/([\w-]+)", page.url)[1]}
+    return answer.value.json()
 
 
 def percentages(element):
@@ -55,7 +65,7 @@ def test_progress_rises_in_the_log_and_on_its_card(form, prefect_server):
 
 def test_a_failures_cause_appears(form, prefect_server):
     page = form
-    page.locator("form .cm-content").fill('{"beam": 2}')  # The box of `settings`.
+    replace_settings(page, '{"beam": 2}')
     page.get_by_label("input", exact=True).fill("missing\n")
     run = submit(page)
     cause = f"There is no file or folder {prefect_server.folder / 'missing'}."
