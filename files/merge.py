@@ -116,13 +116,12 @@ class Merge:
             best = min(same, key=lambda r: (r.source != source, r.is_past, r.whose == MACHINE))
             return self._recognised(key, best, found, source)
         renamed = self._by_content.get((source, found.hash))
-        # A key's own record counts first, unless this is what the machine wrote under an old name.
-        is_old = renamed and renamed.is_past and renamed.whose == MACHINE
-        if renamed and (is_old or not self._current(key, source)):
+        if renamed and not self._current(key, source):
             return self._recognised(key, renamed, found, source)
-        # The source may have been reworded too, since the machine wrote it under an old name.
-        for earlier in own:
-            stale = self._by_content.get((earlier.source, found.hash))
+        # A key's own record counts first, unless this is what the machine wrote under an old name,
+        # for today's source or for an earlier wording of it.
+        for made_for in (source, *(record.source for record in own)):
+            stale = self._by_content.get((made_for, found.hash))
             if stale and stale.is_past and stale.whose == MACHINE:
                 return self._recognised(key, stale, found, source)
         # `msgmerge` gives a reworded message its old translation, and marks that for review.
